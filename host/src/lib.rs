@@ -1,0 +1,7 @@
+//! The cubby host. `docs/architecture.md` describes the rooms; each imports only those below it.
+
+pub mod store;
+
+pub mod config;
+
+pub mod model;

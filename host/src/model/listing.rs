@@ -1,0 +1,112 @@
+//! What a plugin says of itself.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Json, Label, Link, Object};
+
+/// Everything that can be known of a plugin without granting it anything.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Listing {
+    pub manifest: Manifest,
+    pub tools: Vec<Tool>,
+    pub templates: Vec<Link>,
+    pub prompts: Vec<Prompt>,
+    pub has_resources: bool,
+    pub has_completions: bool,
+    /// What the plugin offers that can't be served, each with its reason.
+    pub unserved: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ListKind {
+    Tools,
+    Resources,
+    Prompts,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Manifest {
+    pub version: String,
+    pub description: String,
+    pub instructions: Option<String>,
+    pub needs: Vec<Need>,
+}
+
+/// A request to the person who installs the plugin. It grants nothing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Need {
+    pub access: Access,
+    pub why: String,
+    pub optional: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Access {
+    ReadFiles,
+    WriteFiles,
+    Net(String),
+    Env(String),
+    Credential(Credential),
+    Sampling,
+    Roots,
+    /// A kind of access that only a later host knows.
+    Other(Object),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Credential {
+    pub net: String,
+    pub form: CredentialForm,
+    pub help_url: Option<String>,
+}
+
+/// Where in a request a secret goes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CredentialForm {
+    Bearer,
+    Basic,
+    Header(String),
+    Query(String),
+    Oauth(Object),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Tool {
+    pub label: Label,
+    pub effect: Effect,
+    pub input_schema: Json,
+    pub output_schema: Option<Json>,
+    pub task: TaskSupport,
+}
+
+/// What a call does to the world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    /// Enforced: the call's files and state are read-only.
+    Reads,
+    Adds,
+    Overwrites,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TaskSupport {
+    Never,
+    Optional,
+    Required,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Prompt {
+    pub label: Label,
+    pub arguments: Vec<PromptArgument>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PromptArgument {
+    pub label: Label,
+    pub required: bool,
+}

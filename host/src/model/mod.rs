@@ -1,0 +1,27 @@
+//! The types that the rooms share.
+
+mod content;
+mod listing;
+mod name;
+mod outcome;
+mod request;
+mod trail;
+
+pub use content::{Body, Content, Document, Label, Link, Media};
+pub use listing::{
+    Access, Credential, CredentialForm, Effect, ListKind, Listing, Manifest, Need, Prompt,
+    PromptArgument, TaskSupport, Tool,
+};
+pub use name::{InvalidName, PluginName};
+pub use outcome::{
+    Completion, Contents, Conversation, Message, Output, Page, Question, Questions, Role, Stop,
+    Target,
+};
+pub use request::{Caller, Change, Level, Progress, Request, RequestId, Round, Sink, Workspace};
+pub use trail::{Refusal, Remedy, Trail, TrailLog};
+
+/// JSON text that is known to be well formed, passed on without being parsed again.
+pub type Json = Box<serde_json::value::RawValue>;
+
+/// A JSON object.
+pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,207 @@
+//! What a call touched, and what it was refused.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::{Level, PluginName};
+
+/// Something that a plugin tried and may not do.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// Goes on from "`plugin` may not ", such as "connect to api.github.com".
+    pub action: String,
+    pub remedy: Remedy,
+}
+
+/// What would lift a refusal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// `cubby allow` with this flag and value, such as `--net` and `api.github.com`.
+    Allow { flag: &'static str, value: String },
+    /// No grant would. The sentence says why.
+    Never(String),
+}
+
+impl Refusal {
+    pub fn allowable(action: String, flag: &'static str, value: impl Into<String>) -> Self {
+        let value = value.into();
+        Self {
+            action,
+            remedy: Remedy::Allow { flag, value },
+        }
+    }
+
+    pub fn never(action: String, why: impl Into<String>) -> Self {
+        Self {
+            action,
+            remedy: Remedy::Never(why.into()),
+        }
+    }
+
+    /// What the model reads. The plugin chose parts of it, so those stay on their line.
+    pub fn explain(&self, plugin: &PluginName) -> String {
+        let advice = match &self.remedy {
+            Remedy::Allow { flag, value } => match allow_line(plugin, flag, value) {
+                Some(line) => format!("To allow it, the user can run: {line}"),
+                None => "To allow it, the user can grant it in cubby.toml.".to_owned(),
+            },
+            Remedy::Never(why) => one_line(why),
+        };
+        format!("{plugin} may not {}.\n{advice}", one_line(&self.action))
+    }
+}
+
+/// A command that is safe to paste, or none if the value has characters on which shells differ.
+fn allow_line(plugin: &PluginName, flag: &str, value: &str) -> Option<String> {
+    let is_plain = |c: char| c.is_alphanumeric() || "/._-:@+".contains(c);
+    let is_quotable = |c: char| is_plain(c) || (" \"#$&()*,;<=>?[]^`{|}~!%".contains(c));
+    if value.is_empty() || value.starts_with('-') || !value.chars().all(is_quotable) {
+        return None;
+    }
+    let quote = if value.chars().all(is_plain) { "" } else { "'" };
+    Some(format!("cubby allow {plugin} {flag} {quote}{value}{quote}"))
+}
+
+fn one_line(text: &str) -> String {
+    const MAX_CHARS: usize = 1024;
+    let mut line = String::new();
+    for c in text.chars().take(MAX_CHARS) {
+        match c {
+            '"' | '\'' | '\\' => line.push(c),
+            _ => line.extend(c.escape_debug()),
+        }
+    }
+    if text.chars().nth(MAX_CHARS).is_some() {
+        line.push('…');
+    }
+    line
+}
+
+/// Where the capabilities of one call note what happens. Clones write to the same log, which
+/// outlasts a call that is cancelled or traps.
+#[derive(Clone, Debug, Default)]
+pub struct Trail(Arc<Mutex<TrailLog>>);
+
+#[derive(Debug, Default)]
+pub struct TrailLog {
+    pub hosts: BTreeSet<String>,
+    pub files_changed: BTreeSet<PathBuf>,
+    pub refusals: Vec<Refusal>,
+    /// Refusals that matter only if the call fails: runtimes look for files as a matter of course.
+    pub refused_lookups: Vec<Refusal>,
+    pub logs: Vec<(Level, String)>,
+    /// The end of what the plugin wrote to stdout and stderr.
+    pub printed: Vec<u8>,
+    /// How many notes were left out because there were too many of their kind.
+    pub omitted: u64,
+}
+
+impl Trail {
+    const MAX_NOTES: usize = 256;
+    const MAX_REFUSALS: usize = 8;
+    const MAX_LOG_BYTES: usize = 2048;
+    const MAX_PRINTED_BYTES: usize = 16 << 10;
+
+    /// Notes an origin that the plugin connected to.
+    pub fn reached(&self, host: String) {
+        let log = &mut *self.0.lock();
+        note(&mut log.hosts, host, &mut log.omitted);
+    }
+
+    pub fn changed(&self, file: PathBuf) {
+        let log = &mut *self.0.lock();
+        note(&mut log.files_changed, file, &mut log.omitted);
+    }
+
+    pub fn refused(&self, refusal: Refusal) {
+        let log = &mut *self.0.lock();
+        note_refusal(&mut log.refusals, refusal, &mut log.omitted);
+    }
+
+    pub fn refused_lookup(&self, refusal: Refusal) {
+        let log = &mut *self.0.lock();
+        note_refusal(&mut log.refused_lookups, refusal, &mut log.omitted);
+    }
+
+    pub fn logged(&self, level: Level, message: &str) {
+        let mut log = self.0.lock();
+        if log.logs.len() < Self::MAX_NOTES {
+            let end = message.floor_char_boundary(Self::MAX_LOG_BYTES);
+            log.logs.push((level, message[..end].to_owned()));
+        } else {
+            log.omitted += 1;
+        }
+    }
+
+    /// Keeps the end of the output, where a panic's message is.
+    pub fn printed(&self, bytes: &[u8]) {
+        let printed = &mut self.0.lock().printed;
+        printed.extend_from_slice(&bytes[bytes.len().saturating_sub(Self::MAX_PRINTED_BYTES)..]);
+        printed.drain(..printed.len().saturating_sub(Self::MAX_PRINTED_BYTES));
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&TrailLog) -> T) -> T {
+        read(&self.0.lock())
+    }
+}
+
+fn note<T: Ord>(notes: &mut BTreeSet<T>, new: T, omitted: &mut u64) {
+    if notes.len() < Trail::MAX_NOTES {
+        notes.insert(new);
+    } else if !notes.contains(&new) {
+        *omitted += 1;
+    }
+}
+
+fn note_refusal(refusals: &mut Vec<Refusal>, new: Refusal, omitted: &mut u64) {
+    if refusals.contains(&new) {
+        return;
+    }
+    if refusals.len() < Trail::MAX_REFUSALS {
+        refusals.push(new);
+    } else {
+        *omitted += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn notes() -> PluginName {
+        "notes".parse().unwrap()
+    }
+
+    #[test]
+    fn a_refusal_gives_the_line_that_lifts_it() {
+        let refusal = Refusal::allowable(
+            "connect to api.github.com".into(),
+            "--net",
+            "api.github.com",
+        );
+        assert_eq!(
+            refusal.explain(&notes()),
+            "notes may not connect to api.github.com.\n\
+             To allow it, the user can run: cubby allow notes --net api.github.com"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_shell_reads_the_line_as_one_grant(value in "[ -~\n\u{202e}é]{0,12}") {
+            if let Some(line) = allow_line(&notes(), "--read", &value) {
+                prop_assert_eq!(shlex::split(&line).unwrap(), ["cubby", "allow", "notes", "--read", &value]);
+            }
+            let refusal = Refusal::allowable(format!("read {value}"), "--read", value);
+            prop_assert_eq!(refusal.explain(&notes()).lines().count(), 2);
+        }
+    }
+}

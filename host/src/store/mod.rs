@@ -1,0 +1,79 @@
+//! What lasts: versioned keys and values, in spaces that can't see each other.
+
+use std::time::SystemTime;
+
+use async_trait::async_trait;
+
+/// A set of keys of its own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Space {
+    /// A plugin's name, or for the host's own records a name that starts with `cubby/`.
+    pub owner: String,
+    /// Whose keys these are, such as a caller's.
+    pub scope: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub key: String,
+    pub value: Vec<u8>,
+    /// Changes with every write of the key, and never repeats.
+    pub version: u64,
+}
+
+/// Writes that are made together, and only if every check holds.
+#[derive(Clone, Debug, Default)]
+pub struct Commit {
+    /// Each key with the version that it must have, or with none if it must be absent.
+    pub checks: Vec<(String, Option<u64>)>,
+    /// Each key with its new value, or with none to delete it.
+    pub writes: Vec<(String, Option<Vec<u8>>)>,
+    /// When the written keys read as absent again.
+    pub expires: Option<SystemTime>,
+    /// The bytes past which the space may not grow.
+    pub quota: Option<u64>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the value was changed by someone else")]
+    Conflict,
+    #[error("the storage quota is used up")]
+    OverQuota,
+    #[error("the store is unavailable: {0}")]
+    Unavailable(String),
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Held until it is dropped or its process dies.
+pub type Lock = Box<dyn Send + Sync>;
+
+/// Safe for any number of processes at once. No transaction outlasts a method.
+#[async_trait]
+pub trait Store: Send + Sync {
+    async fn get(&self, space: &Space, key: &str) -> Result<Option<Entry>>;
+
+    /// Up to `limit` entries under `prefix`, in byte order, from the first key past `after`.
+    /// It stops early, after at least one entry, once it has read `max_bytes`.
+    async fn scan(
+        &self,
+        space: &Space,
+        prefix: &str,
+        after: Option<&str>,
+        limit: u32,
+        max_bytes: u64,
+    ) -> Result<Vec<Entry>>;
+
+    /// Durable before it returns.
+    async fn commit(&self, space: &Space, commit: Commit) -> Result<()>;
+
+    /// Waits until no one, in any process, holds `name` of `owner`.
+    async fn lock(&self, owner: &str, name: &str) -> Result<Lock>;
+
+    /// As `lock`, but gives none in place of waiting.
+    async fn try_lock(&self, owner: &str, name: &str) -> Result<Option<Lock>>;
+
+    /// Deletes every space of `owner`.
+    async fn erase(&self, owner: &str) -> Result<()>;
+}
