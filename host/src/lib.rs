@@ -5,3 +5,5 @@ pub mod store;
 pub mod config;
 
 pub mod model;
+
+pub mod executor;

@@ -95,6 +95,8 @@ pub struct TrailLog {
     pub logs: Vec<(Level, String)>,
     /// The end of what the plugin wrote to stdout and stderr.
     pub printed: Vec<u8>,
+    /// Whether the plugin trapped, so that its error holds internals such as a panic's message.
+    pub crashed: bool,
     /// How many notes were left out because there were too many of their kind.
     pub omitted: u64,
 }
@@ -141,6 +143,10 @@ impl Trail {
         let printed = &mut self.0.lock().printed;
         printed.extend_from_slice(&bytes[bytes.len().saturating_sub(Self::MAX_PRINTED_BYTES)..]);
         printed.drain(..printed.len().saturating_sub(Self::MAX_PRINTED_BYTES));
+    }
+
+    pub fn crashed(&self) {
+        self.0.lock().crashed = true;
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&TrailLog) -> T) -> T {

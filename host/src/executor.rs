@@ -1,0 +1,58 @@
+//! Where futures run. Waking a thread costs more than a whole quick call, so work starts on the
+//! thread that has it, and moves to the runtime only if it has to wait or has run for a while.
+
+use std::panic;
+use std::sync::LazyLock;
+use std::task::{Context, Poll, Waker};
+
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::task::JoinHandle;
+use tokio_util::task::AbortOnDropHandle;
+
+/// The runtime for calls that did not end at once.
+pub fn handle() -> &'static Handle {
+    static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+        Builder::new_multi_thread()
+            .thread_name("cubby-call")
+            // A busy plugin takes a whole time slice at each poll: look at timers after every one.
+            .event_interval(1)
+            .global_queue_interval(2)
+            .enable_all()
+            .build()
+            .expect("the system can start threads")
+    });
+    RUNTIME.handle()
+}
+
+pub enum Started<T> {
+    Done(T),
+    Running(JoinHandle<T>),
+}
+
+/// Runs `future` here until it first has to wait, and from then on in the background.
+pub fn start<F>(future: F) -> Started<F::Output>
+where
+    F: Future<Output: Send> + Send + 'static,
+{
+    let mut future = Box::pin(future);
+    let runtime = handle();
+    let _entered = runtime.enter();
+    // No wake-up is lost: a spawned task is polled at once, and so leaves its own waker.
+    match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(output) => Started::Done(output),
+        Poll::Pending => Started::Running(runtime.spawn(future)),
+    }
+}
+
+/// As [`start`], and waits for the output. Dropping this future cancels the other.
+pub async fn run<F>(future: F) -> F::Output
+where
+    F: Future<Output: Send> + Send + 'static,
+{
+    match start(future) {
+        Started::Done(output) => output,
+        Started::Running(task) => AbortOnDropHandle::new(task)
+            .await
+            .unwrap_or_else(|error| panic::resume_unwind(error.into_panic())),
+    }
+}

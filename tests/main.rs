@@ -1,0 +1,1 @@
+//! The real binary, real components and real clients. One binary, because each link is slow.
