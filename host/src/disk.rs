@@ -1,0 +1,128 @@
+//! Writing files so that a reader, or a crash, finds the old content or the new and nothing between.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+/// Replaces `path` durably, making its folder if need be. A file that is there keeps its mode.
+/// A symlink is replaced, not followed: see [`follow_links`].
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = folder_of(path);
+    fs::create_dir_all(folder)?;
+    let old_permissions = fs::metadata(path).map(|old| old.permissions()).ok();
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    if old_permissions.is_none() {
+        // Less the umask, as for any new file.
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+    }
+    let draft = builder.tempfile_in(folder)?;
+    if let Some(permissions) = old_permissions {
+        draft.as_file().set_permissions(permissions)?;
+    }
+    put_in_place(draft, path, bytes)
+}
+
+/// As [`write_atomically`], for the owner's eyes alone: so are the folders that it makes.
+pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = folder_of(path);
+    create_private_dir(folder)?;
+    put_in_place(tempfile::NamedTempFile::new_in(folder)?, path, bytes)
+}
+
+/// Makes `path`, and any folder missing above it, for the owner alone.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// The file that writing to `path` would change, which need not exist yet.
+pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    match fs::canonicalize(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => match fs::read_link(path) {
+            Ok(target) => follow_links(&folder_of(path).join(target)),
+            Err(_) => Ok(path.to_owned()),
+        },
+        real => real,
+    }
+}
+
+/// The text of `path`, or none if there is no such file.
+pub fn read_if_present(path: &Path) -> io::Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        text => text.map(Some),
+    }
+}
+
+/// Waits until no other process holds the lock file `path`, and holds it until the result is dropped.
+pub fn lock(path: &Path) -> io::Result<File> {
+    create_private_dir(folder_of(path))?;
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .read(true)
+        .open(path)?;
+    file.lock()?;
+    Ok(file)
+}
+
+fn put_in_place(mut draft: tempfile::NamedTempFile, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    draft.write_all(bytes)?;
+    draft.as_file().sync_all()?;
+    draft.persist(path)?;
+    // The new name is part of the folder.
+    #[cfg(unix)]
+    File::open(folder_of(path))?.sync_all()?;
+    Ok(())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    match path.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => Path::new("."),
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    fn mode(path: &Path) -> u32 {
+        fs::metadata(path).unwrap().permissions().mode() & 0o777
+    }
+
+    #[test]
+    fn a_replaced_file_keeps_its_mode_and_leaves_no_draft() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("a");
+        write_atomically(&file, b"old").unwrap();
+        fs::set_permissions(&file, PermissionsExt::from_mode(0o664)).unwrap();
+        write_atomically(&file, b"new").unwrap();
+        assert_eq!(fs::read(&file).unwrap(), b"new");
+        assert_eq!(mode(&file), 0o664);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_private_file_and_its_new_folder_are_the_owners_alone() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("data/a");
+        write_private(&file, b"secret").unwrap();
+        assert_eq!((mode(&file), mode(folder_of(&file))), (0o600, 0o700));
+    }
+
+    #[test]
+    fn a_link_is_followed_to_a_file_that_is_not_there_yet_and_a_loop_is_an_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name| folder.path().join(name);
+        symlink("target", at("link")).unwrap();
+        symlink("loop", at("loop")).unwrap();
+        assert_eq!(follow_links(&at("link")).unwrap(), at("target"));
+        assert!(follow_links(&at("loop")).is_err());
+    }
+}
