@@ -38,7 +38,10 @@ where
     let runtime = handle();
     let _entered = runtime.enter();
     // No wake-up is lost: a spawned task is polled at once, and so leaves its own waker.
-    match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+    match future
+        .as_mut()
+        .poll(&mut Context::from_waker(Waker::noop()))
+    {
         Poll::Ready(output) => Started::Done(output),
         Poll::Pending => Started::Running(runtime.spawn(future)),
     }

@@ -6,5 +6,5 @@ pub mod config;
 
 pub mod model;
 
-pub mod executor;
 pub mod disk;
+pub mod executor;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::{CredentialRule, NetRule, Template};
 use crate::model::PluginName;
 
 const MIB: u64 = 1 << 20;
@@ -131,6 +132,9 @@ impl Default for AuditConfig {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PluginConfig {
     pub files: FileGrants,
+    pub net: Vec<NetRule>,
+    pub credentials: Vec<CredentialRule>,
+    pub env: BTreeMap<String, Template>,
     pub client: ClientGrants,
     pub approve: Approve,
     /// Tools that are not served, by the plugin's own names for them.

@@ -1,0 +1,226 @@
+//! An entry of a plugin's `net` list.
+
+use std::fmt;
+use std::net::Ipv6Addr;
+use std::str::FromStr;
+
+use serde::Deserialize;
+
+use super::{Host, Origin, Scheme};
+
+/// A set of origins. Which addresses their names may stand for is decided on connecting.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
+pub struct NetRule {
+    /// `None` is both HTTP and HTTPS.
+    scheme: Option<Scheme>,
+    hosts: Hosts,
+    /// `None` is any port.
+    port: Option<u16>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Hosts {
+    One(Host),
+    /// Names that end in this, which starts with a dot.
+    Under(String),
+    Any,
+}
+
+/// Leaves out the entry itself, which may be a URL with a password in it.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidNetRule {
+    #[error("a `net` entry starts with https://, http://, tcp:// or the host")]
+    Scheme,
+    #[error("a `net` entry has no user name or password: put those under `credentials`")]
+    UserInfo,
+    #[error("a `net` entry grants a whole host: leave out the path")]
+    Path,
+    #[error(
+        "a `net` entry needs a host such as api.example.com, *.example.com, 127.0.0.1, [::1] or *"
+    )]
+    Host,
+    #[error("the port of a `net` entry is a number from 1 to 65535, or *")]
+    Port,
+    #[error("a tcp:// entry needs a port, as in tcp://db.example.com:5432")]
+    MissingPort,
+    #[error("this needs one host and one port, without *")]
+    NotOneOrigin,
+}
+
+impl NetRule {
+    const ANY_WEB: Self = Self {
+        scheme: None,
+        hosts: Hosts::Any,
+        port: None,
+    };
+
+    /// Whether the entry stands for many hosts, and so for public addresses only.
+    pub fn is_wildcard(&self) -> bool {
+        !matches!(self.hosts, Hosts::One(_))
+    }
+
+    /// The one host that the entry names, unless it is a wildcard.
+    pub fn host(&self) -> Option<&Host> {
+        match &self.hosts {
+            Hosts::One(host) => Some(host),
+            _ => None,
+        }
+    }
+
+    pub fn matches(&self, origin: &Origin) -> bool {
+        self.matches_host(origin.scheme, &origin.host) && self.has_port(Some(origin.port))
+    }
+
+    /// Whether the entry matches the host on some port.
+    pub fn matches_host(&self, scheme: Scheme, host: &Host) -> bool {
+        self.has_scheme(scheme) && self.hosts.contains(host)
+    }
+
+    /// Whether this entry matches every origin that `other` matches.
+    pub fn covers(&self, other: &Self) -> bool {
+        let schemes = other
+            .scheme
+            .map_or(self.scheme.is_none(), |scheme| self.has_scheme(scheme));
+        let hosts = match (&self.hosts, &other.hosts) {
+            (Hosts::One(_), _) => self.hosts == other.hosts,
+            (hosts, Hosts::One(host)) => hosts.contains(host) && host.may_be_public(),
+            (Hosts::Any, _) => true,
+            (Hosts::Under(outer), Hosts::Under(inner)) => inner.ends_with(outer),
+            (Hosts::Under(_), Hosts::Any) => false,
+        };
+        schemes && hosts && self.has_port(other.port)
+    }
+
+    fn has_scheme(&self, scheme: Scheme) -> bool {
+        self.scheme
+            .map_or(scheme != Scheme::Tcp, |own| own == scheme)
+    }
+
+    fn has_port(&self, port: Option<u16>) -> bool {
+        self.port.is_none() || self.port == port
+    }
+}
+
+impl Hosts {
+    fn contains(&self, host: &Host) -> bool {
+        match self {
+            Self::One(own) => own == host,
+            Self::Under(suffix) => matches!(host, Host::Name(name) if name.ends_with(suffix)),
+            Self::Any => true,
+        }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        match text.strip_prefix("*.") {
+            None if text == "*" => Some(Self::Any),
+            None => text.parse().ok().map(Self::One),
+            Some(parent) => match parent.parse().ok()? {
+                Host::Name(name) => Some(Self::Under(format!(".{name}"))),
+                Host::Address(_) => None,
+            },
+        }
+    }
+}
+
+impl FromStr for NetRule {
+    type Err = InvalidNetRule;
+
+    fn from_str(text: &str) -> Result<Self, InvalidNetRule> {
+        let text = text.trim();
+        if text == "*" {
+            return Ok(Self::ANY_WEB);
+        }
+        let (scheme, rest) = text.split_once("://").unwrap_or(("https", text));
+        let scheme = Scheme::named(scheme).ok_or(InvalidNetRule::Scheme)?;
+        let authority = rest.strip_suffix('/').unwrap_or(rest);
+        if authority.contains('@') {
+            return Err(InvalidNetRule::UserInfo);
+        }
+        if authority.contains(['/', '?', '#']) {
+            return Err(InvalidNetRule::Path);
+        }
+        if authority.parse::<Ipv6Addr>().is_ok() {
+            return Err(InvalidNetRule::Host);
+        }
+        let (host, port) = match authority.rsplit_once(':') {
+            Some((host, port)) if !port.ends_with(']') => (host, parse_port(port)?),
+            _ => {
+                let port = scheme.default_port().ok_or(InvalidNetRule::MissingPort)?;
+                (authority, Some(port))
+            }
+        };
+        Ok(Self {
+            scheme: Some(scheme),
+            hosts: Hosts::parse(host).ok_or(InvalidNetRule::Host)?,
+            port,
+        })
+    }
+}
+
+fn parse_port(text: &str) -> Result<Option<u16>, InvalidNetRule> {
+    match text.parse() {
+        Ok(port @ 1..) => Ok(Some(port)),
+        _ if text == "*" => Ok(None),
+        _ => Err(InvalidNetRule::Port),
+    }
+}
+
+impl TryFrom<String> for NetRule {
+    type Error = InvalidNetRule;
+
+    fn try_from(text: String) -> Result<Self, InvalidNetRule> {
+        text.parse()
+    }
+}
+
+/// The shortest spelling, which reads back as the same entry.
+impl fmt::Display for NetRule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Some(scheme) = self.scheme else {
+            return f.write_str("*");
+        };
+        if scheme != Scheme::Https || self.hosts == Hosts::Any {
+            write!(f, "{}://", scheme.as_str())?;
+        }
+        match &self.hosts {
+            Hosts::One(host) => write!(f, "{host}")?,
+            Hosts::Under(suffix) => write!(f, "*{suffix}")?,
+            Hosts::Any => f.write_str("*")?,
+        }
+        match self.port {
+            None => f.write_str(":*"),
+            port if port == scheme.default_port() => Ok(()),
+            Some(port) => write!(f, ":{port}"),
+        }
+    }
+}
+
+impl From<Origin> for NetRule {
+    fn from(origin: Origin) -> Self {
+        Self {
+            scheme: Some(origin.scheme),
+            hosts: Hosts::One(origin.host),
+            port: Some(origin.port),
+        }
+    }
+}
+
+/// An origin is written as the entry that matches it alone.
+impl FromStr for Origin {
+    type Err = InvalidNetRule;
+
+    fn from_str(text: &str) -> Result<Self, InvalidNetRule> {
+        match text.parse()? {
+            NetRule {
+                scheme: Some(scheme),
+                hosts: Hosts::One(host),
+                port: Some(port),
+            } => Ok(Self { scheme, host, port }),
+            _ => Err(InvalidNetRule::NotOneOrigin),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests;
