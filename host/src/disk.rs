@@ -59,14 +59,24 @@ pub fn read_if_present(path: &Path) -> io::Result<Option<String>> {
 
 /// Waits until no other process holds the lock file `path`, and holds it until the result is dropped.
 pub fn lock(path: &Path) -> io::Result<File> {
-    create_private_dir(folder_of(path))?;
-    let file = File::options()
-        .create(true)
-        .append(true)
-        .read(true)
-        .open(path)?;
+    let file = open_private(path)?;
     file.lock()?;
     Ok(file)
+}
+
+/// Opens `path` to read and append. If it is missing, makes it and its folders for the owner alone.
+pub fn open_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.create(true).append(true).read(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    match options.open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            create_private_dir(folder_of(path))?;
+            options.open(path)
+        }
+        opened => opened,
+    }
 }
 
 fn put_in_place(mut draft: tempfile::NamedTempFile, path: &Path, bytes: &[u8]) -> io::Result<()> {

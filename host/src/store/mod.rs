@@ -1,8 +1,21 @@
 //! What lasts: versioned keys and values, in spaces that can't see each other.
 
+mod file_lock;
+mod sqlite;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use async_trait::async_trait;
+
+use crate::config::Home;
+
+/// The store of `home`. It touches no file until it is first used.
+pub fn open(home: &Home) -> Arc<dyn Store> {
+    Arc::new(sqlite::Sqlite::new(&home.data))
+}
 
 /// A set of keys of its own.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +47,7 @@ pub struct Commit {
     pub quota: Option<u64>,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("the value was changed by someone else")]
     Conflict,
@@ -42,6 +55,12 @@ pub enum Error {
     OverQuota,
     #[error("the store is unavailable: {0}")]
     Unavailable(String),
+}
+
+impl Error {
+    fn at(path: &Path, error: &io::Error) -> Self {
+        Self::Unavailable(format!("{}: {error}", path.display()))
+    }
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -77,3 +96,6 @@ pub trait Store: Send + Sync {
     /// Deletes every space of `owner`.
     async fn erase(&self, owner: &str) -> Result<()>;
 }
+
+#[cfg(test)]
+mod tests;
