@@ -1,5 +1,7 @@
 //! The cubby host. `docs/architecture.md` describes the rooms; each imports only those below it.
 
+pub mod cli;
+
 pub mod schema;
 
 pub mod store;

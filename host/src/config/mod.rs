@@ -1,19 +1,29 @@
 //! `cubby.toml` as checked values.
 
 mod credential;
+mod error;
+mod grant;
 mod home;
+mod load;
 mod net_rule;
 mod origin;
+mod parse;
+mod path;
 mod public_address;
+mod reader;
 mod secrets;
 mod template;
+mod units;
 mod values;
 
 pub use credential::{CredentialRule, Placement};
+pub use error::ConfigError;
+pub use grant::{ClientAccess, Grant};
 pub use home::Home;
 pub use net_rule::{InvalidNetRule, NetRule};
 pub use origin::{Host, InvalidHost, Origin, Scheme};
 pub use public_address::is_public;
+pub use reader::nearest;
 pub use secrets::{InvalidSecretName, SecretName, Secrets};
 pub use template::{InvalidTemplate, Template, Unresolved};
 pub use values::{

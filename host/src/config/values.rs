@@ -131,6 +131,8 @@ impl Default for AuditConfig {
 /// One `[plugins.NAME]` table. The default grants nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PluginConfig {
+    /// What `cubby add` installed, and so whose grants these are.
+    pub source: Option<String>,
     pub files: FileGrants,
     pub net: Vec<NetRule>,
     pub credentials: Vec<CredentialRule>,

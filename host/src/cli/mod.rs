@@ -1,0 +1,45 @@
+//! The command line: one file a command, and what the commands share.
+
+pub mod ask;
+pub mod failure;
+mod logging;
+pub mod output;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::config::Home;
+use crate::executor;
+
+/// One MCP server that runs every tool as a sandboxed WebAssembly component.
+#[derive(Parser)]
+#[command(name = "cubby", version)]
+struct Cli {
+    /// Keep plugins, cubby.toml, data and cache in DIR [env: CUBBY_HOME]
+    #[arg(long, global = true, value_name = "DIR", display_order = 100)]
+    home: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let runtime = executor::handle();
+        let _entered = runtime.enter();
+        match self {}
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    logging::to_stderr();
+    Home::resolve(cli.home)
+        .map_err(anyhow::Error::from)
+        .and_then(|home| cli.command.run(home))
+        .unwrap_or_else(|error| failure::report(&error))
+}

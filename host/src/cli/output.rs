@@ -1,0 +1,154 @@
+//! What commands print. Plugins and clients write much of it, so none of it may steer a terminal.
+
+use std::fmt::{Display, Write as _};
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use serde::Serialize;
+
+/// The `--json` flag.
+#[derive(clap::Args)]
+pub struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// Whoever read stdout has had enough, as `head` does. The command ends quietly.
+#[derive(Debug, thiserror::Error)]
+#[error("stdout was closed")]
+pub struct ClosedPipe;
+
+/// Prints lines on stdout.
+pub fn print(text: impl Display) -> anyhow::Result<()> {
+    write(&lines(&text.to_string()))
+}
+
+/// As [`print`], but a file or a pipe gets the text unchanged.
+pub fn data(text: &str) -> anyhow::Result<()> {
+    if io::stdout().is_terminal() {
+        print(text.strip_suffix('\n').unwrap_or(text))
+    } else {
+        write(text.strip_suffix('\n').unwrap_or(text))
+    }
+}
+
+pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
+    write(&escape_json(&serde_json::to_string_pretty(value)?))
+}
+
+/// One line of JSON Lines.
+pub fn json_line(value: &impl Serialize) -> anyhow::Result<()> {
+    write(&escape_json(&serde_json::to_string(value)?))
+}
+
+/// Prints lines on stderr: news for the person, apart from the command's result.
+pub fn note(text: impl Display) {
+    // There is nowhere left to report a failure.
+    let _ = writeln!(io::stderr(), "{}", lines(&text.to_string()));
+}
+
+pub fn warn(text: impl Display) {
+    note(format_args!("warning: {}", indented(&text.to_string())));
+}
+
+/// Rows in aligned columns, each cell kept to one line.
+pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = rows
+        .into_iter()
+        .map(|row| row.map(|cell| one_line(&cell)))
+        .collect();
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+    // One long cell must not pad every row.
+    let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0).min(72));
+    let line = |row: &[String; N]| {
+        let cells = row.iter().zip(widths);
+        let line: String = cells
+            .map(|(cell, width)| format!("{cell:width$}  "))
+            .collect();
+        line.trim_end().to_owned()
+    };
+    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Untrusted text that can't start a line of its own.
+pub fn one_line(text: &str) -> String {
+    escape(text, &[])
+}
+
+/// Untrusted text whose later lines can't pass for cubby's own.
+pub fn indented(text: &str) -> String {
+    lines(text).replace('\n', "\n  ")
+}
+
+fn lines(text: &str) -> String {
+    escape(&text.replace("\r\n", "\n"), &['\n', '\t'])
+}
+
+fn escape(text: &str, kept: &[char]) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        if misleads(c) && !kept.contains(&c) {
+            safe.extend(c.escape_default());
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+/// In JSON, what misleads and is not white space can only stand inside a string.
+fn escape_json(json: &str) -> String {
+    let mut safe = String::with_capacity(json.len());
+    for c in json.chars() {
+        match c {
+            '\r' => safe.push(' '),
+            _ if misleads(c) && !c.is_ascii_whitespace() => {
+                for unit in c.encode_utf16(&mut [0; 2]) {
+                    let _ = write!(safe, "\\u{unit:04x}");
+                }
+            }
+            _ => safe.push(c),
+        }
+    }
+    safe
+}
+
+/// Controls, what reorders or breaks a line, and the invisible tag characters.
+fn misleads(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
+}
+
+fn write(line: &str) -> anyhow::Result<()> {
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(ClosedPipe.into()),
+        written => Ok(written?),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOSTILE: &str = "é\x1b[2J\r\u{9b}\u{202e}\u{e0041}\nb";
+
+    #[test]
+    fn text_can_not_steer_a_terminal() {
+        let escaped = r"é\u{1b}[2J\r\u{9b}\u{202e}\u{e0041}";
+        assert_eq!(one_line(HOSTILE), format!("{escaped}\\nb"));
+        assert_eq!(indented(HOSTILE), format!("{escaped}\n  b"));
+    }
+
+    #[test]
+    fn escaped_json_means_the_same() {
+        let json = escape_json(&serde_json::to_string(HOSTILE).unwrap());
+        assert!(!json.chars().any(misleads), "{json:?}");
+        assert_eq!(serde_json::from_str::<String>(&json).unwrap(), HOSTILE);
+    }
+
+    #[test]
+    fn a_table_is_aligned() {
+        let rows = [["a", "b\nc"], ["long", ""]].map(|row| row.map(String::from));
+        assert_eq!(table(rows), "a     b\\nc\nlong");
+    }
+}

@@ -1,0 +1,58 @@
+//! Why `cubby.toml` can't be used.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Each message is complete: none has a source to print after it.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error("can't read {}: {cause}", file.display())]
+    Read { file: PathBuf, cause: io::Error },
+    #[error("can't write {}: {cause}", file.display())]
+    Write { file: PathBuf, cause: io::Error },
+    #[error("{}:{line}: {message}\n  {line} | {excerpt}", file.display())]
+    Invalid {
+        file: PathBuf,
+        line: usize,
+        message: String,
+        excerpt: String,
+    },
+    #[error("{} is unchanged, as it would no longer load: {message}", file.display())]
+    BadEdit { file: PathBuf, message: String },
+}
+
+/// What is wrong, and at which byte of the text.
+#[derive(Debug)]
+pub(super) struct Fault {
+    pub offset: usize,
+    pub message: String,
+}
+
+impl Fault {
+    const MAX_EXCERPT_BYTES: usize = 200;
+
+    pub fn locate(self, file: &Path, text: &str) -> ConfigError {
+        // What is missing at the end of the file is missing from its last line.
+        let offset = text.floor_char_boundary(self.offset.min(text.trim_end().len()));
+        let line = text[..offset].matches('\n').count();
+        let excerpt = text.lines().nth(line).unwrap_or_default();
+        let excerpt = excerpt.trim_start_matches('\u{feff}').trim();
+        let end = excerpt.floor_char_boundary(Self::MAX_EXCERPT_BYTES);
+        let ellipsis = if end < excerpt.len() { "…" } else { "" };
+        ConfigError::Invalid {
+            file: file.to_owned(),
+            line: line + 1,
+            message: self.message,
+            excerpt: format!("{}{ellipsis}", &excerpt[..end]),
+        }
+    }
+}
+
+impl From<toml::de::Error> for Fault {
+    fn from(error: toml::de::Error) -> Self {
+        Self {
+            offset: error.span().unwrap_or_default().start,
+            message: error.message().to_owned(),
+        }
+    }
+}

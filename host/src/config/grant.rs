@@ -1,0 +1,82 @@
+//! A plugin's grants, one by one: what `cubby allow` adds and `cubby revoke` takes away.
+
+use std::fmt;
+
+use super::{CredentialRule, NetRule, PathGrant, PluginConfig, Template};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Grant {
+    Read(PathGrant),
+    Write(PathGrant),
+    Net(NetRule),
+    Credential(CredentialRule),
+    Env(String, Template),
+    Client(ClientAccess),
+}
+
+/// What a plugin may ask of the client.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClientAccess {
+    Sampling,
+    Roots,
+}
+
+impl ClientAccess {
+    pub const ALL: [Self; 2] = [Self::Sampling, Self::Roots];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sampling => "sampling",
+            Self::Roots => "roots",
+        }
+    }
+}
+
+impl Grant {
+    /// The key that it stands under in the plugin's table.
+    pub fn key(&self) -> &'static str {
+        match self {
+            Self::Read(_) => "read",
+            Self::Write(_) => "write",
+            Self::Net(_) => "net",
+            Self::Credential(_) => "credentials",
+            Self::Env(..) => "env",
+            Self::Client(_) => "client",
+        }
+    }
+
+    /// What is granted. Never a variable's or a credential's value, which may be a secret.
+    pub fn subject(&self) -> String {
+        match self {
+            Self::Read(path) | Self::Write(path) => path.to_string(),
+            Self::Net(rule) => rule.to_string(),
+            Self::Credential(rule) => rule.net.to_string(),
+            Self::Env(name, _) => name.clone(),
+            Self::Client(access) => access.name().to_owned(),
+        }
+    }
+}
+
+impl fmt::Display for Grant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.key(), self.subject())
+    }
+}
+
+impl PluginConfig {
+    /// Those under one key come in the order of the file.
+    pub fn grants(&self) -> Vec<Grant> {
+        let env = self.env.clone().into_iter();
+        let client = [
+            self.client.sampling.then_some(ClientAccess::Sampling),
+            self.client.roots.then_some(ClientAccess::Roots),
+        ];
+        (self.files.read.iter().cloned().map(Grant::Read))
+            .chain(self.files.write.iter().cloned().map(Grant::Write))
+            .chain(self.net.iter().cloned().map(Grant::Net))
+            .chain(self.credentials.iter().cloned().map(Grant::Credential))
+            .chain(env.map(|(name, value)| Grant::Env(name, value)))
+            .chain(client.into_iter().flatten().map(Grant::Client))
+            .collect()
+    }
+}

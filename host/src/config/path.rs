@@ -1,0 +1,64 @@
+//! Paths as people write them.
+
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+
+use super::PathGrant;
+
+const WORKSPACE: &str = "${workspace}";
+
+impl PathGrant {
+    /// A relative path starts from `base`, which is absolute.
+    pub fn parse(text: &str, base: &Path) -> Result<Self, String> {
+        if text.is_empty() || text.contains('\0') {
+            return Err(format!("{text:?} is not a path"));
+        }
+        let path = Path::new(text);
+        let in_workspace = path.strip_prefix(WORKSPACE).ok();
+        let literal = in_workspace.unwrap_or(path).to_string_lossy();
+        if literal.contains("${") || (in_workspace.is_none() && text.starts_with('$')) {
+            return Err(format!(
+                "a path has no variables, except that its first part may be `~` or `{WORKSPACE}`"
+            ));
+        }
+        match in_workspace {
+            Some(rest) if rest.components().any(|part| part == Component::ParentDir) => {
+                Err(format!("`..` can't follow `{WORKSPACE}`"))
+            }
+            Some(rest) => Ok(Self::Workspace(rest.to_owned())),
+            None => Ok(Self::Path(
+                base.join(expand_tilde(path)?).components().collect(),
+            )),
+        }
+    }
+
+    /// All of the workspace.
+    pub fn workspace() -> Self {
+        Self::Workspace(PathBuf::new())
+    }
+}
+
+impl fmt::Display for PathGrant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Path(path) => path.display().fmt(f),
+            Self::Workspace(rest) if rest.as_os_str().is_empty() => f.write_str(WORKSPACE),
+            Self::Workspace(rest) => write!(f, "{WORKSPACE}/{}", rest.display()),
+        }
+    }
+}
+
+pub(super) fn expand_tilde(path: &Path) -> Result<PathBuf, String> {
+    match path.strip_prefix("~") {
+        Ok(rest) => Ok(user_home()?.join(rest)),
+        Err(_) if path.to_string_lossy().starts_with('~') => {
+            Err("`~` stands only for your own home: write another user's in full".to_owned())
+        }
+        Err(_) => Ok(path.to_owned()),
+    }
+}
+
+pub(super) fn user_home() -> Result<PathBuf, String> {
+    let home = std::env::home_dir().filter(|home| home.is_absolute());
+    home.ok_or_else(|| "`~` has no value here: set HOME, or write the path in full".to_owned())
+}
