@@ -4,6 +4,9 @@ use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+/// Starts the name of a file that is about to replace another. No plugin can reach such a name.
+pub const DRAFT_PREFIX: &str = ".cubby-draft-";
+
 /// Replaces `path` durably, making its folder if need be. A file that is there keeps its mode.
 /// A symlink is replaced, not followed: see [`follow_links`].
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -16,7 +19,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
         // Less the umask, as for any new file.
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     }
-    let draft = builder.tempfile_in(folder)?;
+    let draft = builder.prefix(DRAFT_PREFIX).tempfile_in(folder)?;
     if let Some(permissions) = old_permissions {
         draft.as_file().set_permissions(permissions)?;
     }
@@ -27,7 +30,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = folder_of(path);
     create_private_dir(folder)?;
-    put_in_place(tempfile::NamedTempFile::new_in(folder)?, path, bytes)
+    let draft = tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder)?;
+    put_in_place(draft, path, bytes)
 }
 
 /// Makes `path`, and any folder missing above it, for the owner alone.

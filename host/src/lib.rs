@@ -4,6 +4,8 @@ pub mod cli;
 
 pub mod schema;
 
+pub mod capability;
+
 pub mod store;
 
 pub mod config;

@@ -1,0 +1,123 @@
+//! From a path as a guest gives it to a checked one.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::fault::{ErrorCode, Fault, Intent, Result};
+use super::meter::Meter;
+use super::path::{self, Step};
+use super::policy::{Checked, Policy, Waypoint};
+use super::sys::{Entry, FileId};
+
+/// A guest's path, and the real path of the folder that it starts from.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    pub base: &'a str,
+    pub path: &'a str,
+}
+
+impl Place<'_> {
+    pub fn must_be_folder(self) -> bool {
+        self.path.ends_with('/') || self.path.ends_with("/.")
+    }
+}
+
+/// What a call holds once it has named a path.
+pub struct Access {
+    pub policy: Policy,
+    pub meter: Arc<Meter>,
+    /// The file that the call last created exclusively.
+    pub claimed: Mutex<Option<FileId>>,
+}
+
+impl Access {
+    pub fn new(policy: Policy, meter: Meter) -> Self {
+        Self {
+            policy,
+            meter: Arc::new(meter),
+            claimed: Mutex::new(None),
+        }
+    }
+
+    /// Runs `act` on the real path of `place`. It has to fail with `loop` if it meets a link.
+    pub fn at<T>(
+        &self,
+        place: Place<'_>,
+        follow_last: bool,
+        intent: Intent,
+        act: impl Fn(Checked) -> Result<T>,
+    ) -> Result<T> {
+        const MAX_PATH_BYTES: usize = 4096;
+
+        let Place { base, path } = place;
+        if path.is_empty() {
+            return Err(ErrorCode::NoEntry.into());
+        } else if path.starts_with('/') {
+            return Err(ErrorCode::NotPermitted.into());
+        } else if base.len() + path.len() >= MAX_PATH_BYTES {
+            return Err(ErrorCode::NameTooLong.into());
+        }
+        // Most paths are real already, and trying is cheaper than finding out.
+        if !path::climbs(path)
+            && let Ok(checked) = self.policy.check(path::join(base, path), intent)
+        {
+            match act(checked) {
+                Err(Fault::Code(ErrorCode::Loop)) => {}
+                done => return done,
+            }
+        }
+        act(self
+            .policy
+            .check(self.resolve(place, follow_last)?, intent)?)
+    }
+
+    /// The entry at `place` itself, even if that is a link.
+    pub fn entry(&self, place: Place<'_>, intent: Intent) -> Result<Entry> {
+        self.at(place, false, intent, Entry::at)
+    }
+
+    /// Looks at nothing on the disk that the plugin may not see.
+    pub fn resolve(&self, place: Place<'_>, follow_last: bool) -> Result<String> {
+        path::resolve(place.base, place.path, follow_last, |step| {
+            let Ok(step) = self.policy.check(step.to_owned(), Intent::Look) else {
+                return Ok(match self.policy.waypoint(step) {
+                    Some(Waypoint::Folder) => Step::Plain,
+                    Some(Waypoint::Link(target)) => Step::Link(target.to_owned()),
+                    None => Step::Closed,
+                });
+            };
+            match Entry::at(step).and_then(|entry| entry.read_link()) {
+                Ok(target) => Ok(Step::Link(target)),
+                Err(Fault::Code(
+                    ErrorCode::Invalid | ErrorCode::NoEntry | ErrorCode::NotDirectory,
+                )) => Ok(Step::Plain),
+                Err(fault) => Err(fault),
+            }
+        })
+    }
+
+    /// The waypoint, and its path, if `fault` is the denial of one.
+    pub fn waypoint<'a>(&'a self, fault: &'a Fault) -> Option<(&'a str, Waypoint<'a>)> {
+        let Fault::Denied(denied) = fault else {
+            return None;
+        };
+        Some((&denied.path, self.policy.waypoint(&denied.path)?))
+    }
+
+    /// What the guest is told of `fault`. A denial also goes on the trail.
+    pub fn report(&self, fault: Fault) -> wasmtime::Result<ErrorCode> {
+        match fault {
+            Fault::Code(code) => Ok(code),
+            Fault::Trap(trap) => Err(trap),
+            Fault::Denied(denied) => {
+                let refusal = denied.refusal(&self.policy);
+                match denied.intent {
+                    Intent::Look => self.meter.trail.refused_lookup(refusal),
+                    _ => self.meter.trail.refused(refusal),
+                }
+                Ok(ErrorCode::Access)
+            }
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! From grants as written to real paths. Done anew for each call, as links and workspaces change.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use super::names::{self, fold};
+use super::path::{self, Step, within};
+use super::sys;
+use crate::config::{FileGrants, PathGrant};
+use crate::model::Workspace;
+
+/// Where a path that the user wrote leads, and by what way.
+#[derive(Clone, Debug)]
+pub struct Route {
+    pub end: String,
+    pub links: Vec<Link>,
+    /// The other steps, if the way is not straight.
+    steps: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub path: String,
+    pub target: String,
+}
+
+impl Route {
+    /// None if the path's links go round in a circle.
+    pub fn to(written: impl AsRef<Path>) -> Option<Self> {
+        // A guest's paths are Unicode, so it reaches nothing at or below a name that is not.
+        let written = written.as_ref().to_string_lossy();
+        let (mut links, mut steps) = (Vec::new(), Vec::new());
+        let end = if !path::climbs(&written) && sys::has_no_links(&written) {
+            path::join("/", &written)
+        } else {
+            let look = |step: &str| match sys::link_target(step) {
+                Some(target) => {
+                    links.push(Link {
+                        path: step.to_owned(),
+                        target: target.clone(),
+                    });
+                    Ok(Step::Link(target))
+                }
+                None => {
+                    steps.push(step.to_owned());
+                    Ok(Step::Plain)
+                }
+            };
+            path::resolve("/", &written, true, look).ok()?
+        };
+        Some(Self { end, links, steps })
+    }
+
+    /// These, and the folders above them, are all that decides where the route ends.
+    pub fn stops(&self) -> impl Iterator<Item = &str> {
+        let links = self.links.iter().map(|link| &link.path);
+        links
+            .chain(&self.steps)
+            .chain([&self.end])
+            .map(|stop| &**stop)
+    }
+}
+
+#[derive(Debug)]
+pub struct Grant {
+    pub route: Route,
+    pub folded: String,
+    pub writable: bool,
+}
+
+impl Grant {
+    pub fn path(&self) -> &str {
+        &self.route.end
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Grants {
+    pub all: Vec<Grant>,
+    /// Why a grant of `${workspace}` came to nothing, if one did.
+    pub no_workspace: Option<&'static str>,
+}
+
+impl Grants {
+    pub fn resolve(written: &FileGrants, workspace: &Workspace) -> Self {
+        let mut grants = Self::default();
+        let mut roots = None;
+        let writes = written.write.iter().map(|grant| (grant, true));
+        for (grant, writable) in writes.chain(written.read.iter().map(|grant| (grant, false))) {
+            let routes = match grant {
+                PathGrant::Path(path) => Vec::from_iter(Route::to(path)),
+                PathGrant::Workspace(below) => {
+                    match roots.get_or_insert_with(|| workspace_roots(workspace)) {
+                        Ok(roots) => roots.iter().filter_map(|root| root.part(below)).collect(),
+                        Err(why) => {
+                            grants.no_workspace = Some(why);
+                            continue;
+                        }
+                    }
+                }
+            };
+            for route in routes {
+                // Writes come first, so a path that is granted both ways is writable.
+                let same = grants.all.iter().find(|other| other.path() == route.end);
+                grants.all.push(Grant {
+                    writable: same.map_or(writable, |same| same.writable),
+                    folded: fold(&route.end),
+                    route,
+                });
+            }
+        }
+        grants
+    }
+}
+
+struct Root {
+    written: PathBuf,
+    route: Route,
+}
+
+impl Root {
+    /// `${workspace}/below`. A project is not trusted: a link in it must not turn this grant to
+    /// somewhere outside, or to a protected name that the user did not write.
+    fn part(&self, below: &Path) -> Option<Route> {
+        if below.as_os_str().is_empty() {
+            return Some(self.route.clone());
+        }
+        let root = &self.route.end;
+        let route = Route::to(self.written.join(below))?;
+        let (folded, start) = (fold(&route.end), fold(root).len());
+        let is_as_written = route.end == path::join(root, &below.to_string_lossy());
+        let is_ordinary =
+            || !names::has_secret(&folded, start) && !names::has_obeyed(&folded, start);
+        (is_as_written || (within(&route.end, root) && is_ordinary())).then_some(route)
+    }
+}
+
+fn workspace_roots(workspace: &Workspace) -> Result<Vec<Root>, &'static str> {
+    static USER_HOME: LazyLock<Option<String>> =
+        LazyLock::new(|| Some(fold(&Route::to(env::home_dir()?)?.end)));
+
+    let candidates = match workspace {
+        Workspace::None => return Err("a remote client's roots don't count"),
+        Workspace::Unasked => return Err("the client has not given its roots"),
+        Workspace::WorkingDirectory => Vec::from_iter(env::current_dir().ok()),
+        Workspace::Roots(roots) => roots.to_vec(),
+    };
+    let mut why_none = "the client has no folder open";
+    let mut roots = Vec::new();
+    for written in candidates.into_iter().filter(|root| root.is_absolute()) {
+        let Some(route) = Route::to(&written) else {
+            continue;
+        };
+        let folded = fold(&route.end);
+        if folded == "/" || USER_HOME.as_ref().is_some_and(|home| within(home, &folded)) {
+            why_none = "it is never /, the user's home or a folder above that";
+        } else if names::has_secret(&folded, 1) {
+            why_none = "it is never a folder of secrets";
+        } else {
+            roots.push(Root { written, route });
+        }
+    }
+    if roots.is_empty() {
+        Err(why_none)
+    } else {
+        Ok(roots)
+    }
+}

@@ -1,0 +1,126 @@
+//! `wasi:filesystem`, held to a plugin's grants. `docs/files.md` states the rules.
+//!
+//! The guest has one preopen, `/`, so every path arrives here as the user knows it. `access`
+//! makes it a real path, `policy` judges that, and `sys` acts on the judged path without ever
+//! following a link: a path that is swapped in between fails, rather than leading elsewhere.
+
+mod access;
+mod descriptor;
+mod entries;
+mod fault;
+mod grants;
+mod hide;
+mod link;
+mod meter;
+mod moves;
+mod names;
+mod open_file;
+mod path;
+mod policy;
+mod sys;
+mod wasi;
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use wasmtime::component::ResourceTable;
+
+use self::access::Access;
+use self::hide::Hide;
+pub use self::link::link;
+use self::meter::Meter;
+use self::policy::Policy;
+use self::wasi::LastListed;
+use crate::config::{FileGrants, Home};
+use crate::model::{Trail, Workspace};
+
+/// What one plugin is granted, as the user wrote it.
+#[derive(Debug, Default)]
+pub struct FileRules {
+    grants: FileGrants,
+    /// cubby's own files and folders.
+    own: Vec<PathBuf>,
+    hide: OnceLock<Hide>,
+}
+
+impl FileRules {
+    pub fn new(grants: &FileGrants, home: &Home) -> Self {
+        let own = [&home.config_file, &home.plugins, &home.data, &home.cache];
+        Self {
+            grants: grants.clone(),
+            own: own.map(PathBuf::clone).into(),
+            hide: OnceLock::new(),
+        }
+    }
+
+    fn hide(&self) -> &Hide {
+        self.hide.get_or_init(|| Hide::new(&self.grants.hide))
+    }
+}
+
+/// The files of one call. The default has no access.
+#[derive(Default)]
+pub struct Files {
+    terms: Option<Terms>,
+    /// Made when the guest first names a path, which most calls never do.
+    access: OnceLock<Box<Access>>,
+    last_listed: LastListed,
+}
+
+#[derive(Clone, Default)]
+struct Terms {
+    rules: Arc<FileRules>,
+    workspace: Workspace,
+    read_only: bool,
+    write_limit: u64,
+    trail: Trail,
+}
+
+/// A granted folder or file, at its real path.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Folder {
+    pub path: String,
+    pub writable: bool,
+}
+
+impl Files {
+    pub fn new(
+        rules: Arc<FileRules>,
+        workspace: Workspace,
+        read_only: bool,
+        write_limit: u64,
+        trail: Trail,
+    ) -> Self {
+        Self {
+            terms: Some(Terms {
+                rules,
+                workspace,
+                read_only,
+                write_limit,
+                trail,
+            }),
+            ..Self::default()
+        }
+    }
+
+    /// What this call may read and write.
+    pub fn folders(&self) -> Vec<Folder> {
+        self.access().policy.folders()
+    }
+
+    fn access(&self) -> &Access {
+        self.access.get_or_init(|| {
+            let terms = self.terms.clone().unwrap_or_default();
+            Box::new(Access::new(
+                Policy::new(terms.rules, &terms.workspace, terms.read_only),
+                Meter::new(terms.write_limit, terms.trail),
+            ))
+        })
+    }
+}
+
+/// What [`link`] needs of a store's data.
+pub struct FilesView<'a> {
+    pub files: &'a mut Files,
+    pub table: &'a mut ResourceTable,
+}

@@ -1,0 +1,172 @@
+//! The one place that decides what a call may do with a real path.
+
+use std::sync::{Arc, LazyLock};
+
+use super::fault::{Denial, Denied, Intent};
+use super::grants::{Grant, Grants, Route};
+use super::names::{self, fold};
+use super::path::{self, within};
+use super::{FileRules, Folder};
+use crate::disk::DRAFT_PREFIX;
+use crate::model::Workspace;
+
+/// A real path that the policy has let through. Files are opened by no other kind.
+#[derive(Clone, Debug)]
+pub struct Checked(String);
+
+impl Checked {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Something outside the grants on the way to one. A guest may know that much of it and no more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Waypoint<'a> {
+    Folder,
+    Link(&'a str),
+}
+
+pub struct Policy {
+    rules: Arc<FileRules>,
+    grants: Grants,
+    /// cubby's own files and folders, folded.
+    own: Vec<String>,
+    /// What the ways to grants and to cubby's own files lead through, folded.
+    pins: Vec<String>,
+    read_only: bool,
+}
+
+impl Policy {
+    pub fn new(rules: Arc<FileRules>, workspace: &Workspace, read_only: bool) -> Self {
+        static BINARY: LazyLock<Option<Route>> = LazyLock::new(|| {
+            let binary = std::env::current_exe().ok()?;
+            // How Linux names a running binary that an update has replaced.
+            Route::to(binary.to_string_lossy().trim_end_matches(" (deleted)"))
+        });
+
+        let mut grants = Grants::resolve(&rules.grants, workspace);
+        let mut own: Vec<_> = rules.own.iter().filter_map(Route::to).collect();
+        own.extend(BINARY.clone());
+        let routes = own
+            .iter()
+            .chain(grants.all.iter().map(|grant| &grant.route));
+        let pins = routes.flat_map(Route::stops).map(fold).collect();
+        let own: Vec<_> = own.iter().map(|route| fold(&route.end)).collect();
+        grants
+            .all
+            .retain(|grant| forbidden(&own, &grant.folded).is_none());
+        Self {
+            rules,
+            grants,
+            own,
+            pins,
+            read_only,
+        }
+    }
+
+    pub fn check(&self, path: String, intent: Intent) -> Result<Checked, Denied> {
+        match self.decide(&path, intent) {
+            Ok(_) => Ok(Checked(path)),
+            Err(denial) => Err(Denied::new(path, intent, denial)),
+        }
+    }
+
+    /// The grant that lets `path` be used so. Touches no file.
+    pub fn decide(&self, path: &str, intent: Intent) -> Result<&Grant, Denial> {
+        let folded = fold(path);
+        if let Some(denial) = forbidden(&self.own, &folded) {
+            return Err(denial);
+        }
+        if intent.writes() && self.read_only {
+            return Err(Denial::ReadOnlyCall);
+        }
+        let covering = self
+            .grants
+            .all
+            .iter()
+            .filter(|grant| within(path, grant.path()));
+        let widest = covering.clone().map(|grant| grant.folded.len()).min();
+        if self
+            .rules
+            .hide()
+            .covers(&folded, widest.unwrap_or(folded.len()))
+        {
+            return Err(Denial::Hidden);
+        }
+        let narrowest = covering.max_by_key(|grant| grant.path().len());
+        let grant = narrowest.ok_or(Denial::NotGranted)?;
+        // The names in a grant's own path are ones that the user chose to give.
+        let named = grant.folded.len();
+        if names::has_secret(&folded, named) {
+            return Err(Denial::Secret);
+        }
+        if !intent.writes() {
+            return Ok(grant);
+        }
+        let is_narrower_read = |other: &Grant| {
+            !other.writable && other.folded.len() > named && within(&folded, &other.folded)
+        };
+        if names::has_obeyed(&folded, named) {
+            Err(Denial::Obeyed)
+        } else if !grant.writable || self.grants.all.iter().any(is_narrower_read) {
+            Err(Denial::ReadOnlyGrant)
+        } else {
+            Ok(grant)
+        }
+    }
+
+    pub fn is_visible(&self, path: &str) -> bool {
+        self.decide(path, Intent::Look).is_ok()
+    }
+
+    /// Whether changing what `path` is could change where a rule applies.
+    pub fn is_pinned(&self, path: &str) -> bool {
+        let folded = fold(path);
+        let mut pins = self.pins.iter().chain(&self.rules.hide().links);
+        pins.any(|pin| within(pin, &folded))
+    }
+
+    pub fn is_grant(&self, path: &str) -> bool {
+        self.grants.all.iter().any(|grant| grant.path() == path)
+    }
+
+    pub fn waypoint(&self, path: &str) -> Option<Waypoint<'_>> {
+        let routes = self.grants.all.iter().map(|grant| &grant.route);
+        let mut links = routes.clone().flat_map(|route| &route.links);
+        if let Some(link) = links.find(|link| link.path == path) {
+            return Some(Waypoint::Link(&link.target));
+        }
+        let is_on_the_way = routes.flat_map(Route::stops).any(|stop| within(stop, path));
+        (path == "/" || (is_on_the_way && !self.is_grant(path))).then_some(Waypoint::Folder)
+    }
+
+    pub fn folders(&self) -> Vec<Folder> {
+        let mut folders = Vec::new();
+        for path in self.grants.all.iter().map(Grant::path) {
+            let folder = Folder {
+                path: path.to_owned(),
+                writable: self.decide(path, Intent::Write).is_ok(),
+            };
+            if self.is_visible(path) && !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+        folders
+    }
+
+    pub fn no_workspace(&self) -> Option<&'static str> {
+        self.grants.no_workspace
+    }
+}
+
+/// Why no grant at all gives this folded path.
+fn forbidden(own: &[String], path: &str) -> Option<Denial> {
+    if matches!(path::names(path).next(), Some("proc" | "sys" | "dev")) {
+        Some(Denial::System)
+    } else if own.iter().any(|own| within(path, own)) || path.contains(DRAFT_PREFIX) {
+        Some(Denial::Own)
+    } else {
+        None
+    }
+}
