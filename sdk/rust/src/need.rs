@@ -1,0 +1,66 @@
+//! What a plugin asks of the person who installs it.
+
+use crate::{Access, Credential, CredentialForm, Need};
+
+impl Need {
+    /// Asks for `access`. The person reads `why` before they decide.
+    pub fn new(access: Access, why: impl Into<String>) -> Self {
+        Self {
+            access,
+            why: why.into(),
+            optional: false,
+        }
+    }
+
+    /// Folders to read, which the person chooses.
+    pub fn read_files(why: impl Into<String>) -> Self {
+        Self::new(Access::ReadFiles, why)
+    }
+
+    /// Folders to write, which the person chooses.
+    pub fn write_files(why: impl Into<String>) -> Self {
+        Self::new(Access::WriteFiles, why)
+    }
+
+    /// A `net` entry, such as `api.example.com`.
+    pub fn net(entry: impl Into<String>, why: impl Into<String>) -> Self {
+        Self::new(Access::Net(entry.into()), why)
+    }
+
+    /// An environment variable.
+    pub fn env(name: impl Into<String>, why: impl Into<String>) -> Self {
+        Self::new(Access::Env(name.into()), why)
+    }
+
+    /// A secret that the host adds to requests for a `net` entry. `help_url` is where a person gets one.
+    pub fn credential(
+        net: impl Into<String>,
+        form: CredentialForm,
+        help_url: Option<&str>,
+        why: impl Into<String>,
+    ) -> Self {
+        let credential = Credential {
+            net: net.into(),
+            form,
+            help_url: help_url.map(Into::into),
+        };
+        Self::new(Access::Credential(credential), why)
+    }
+
+    /// Leave to ask the client's model.
+    pub fn sampling(why: impl Into<String>) -> Self {
+        Self::new(Access::Sampling, why)
+    }
+
+    /// Leave to ask for the client's roots.
+    pub fn roots(why: impl Into<String>) -> Self {
+        Self::new(Access::Roots, why)
+    }
+
+    /// The plugin is of use without it.
+    #[must_use]
+    pub fn optional(mut self) -> Self {
+        self.optional = true;
+        self
+    }
+}

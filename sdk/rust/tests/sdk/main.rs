@@ -1,0 +1,8 @@
+//! The SDK as a plugin's author uses it, on the stand-in host.
+
+mod ask;
+#[cfg(feature = "http")]
+mod http;
+mod resources;
+mod state;
+mod tools;
