@@ -1,6 +1,7 @@
 //! `cubby.toml` as checked values.
 
 mod credential;
+mod edit;
 mod error;
 mod grant;
 mod home;
@@ -13,10 +14,13 @@ mod public_address;
 mod reader;
 mod secrets;
 mod template;
+#[cfg(test)]
+mod tests;
 mod units;
 mod values;
 
 pub use credential::{CredentialRule, Placement};
+pub use edit::ConfigEdit;
 pub use error::ConfigError;
 pub use grant::{ClientAccess, Grant};
 pub use home::Home;

@@ -1,0 +1,151 @@
+//! Changing `cubby.toml` for a person who also writes it by hand.
+
+mod document;
+#[cfg(test)]
+mod tests;
+
+use std::fs::File;
+
+use toml_edit::{Table, value};
+
+use self::document::Document;
+use super::{Config, ConfigError, CredentialRule, Grant, Home, Placement, load, parse};
+use crate::disk;
+use crate::model::PluginName;
+
+/// Changes that are saved together. Other processes wait to begin theirs until this one ends.
+pub struct ConfigEdit<'a> {
+    home: &'a Home,
+    saved: String,
+    document: Document,
+    config: Config,
+    _lock: File,
+}
+
+type Result<T> = std::result::Result<T, ConfigError>;
+
+impl<'a> ConfigEdit<'a> {
+    pub fn begin(home: &'a Home) -> Result<Self> {
+        // The file itself is replaced at each save, so it can't carry the lock.
+        let file = home.data.join("config.lock");
+        let _lock = disk::lock(&file).map_err(|cause| ConfigError::Write { file, cause })?;
+        let saved = load::read(home)?;
+        Ok(Self {
+            home,
+            config: Config::parse(&saved, home)?,
+            document: Document::new(&saved),
+            saved,
+            _lock,
+        })
+    }
+
+    /// The settings, with the changes so far.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Whether the grant is new. A variable or a credential takes the place of its earlier value.
+    pub fn grant(&mut self, plugin: &PluginName, grant: &Grant) -> Result<bool> {
+        let held = self.config.plugin(plugin);
+        if held.grants().contains(grant) {
+            return Ok(false);
+        }
+        if let Grant::Credential(new) = grant {
+            let is_replaced = |old: &&CredentialRule| old.net == new.net && old.place == new.place;
+            for old in held.credentials.iter().filter(is_replaced) {
+                self.revoke(plugin, &Grant::Credential(old.clone()))?;
+            }
+        }
+        self.change(plugin, |document, table| match grant {
+            Grant::Env(name, text) => {
+                document.set(&[table, &["env"]].concat(), name, &text.to_string());
+            }
+            Grant::Credential(rule) => document.push_table(table, grant.key(), credential(rule)),
+            _ => document.push(table, grant.key(), &grant.subject()),
+        })?;
+        Ok(true)
+    }
+
+    /// Takes away `grant`, however often the file has it.
+    pub fn revoke(&mut self, plugin: &PluginName, grant: &Grant) -> Result<()> {
+        let mut listed = self.config.plugin(plugin).grants();
+        listed.retain(|held| held.key() == grant.key());
+        if !listed.contains(grant) {
+            return Ok(());
+        }
+        self.change(plugin, |document, table| match grant {
+            Grant::Env(..) if listed.len() == 1 => document.remove(table, "env"),
+            Grant::Env(name, _) => document.remove(&[table, &["env"]].concat(), name),
+            Grant::Client(access) => {
+                document.remove_items(table, "client", |_, text| text == Some(access.name()));
+            }
+            _ => document.remove_items(table, grant.key(), |index, _| listed[index] == *grant),
+        })
+    }
+
+    /// Sets a key of the plugin's table to text.
+    pub fn set(&mut self, plugin: &PluginName, key: &str, text: &str) -> Result<()> {
+        self.change(plugin, |document, table| document.set(table, key, text))
+    }
+
+    /// Removes the plugin's table.
+    pub fn forget(&mut self, plugin: &PluginName) -> Result<()> {
+        if let Some(key) = self.key_of(plugin) {
+            self.document.remove(&["plugins"], &key);
+        }
+        self.reload()
+    }
+
+    /// Writes the changes so far, if there are any.
+    pub fn save(&mut self) -> Result<()> {
+        let text = self.document.text();
+        if text != self.saved {
+            let file = self.home.config_file.clone();
+            disk::follow_links(&file)
+                .and_then(|target| disk::write_atomically(&target, text.as_bytes()))
+                .map_err(|cause| ConfigError::Write { file, cause })?;
+            self.saved = text;
+        }
+        Ok(())
+    }
+
+    /// Gives `change` the path of the plugin's table, which is made if need be.
+    fn change(
+        &mut self,
+        plugin: &PluginName,
+        change: impl FnOnce(&mut Document, &[&str]),
+    ) -> Result<()> {
+        let before = self.document.clone();
+        let key = self.key_of(plugin).unwrap_or_else(|| {
+            self.document.add_table("plugins", plugin.as_str());
+            plugin.to_string()
+        });
+        change(&mut self.document, &["plugins", &key]);
+        self.reload().inspect_err(|_| self.document = before)
+    }
+
+    /// The plugin's name as the file spells it.
+    fn key_of(&self, plugin: &PluginName) -> Option<String> {
+        let mut keys = self.document.keys("plugins").into_iter();
+        keys.find(|key| key.parse().is_ok_and(|name: PluginName| name == *plugin))
+    }
+
+    fn reload(&mut self) -> Result<()> {
+        let config = parse::config(&self.document.text(), self.home.config_folder());
+        self.config = config.map_err(|fault| ConfigError::BadEdit {
+            file: self.home.config_file.clone(),
+            message: fault.message,
+        })?;
+        Ok(())
+    }
+}
+
+fn credential(rule: &CredentialRule) -> Table {
+    let place = match &rule.place {
+        Placement::Header(name) => ("header", value(name.as_str())),
+        Placement::Query(name) => ("query", value(name)),
+        Placement::Basic => ("basic", value(true)),
+    };
+    let net = ("net", value(rule.net.to_string()));
+    Table::from_iter([net, place, ("value", value(rule.value.to_string()))])
+}
