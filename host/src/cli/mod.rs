@@ -5,6 +5,8 @@ pub mod failure;
 mod logging;
 pub mod output;
 
+mod setup;
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -25,13 +27,18 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Add cubby to a client's settings
+    Setup(setup::Args),
+}
 
 impl Command {
     fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let runtime = executor::handle();
         let _entered = runtime.enter();
-        match self {}
+        match self {
+            Self::Setup(args) => args.run(&home),
+        }
     }
 }
 
