@@ -1,1 +1,4 @@
 //! The real binary, real components and real clients. One binary, because each link is slow.
+
+#[allow(dead_code, unused_imports, reason = "a toolbox, of which each topic uses a part")]
+mod support;

@@ -12,5 +12,6 @@ pub mod config;
 
 pub mod model;
 
+pub mod bundled;
 pub mod disk;
 pub mod executor;
