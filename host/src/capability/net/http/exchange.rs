@@ -1,0 +1,177 @@
+//! One request, from its checks to the response that the plugin sees.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use http::{Request, Response};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper_util::client::legacy::{self, connect::capture_connection};
+use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
+
+use super::super::grants::{Reach, not_public};
+use super::super::resolver::ResolveError;
+use super::super::{Access, Slot};
+use super::body::{BodyLimit, Direction, paced, within};
+use super::connect::ConnectError;
+use super::redact::Redactor;
+use super::{Pool, coding, credentials, route};
+use crate::config::{InvalidNetRule, Origin};
+use crate::model::{Level, Refusal, Trail};
+
+/// A request that has passed the checks.
+pub struct Exchange {
+    request: Request<WasiBody>,
+    destination: Destination,
+    /// Whether the host asked for compression, and so undoes it.
+    decodes: bool,
+    /// Present where the request carries a credential.
+    redactor: Option<Arc<Redactor>>,
+    limit: BodyLimit,
+    slot: Slot,
+}
+
+struct Destination {
+    origin: Origin,
+    reach: Reach,
+    pool: Arc<Pool>,
+    trail: Trail,
+}
+
+impl Exchange {
+    pub fn admit(access: &mut Access, mut request: Request<WasiBody>) -> Result<Self, Error> {
+        let trail = access.trail.clone();
+        let deny = |refusal| deny(&trail, refusal);
+
+        let origin = match route::origin_of(request.uri()) {
+            Ok(origin) => origin,
+            Err(InvalidNetRule::UserInfo) => return Err(deny(user_info())),
+            Err(_) => return Err(Error::HttpRequestUriInvalid),
+        };
+        check_method(request.method().as_str()).map_err(deny)?;
+        let reach = access.rules.grants.check(&origin).map_err(deny)?;
+        let slot = access.take_slot().ok_or(Error::ConnectionLimitReached)?;
+
+        let mut query = request.uri().query().map(str::to_owned);
+        let redactor = (access.rules.credentials.get(&origin))
+            .map(|credentials| credentials.add(request.headers_mut(), &mut query))
+            .transpose()
+            .map_err(deny)?;
+        *request.uri_mut() = route::uri_of(&origin, request.uri().path(), query.as_deref())
+            .ok_or(Error::HttpRequestUriInvalid)?;
+
+        let limit = BodyLimit::new(access.body_limit, trail.clone());
+        limit.check_declared(request.headers())?;
+        Ok(Self {
+            decodes: coding::negotiate(&mut request) || redactor.is_some(),
+            request: request.map(|body| limit.apply(body, Direction::Request)),
+            destination: Destination {
+                origin,
+                reach,
+                pool: access.rules.pool(),
+                trail,
+            },
+            redactor,
+            limit,
+            slot,
+        })
+    }
+
+    pub async fn run(self, options: RequestOptions) -> Result<Response<WasiBody>, Error> {
+        let Self { limit, slot, .. } = self;
+        let response = self.destination.send(self.request, options).await?;
+        let mut response = response.map(|body| {
+            // The closure lives as long as the body does, and keeps the slot until then.
+            let body = body.map_err(move |error| {
+                let _ = &slot;
+                Error::Hyper(error)
+            });
+            limit.apply(body.boxed_unsync(), Direction::Response)
+        });
+        if self.decodes {
+            response = coding::decode(response);
+        }
+        if let Some(redactor) = self.redactor {
+            let Destination { origin, trail, .. } = &self.destination;
+            credentials::check_searchable(origin, &response).map_err(|why| deny(trail, why))?;
+            response = redactor.response(response);
+        }
+        Ok(response.map(|body| {
+            let body = limit.apply(body, Direction::Response);
+            paced(body, options.between_bytes_timeout)
+        }))
+    }
+}
+
+impl Destination {
+    async fn send(
+        &self,
+        mut request: Request<WasiBody>,
+        options: RequestOptions,
+    ) -> Result<Response<Incoming>, Error> {
+        let mut connection = capture_connection(&mut request);
+        let mut response = pin!(self.pool.send(&self.origin, self.reach, request));
+        let connecting = async {
+            tokio::select! {
+                biased;
+                ended = &mut response => Some(ended),
+                _ = connection.wait_for_connection_metadata() => None,
+            }
+        };
+        let ended = within(options.connect_timeout, connecting).await;
+        if connection.connection_metadata().is_some() {
+            self.trail.reached(self.origin.to_string());
+        }
+        let ended = match ended.ok_or(Error::ConnectionTimeout)? {
+            Some(ended) => ended,
+            None => (within(options.first_byte_timeout, response).await)
+                .ok_or(Error::ConnectionReadTimeout)?,
+        };
+        ended.map_err(|error| self.explain(error))
+    }
+
+    /// The plugin gets a code. The cause goes in its log, for the person who has to mend it.
+    fn explain(&self, error: legacy::Error) -> Error {
+        let error = anyhow::Error::new(error);
+        let message = format!("the request to {} failed: {error:#}", self.origin);
+        self.trail.logged(Level::Warning, &message);
+        if let Some(Error::HttpRequestBodySize(size)) = cause(&error) {
+            return Error::HttpRequestBodySize(*size);
+        }
+        match cause(&error) {
+            Some(ConnectError::Resolve(ResolveError::NotPublic)) => {
+                self.trail.refused(not_public(&self.origin));
+                Error::DestinationIpProhibited
+            }
+            Some(failure) => failure.code(),
+            None if cause(&error).is_some_and(hyper::Error::is_parse) => Error::HttpProtocolError,
+            None => Error::ConnectionTerminated,
+        }
+    }
+}
+
+fn cause<E: std::error::Error + 'static>(error: &anyhow::Error) -> Option<&E> {
+    error.chain().find_map(|cause| cause.downcast_ref())
+}
+
+fn deny(trail: &Trail, refusal: Refusal) -> Error {
+    trail.refused(refusal);
+    Error::HttpRequestDenied
+}
+
+fn user_info() -> Refusal {
+    Refusal::never(
+        "send a request to a URL with a user name in it".to_owned(),
+        "Such a URL hides its host. A login goes in the Authorization header.",
+    )
+}
+
+/// Refuses the methods that browsers refuse.
+fn check_method(method: &str) -> Result<(), Refusal> {
+    let why = match method.to_ascii_uppercase().as_str() {
+        "CONNECT" => "A tunnel could lead anywhere. A raw connection needs a tcp:// entry.",
+        "TRACE" | "TRACK" => "Its reply would repeat the credentials that the host adds.",
+        _ => return Ok(()),
+    };
+    Err(Refusal::never(format!("send a {method} request"), why))
+}

@@ -1,0 +1,99 @@
+//! The network: `wasi:http` and `wasi:sockets`, held to a plugin's `net` entries.
+
+mod grants;
+mod http;
+mod resolver;
+mod rules;
+mod sockets;
+
+use std::sync::Arc;
+
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use wasmtime::component::{Linker, ResourceTable};
+use wasmtime_wasi::sockets::WasiSocketsCtx;
+use wasmtime_wasi_http::WasiHttpCtx;
+
+pub use rules::NetRules;
+
+use crate::model::{Refusal, Trail};
+
+const SLOTS_PER_CALL: usize = 32;
+const SLOTS_PER_PLUGIN: usize = 256;
+
+/// One call's network. The default reaches nothing. What is optional here is made at first use.
+#[derive(Default)]
+pub struct Net {
+    access: Access,
+    http: WasiHttpCtx,
+    sockets: Option<WasiSocketsCtx>,
+    resolved: Option<Arc<sockets::Resolved>>,
+}
+
+pub struct NetView<'a> {
+    pub net: &'a mut Net,
+    pub table: &'a mut ResourceTable,
+}
+
+/// The data of a store that has a network.
+pub trait HasNet: Send + 'static {
+    fn net(&mut self) -> NetView<'_>;
+}
+
+/// What a call may reach, and where it notes what it did.
+#[derive(Default)]
+struct Access {
+    rules: Arc<NetRules>,
+    body_limit: u64,
+    trail: Trail,
+    slots: Option<Arc<Semaphore>>,
+}
+
+/// Held by each request, socket and lookup while it lasts, so that a plugin can't use up the
+/// process's file descriptors.
+struct Slot {
+    _permits: [OwnedSemaphorePermit; 2],
+}
+
+impl Net {
+    pub fn new(rules: Arc<NetRules>, body_limit: u64, trail: Trail) -> Self {
+        Self {
+            access: Access {
+                rules,
+                body_limit,
+                trail,
+                slots: None,
+            },
+            http: WasiHttpCtx::new(),
+            sockets: None,
+            resolved: None,
+        }
+    }
+}
+
+impl Access {
+    /// Refuses instead of waiting: only the plugin could free a slot, and it would be waiting too.
+    fn take_slot(&mut self) -> Option<Slot> {
+        let own = (self.slots).get_or_insert_with(|| Arc::new(Semaphore::new(SLOTS_PER_CALL)));
+        match [own, &self.rules.slots].map(|slots| Arc::clone(slots).try_acquire_owned()) {
+            [Ok(call), Ok(plugin)] => Some(Slot {
+                _permits: [call, plugin],
+            }),
+            _ => {
+                self.trail.refused(Refusal::never(
+                    "open another request or socket".to_owned(),
+                    format!(
+                        "A call may have {SLOTS_PER_CALL} open at once, \
+                         and all calls of a plugin {SLOTS_PER_PLUGIN}."
+                    ),
+                ));
+                None
+            }
+        }
+    }
+}
+
+/// Adds all of `wasi:http` and `wasi:sockets`.
+pub fn link<T: HasNet>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+    http::link(linker)?;
+    sockets::link(linker)
+}
