@@ -1,4 +1,8 @@
 //! The real binary, real components and real clients. One binary, because each link is slow.
 
-#[allow(dead_code, unused_imports, reason = "a toolbox, of which each topic uses a part")]
+#[allow(
+    dead_code,
+    unused_imports,
+    reason = "a toolbox, of which each topic uses a part"
+)]
 mod support;

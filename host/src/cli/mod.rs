@@ -4,6 +4,7 @@ pub mod ask;
 pub mod failure;
 mod logging;
 pub mod output;
+pub mod secret;
 
 mod setup;
 
@@ -30,6 +31,7 @@ struct Cli {
 enum Command {
     /// Add cubby to a client's settings
     Setup(setup::Args),
+    Secret(secret::Args),
 }
 
 impl Command {
@@ -37,6 +39,7 @@ impl Command {
         let runtime = executor::handle();
         let _entered = runtime.enter();
         match self {
+            Self::Secret(args) => args.run(home),
             Self::Setup(args) => args.run(&home),
         }
     }

@@ -83,7 +83,7 @@ impl Connector {
         let mut is_http2 = false;
         if origin.scheme == Scheme::Https {
             let protocols = vec![b"h2".into(), b"http/1.1".into()];
-let tls = secure(stream, &origin.host, protocols).await;
+            let tls = secure(stream, &origin.host, protocols).await;
             let tls = tls.map_err(ConnectError::Tls)?;
             is_http2 = tls.get_ref().1.alpn_protocol() == Some(b"h2");
             stream = Box::new(tls);

@@ -57,7 +57,10 @@ fn trust_system_roots() -> io::Result<TlsConnector> {
             "the system has no root certificates: install them, or name a file in SSL_CERT_FILE",
         ));
     }
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
+    #[expect(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds anywhere"
+    )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let config = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()

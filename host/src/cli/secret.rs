@@ -1,0 +1,125 @@
+//! `cubby secret`: the values that `${secret:NAME}` stands for.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Read};
+use std::process::ExitCode;
+
+use anyhow::{Context, anyhow, ensure};
+use serde::Serialize;
+
+use super::ask::has_terminal;
+use super::failure::Hint;
+use super::output::{self, Format};
+use crate::config::{Config, Home, SecretName, Secrets};
+
+const MAX_KIB: usize = 64;
+
+/// Store the secrets that cubby adds to plugins' requests
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Store a secret, typed at a prompt or piped to stdin
+    Set { name: SecretName },
+    /// Show each secret's name and the plugins that use it, never its value
+    List(Format),
+    /// Delete a secret
+    Remove { name: SecretName },
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    name: &'a SecretName,
+    set: bool,
+    plugins: BTreeSet<&'a str>,
+}
+
+impl Args {
+    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let secrets = Secrets::of(&home);
+        match self.action {
+            Action::Set { name } => {
+                let stored = secrets.set(&name, &ask(&name)?);
+                stored.with_context(|| format!("can't store the secret {name}"))?;
+                output::print(format_args!(
+                    "Stored {name}. In cubby.toml it is ${{secret:{name}}}."
+                ))?;
+            }
+            Action::List(format) => list(&secrets, &Config::load(&home)?, &format)?,
+            Action::Remove { name } => {
+                let removed = secrets.remove(&name);
+                if !removed.with_context(|| format!("can't remove the secret {name}"))? {
+                    return Err(anyhow!("there is no secret {name}"))
+                        .hint("`cubby secret list` shows the names");
+                }
+                output::print(format_args!("Removed {name}."))?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Reads a value from the terminal without showing it, or else from stdin. It is never an
+/// argument, which other users and the shell's history would see.
+pub fn ask(name: &SecretName) -> anyhow::Result<String> {
+    let text = if has_terminal() {
+        rpassword::prompt_password(format!("Value of {name} (not shown): "))?
+    } else {
+        let beyond_limit = (MAX_KIB << 10) as u64 + 1;
+        io::read_to_string(io::stdin().take(beyond_limit)).context("can't read text from stdin")?
+    };
+    ensure!(
+        text.len() <= MAX_KIB << 10,
+        "a secret is at most {MAX_KIB} KiB"
+    );
+    // `echo` and editors add these.
+    let value = (text.trim_start_matches('\u{feff}')).trim_end_matches(['\r', '\n']);
+    if value.trim().is_empty() {
+        return Err(anyhow!("the value is empty, so nothing was stored")).hint(format_args!(
+            "type it at the prompt, or run: cubby secret set {name} < FILE"
+        ));
+    }
+    Ok(value.to_owned())
+}
+
+/// Includes the secrets that cubby.toml refers to and that are not set.
+fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<()> {
+    let stored = secrets.names().context("can't list the secrets")?;
+    let mut users: BTreeMap<_, _> = stored.iter().map(|name| (name, BTreeSet::new())).collect();
+    for (plugin, settings) in &config.plugins {
+        let credentials = settings.credentials.iter().map(|rule| &rule.value);
+        for template in credentials.chain(settings.env.values()) {
+            for name in template.secrets() {
+                users.entry(name).or_default().insert(plugin.as_str());
+            }
+        }
+    }
+    let entries = users.into_iter().map(|(name, plugins)| Entry {
+        name,
+        set: stored.binary_search(name).is_ok(),
+        plugins,
+    });
+    let entries: Vec<_> = entries.collect();
+    if format.json {
+        output::json(&entries)
+    } else if entries.is_empty() {
+        output::note("There are no secrets. To store one, run: cubby secret set NAME");
+        Ok(())
+    } else {
+        let heading = ["NAME", "STATE", "USED BY"].map(String::from);
+        let rows = entries.into_iter().map(Entry::into_row);
+        output::print(output::table([heading].into_iter().chain(rows)))
+    }
+}
+
+impl Entry<'_> {
+    fn into_row(self) -> [String; 3] {
+        let state = if self.set { "set" } else { "missing" };
+        let plugins = Vec::from_iter(self.plugins).join(", ");
+        [self.name.to_string(), state.to_owned(), plugins]
+    }
+}
