@@ -104,7 +104,7 @@ impl Denied {
                 "It is a granted folder, or on the way to a grant or to cubby's own files, so it has to stay as it is."
             }
             Denial::HoldsProtected => {
-                "A folder can't be moved if anything in it is hidden or read-only, or would be afterwards."
+                "A folder can't be moved or linked to if anything in it is hidden, is read-only or leads out of the grant, now or afterwards."
             }
             Denial::StrayLink => {
                 "A link can be made or moved only if it leads to a writable path in the same grant, and has no `..` that leaves what is moved."
@@ -121,7 +121,7 @@ impl Denied {
         let (folded, start) = (fold(&self.path), fold(folder).len());
         let must_be_named = names::has_secret(&folded, start)
             || names::has_obeyed(&folded, start)
-            || policy.is_grant(&self.path);
+            || policy.is_pinned(&self.path);
         if self.intent == Intent::Arrange && !must_be_named && folder != "/" {
             folder
         } else {

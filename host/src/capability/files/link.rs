@@ -75,13 +75,13 @@ fn link_types<T: Send + 'static>(
         "[method]descriptor.create-directory-at" => create_directory_at(fd, path);
         "[method]descriptor.remove-directory-at" => remove_directory_at(fd, path);
         "[method]descriptor.unlink-file-at" => unlink_file_at(fd, path);
-        "[method]descriptor.symlink-at" => symlink_at(fd, target, path);
-        "[method]descriptor.link-at" => link_at(fd, flags, from, to_fd, to);
         "[method]directory-entry-stream.read-directory-entry" => read_directory_entry(listing);
     }
     waiting! {
         "[method]descriptor.sync" => sync(fd);
         "[method]descriptor.sync-data" => sync(fd);
+        "[method]descriptor.symlink-at" => symlink_at(fd, target, path);
+        "[method]descriptor.link-at" => link_at(fd, flags, from, to_fd, to);
         "[method]descriptor.rename-at" => rename_at(fd, from, to_fd, to);
     }
     types.func_wrap(

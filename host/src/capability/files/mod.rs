@@ -18,6 +18,9 @@ mod open_file;
 mod path;
 mod policy;
 mod sys;
+#[cfg(test)]
+mod tests;
+mod vetting;
 mod wasi;
 
 use std::path::PathBuf;

@@ -73,6 +73,10 @@ impl Entry {
     }
 }
 
+pub fn is_folder(path: &Checked) -> bool {
+    open_straight(path.as_str(), SEARCH).is_ok()
+}
+
 pub fn stat_in(folder: impl AsFd, name: impl rustix::path::Arg) -> rustix::io::Result<Stat> {
     fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW)
 }

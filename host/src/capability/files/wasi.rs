@@ -274,12 +274,13 @@ impl FilesView<'_> {
             .remove(self.place(&fd, &path)?, AtFlags::empty())
     }
 
-    pub(super) fn symlink_at(&self, fd: Fd, target: String, path: String) -> Result<()> {
-        self.access().symlink(&target, self.place(&fd, &path)?)
+    pub(super) async fn symlink_at(&mut self, fd: Fd, target: String, path: String) -> Result<()> {
+        let place = self.place(&fd, &path)?;
+        self.files.access().symlink(&target, place).await
     }
 
-    pub(super) fn link_at(
-        &self,
+    pub(super) async fn link_at(
+        &mut self,
         fd: Fd,
         flags: PathFlags,
         from: String,
@@ -289,8 +290,8 @@ impl FilesView<'_> {
         if follows(flags) {
             return Err(ErrorCode::Invalid.into());
         }
-        self.access()
-            .hard_link(self.place(&fd, &from)?, self.place(&to_fd, &to)?)
+        let (from, to) = (self.place(&fd, &from)?, self.place(&to_fd, &to)?);
+        self.files.access().hard_link(from, to).await
     }
 
     pub(super) async fn rename_at(
@@ -301,7 +302,6 @@ impl FilesView<'_> {
         to: String,
     ) -> Result<()> {
         let (from, to) = (self.place(&fd, &from)?, self.place(&to_fd, &to)?);
-        let access = self.access();
-        access.rename(from, to).await
+        self.files.access().rename(from, to).await
     }
 }
