@@ -9,10 +9,20 @@ use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinHandle;
 use tokio_util::task::AbortOnDropHandle;
 
+/// How many calls can keep a processor busy at once.
+pub fn processors() -> usize {
+    // Capped, as each thread adds to the time that start-up takes.
+    static PROCESSORS: LazyLock<usize> = LazyLock::new(|| {
+        std::thread::available_parallelism().map_or(1, |count| count.get().min(32))
+    });
+    *PROCESSORS
+}
+
 /// The runtime for calls that did not end at once.
 pub fn handle() -> &'static Handle {
     static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
         Builder::new_multi_thread()
+            .worker_threads(processors() + 1)
             .thread_name("cubby-call")
             // A busy plugin takes a whole time slice at each poll: look at timers after every one.
             .event_interval(1)

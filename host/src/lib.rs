@@ -2,9 +2,13 @@
 
 pub mod cli;
 
-pub mod schema;
+pub mod catalog;
+
+pub mod sandbox;
 
 pub mod capability;
+
+pub mod schema;
 
 pub mod store;
 

@@ -1,4 +1,144 @@
-//! What a plugin can reach: one module for each thing, with its grant, its link and its refusal.
+//! What a plugin can reach. Each module holds one capability: its grant, its link and its refusal.
 
+pub(crate) mod bindings;
+mod context;
+mod environment;
 pub mod files;
 pub mod net;
+mod state;
+mod system;
+
+use std::sync::Arc;
+
+use wasmtime::component::{Linker, ResourceTable};
+
+pub use context::Announcer;
+pub use environment::Environment;
+
+use self::files::{FileRules, Files, FilesView};
+use self::net::{HasNet, Net, NetRules, NetView};
+use crate::config::{Home, Limits, PluginConfig};
+use crate::model::{Effect, PluginName, Request, Trail};
+use crate::store::Store;
+
+/// All that a person has granted one plugin.
+pub struct Grants {
+    pub plugin: PluginName,
+    pub config: Arc<PluginConfig>,
+    pub limits: Arc<Limits>,
+    pub home: Arc<Home>,
+    pub files: Arc<FileRules>,
+    pub net: Arc<NetRules>,
+    pub store: Arc<dyn Store>,
+    pub announcer: Box<dyn Announcer>,
+}
+
+/// One round of a request, on its way to a plugin.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub request: &'a Request,
+    pub trail: &'a Trail,
+    pub effect: Effect,
+}
+
+/// A call as the capabilities keep it.
+struct Served {
+    grants: Arc<Grants>,
+    request: Request,
+    read_only: bool,
+}
+
+/// What one instance can reach. The default is nothing.
+#[derive(Default)]
+pub struct Capabilities {
+    /// None while a plugin describes itself.
+    served: Option<Served>,
+    trail: Trail,
+    table: ResourceTable,
+    environment: Environment,
+    system: system::System,
+    files: Files,
+    net: Net,
+    locks: state::Locks,
+}
+
+impl Capabilities {
+    /// Each handle costs the host memory that the plugin's own limit does not count.
+    const MAX_HANDLES: usize = 10_000;
+
+    pub fn for_call(grants: &Arc<Grants>, call: Call<'_>) -> Self {
+        let Call {
+            request,
+            trail,
+            effect,
+        } = call;
+        let read_only = effect == Effect::Reads;
+        let limits = &grants.limits;
+        Self {
+            served: Some(Served {
+                grants: grants.clone(),
+                request: request.clone(),
+                read_only,
+            }),
+            trail: trail.clone(),
+            table: Self::table(),
+            environment: Environment::Granted(grants.clone()),
+            system: system::System::new(limits.printed_size),
+            files: Files::new(
+                grants.files.clone(),
+                request.workspace.clone(),
+                read_only,
+                limits.file_writes,
+                trail.clone(),
+            ),
+            net: Net::new(grants.net.clone(), limits.http_body_size, trail.clone()),
+            locks: state::Locks::default(),
+        }
+    }
+
+    /// What a plugin has while it describes itself.
+    pub fn for_listing(environment: Environment, limits: &Limits, trail: &Trail) -> Self {
+        Self {
+            trail: trail.clone(),
+            table: Self::table(),
+            environment,
+            system: system::System::new(limits.printed_size),
+            ..Self::default()
+        }
+    }
+
+    pub fn serves_a_request(&self) -> bool {
+        self.served.is_some()
+    }
+
+    fn table() -> ResourceTable {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(Self::MAX_HANDLES);
+        table
+    }
+}
+
+/// The data of a store whose instances import capabilities.
+pub trait Holder: Send + 'static {
+    fn capabilities(&mut self) -> &mut Capabilities;
+}
+
+/// Defines everything that a plugin may import.
+pub fn link<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+    system::link(linker)?;
+    environment::link(linker)?;
+    context::link(linker)?;
+    state::link(linker)?;
+    files::link(linker, |holder| {
+        let Capabilities { files, table, .. } = holder.capabilities();
+        FilesView { files, table }
+    })?;
+    net::link(linker)
+}
+
+impl<T: Holder> HasNet for T {
+    fn net(&mut self) -> NetView<'_> {
+        let Capabilities { net, table, .. } = self.capabilities();
+        NetView { net, table }
+    }
+}

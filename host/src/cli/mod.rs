@@ -1,6 +1,7 @@
 //! The command line: one file a command, and what the commands share.
 
 pub mod ask;
+mod compile;
 pub mod failure;
 mod logging;
 pub mod output;
@@ -15,6 +16,7 @@ use clap::{Parser, Subcommand};
 
 use crate::config::Home;
 use crate::executor;
+use crate::sandbox::compiler;
 
 /// One MCP server that runs every tool as a sandboxed WebAssembly component.
 #[derive(Parser)]
@@ -32,6 +34,8 @@ enum Command {
     /// Add cubby to a client's settings
     Setup(setup::Args),
     Secret(secret::Args),
+    #[command(name = compiler::SUBCOMMAND, hide = true)]
+    Compile(compile::Args),
 }
 
 impl Command {
@@ -39,6 +43,7 @@ impl Command {
         let runtime = executor::handle();
         let _entered = runtime.enter();
         match self {
+            Self::Compile(args) => args.run(),
             Self::Secret(args) => args.run(home),
             Self::Setup(args) => args.run(&home),
         }

@@ -1,6 +1,7 @@
 //! The types that the rooms share.
 
 mod content;
+mod exceeded;
 mod listing;
 mod name;
 mod outcome;
@@ -8,6 +9,7 @@ mod request;
 mod trail;
 
 pub use content::{Body, Content, Document, Label, Link, Media};
+pub use exceeded::Exceeded;
 pub use listing::{
     Access, Credential, CredentialForm, Effect, ListKind, Listing, Manifest, Need, Prompt,
     PromptArgument, TaskSupport, Tool,

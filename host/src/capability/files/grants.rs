@@ -136,6 +136,14 @@ impl Root {
     }
 }
 
+/// The real paths that `${workspace}` stands for, or why it has no value.
+pub fn workspace_paths(workspace: &Workspace) -> Result<Vec<String>, &'static str> {
+    Ok(workspace_roots(workspace)?
+        .into_iter()
+        .map(|root| root.route.end)
+        .collect())
+}
+
 fn workspace_roots(workspace: &Workspace) -> Result<Vec<Root>, &'static str> {
     static USER_HOME: LazyLock<Option<String>> =
         LazyLock::new(|| Some(fold(&Route::to(env::home_dir()?)?.end)));

@@ -29,6 +29,7 @@ use std::sync::{Arc, OnceLock};
 use wasmtime::component::ResourceTable;
 
 use self::access::Access;
+pub use self::grants::workspace_paths;
 use self::hide::Hide;
 pub use self::link::link;
 use self::meter::Meter;

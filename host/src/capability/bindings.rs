@@ -1,0 +1,8 @@
+//! `wit/plugin.wit` in Rust.
+
+wasmtime::component::bindgen!({
+    path: "../wit",
+    world: "plugin",
+    imports: { "cubby:plugin/state": async | trappable, default: trappable },
+    exports: { default: async },
+});

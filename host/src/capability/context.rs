@@ -1,0 +1,145 @@
+//! `cubby:plugin/context`: the request being served, and the way back to its client.
+
+use wasmtime::Result;
+use wasmtime::component::{HasSelf, Linker};
+
+use super::bindings::cubby::plugin::{context, types};
+use super::{Capabilities, Holder};
+use crate::model::{Caller, Level, ListKind, Progress, Request};
+
+/// Passes on one plugin's news that outlasts the request. The plugin may call it without pause.
+pub trait Announcer: Send + Sync {
+    fn resource_updated(&self, caller: &Caller, uri: &str);
+    fn list_changed(&self, kind: ListKind);
+}
+
+/// The longest message or URI that is passed on in a notification.
+const MAX_NOTICE_BYTES: usize = 64 << 10;
+
+pub(super) fn link<T: Holder>(linker: &mut Linker<T>) -> Result<()> {
+    types::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)?;
+    context::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)
+}
+
+impl Capabilities {
+    fn of_request<'a, T>(&'a self, read: impl FnOnce(&'a Request) -> Option<T>) -> Option<T> {
+        read(&self.served.as_ref()?.request)
+    }
+}
+
+impl types::Host for Capabilities {}
+
+impl context::Host for Capabilities {
+    fn request_id(&mut self) -> Result<String> {
+        Ok(self
+            .of_request(|request| Some(request.id.to_string()))
+            .unwrap_or_default())
+    }
+
+    fn subject(&mut self) -> Result<Option<String>> {
+        Ok(self
+            .of_request(|request| request.caller.subject())
+            .map(str::to_owned))
+    }
+
+    fn client_capabilities(&mut self) -> Result<String> {
+        let json = self.of_request(|request| request.capabilities.as_deref());
+        Ok(json.map_or("{}", |json| json.get()).to_owned())
+    }
+
+    fn meta(&mut self) -> Result<Option<String>> {
+        Ok(self
+            .of_request(|request| request.meta.as_ref())
+            .map(ToString::to_string))
+    }
+
+    fn in_task(&mut self) -> Result<bool> {
+        Ok(self
+            .served
+            .as_ref()
+            .is_some_and(|served| served.request.in_task))
+    }
+
+    fn folders(&mut self) -> Result<Vec<context::Folder>> {
+        let folders = self
+            .files
+            .folders()
+            .into_iter()
+            .map(|folder| context::Folder {
+                path: folder.path,
+                writable: folder.writable,
+            });
+        Ok(folders.collect())
+    }
+
+    fn answer(&mut self, key: String) -> Result<Option<String>> {
+        Ok(self
+            .of_request(|request| request.round.answers.get(&key))
+            .map(ToString::to_string))
+    }
+
+    fn resumed(&mut self) -> Result<Option<String>> {
+        Ok(self.of_request(|request| request.round.resumed.clone()))
+    }
+
+    fn progress(&mut self, done: f64, total: Option<f64>, message: Option<String>) -> Result<()> {
+        // JSON has no form for infinity or NaN.
+        if let Some(sink) = self.of_request(|request| request.sink.as_ref())
+            && done.is_finite()
+        {
+            sink.progress(Progress {
+                done,
+                total: total.filter(|total| total.is_finite()),
+                message: message.map(shortened),
+            });
+        }
+        Ok(())
+    }
+
+    fn log(&mut self, level: context::Level, message: String) -> Result<()> {
+        let level = match level {
+            context::Level::Debug => Level::Debug,
+            context::Level::Info => Level::Info,
+            context::Level::Warning => Level::Warning,
+            context::Level::Error => Level::Error,
+        };
+        self.trail.logged(level, &message);
+        if let Some(served) = &self.served
+            && let Some(sink) = &served.request.sink
+        {
+            sink.log(&served.grants.plugin, level, &shortened(message));
+        }
+        Ok(())
+    }
+
+    fn resource_updated(&mut self, uri: String) -> Result<()> {
+        if let Some(served) = &self.served
+            && uri.len() <= MAX_NOTICE_BYTES
+        {
+            served
+                .grants
+                .announcer
+                .resource_updated(&served.request.caller, &uri);
+        }
+        Ok(())
+    }
+
+    fn list_changed(&mut self, which: context::Listing) -> Result<()> {
+        if let Some(served) = &self.served {
+            served.grants.announcer.list_changed(match which {
+                context::Listing::Tools => ListKind::Tools,
+                context::Listing::Resources => ListKind::Resources,
+                context::Listing::Prompts => ListKind::Prompts,
+            });
+        }
+        Ok(())
+    }
+}
+
+fn shortened(mut message: String) -> String {
+    if message.len() > MAX_NOTICE_BYTES {
+        message.truncate(message.floor_char_boundary(MAX_NOTICE_BYTES));
+        message.push('…');
+    }
+    message
+}

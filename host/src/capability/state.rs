@@ -1,0 +1,181 @@
+//! `cubby:plugin/state`: a plugin's own space in the store.
+
+use std::collections::HashMap;
+
+use wasmtime::component::{HasSelf, Linker};
+
+use super::bindings::cubby::plugin::state::{self, Check, Entry, Error, Write};
+use super::{Capabilities, Holder, Served, files};
+use crate::config::StateScope;
+use crate::model::Refusal;
+use crate::store::{self, Commit, Space};
+
+/// Every store can index a key of this length.
+const MAX_KEY_BYTES: usize = 1024;
+const MAX_LOCKS: usize = 64;
+/// What one `scan` may hold in the host's memory.
+const MAX_SCAN_BYTES: u64 = 16 << 20;
+
+/// The locks that a call holds until it ends, by name.
+pub(super) type Locks = HashMap<String, store::Lock>;
+
+/// The outer error traps; the inner one goes to the plugin.
+type Reply<T> = wasmtime::Result<Result<T, Error>>;
+
+pub(super) fn link<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+    state::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)
+}
+
+impl state::Host for Capabilities {
+    async fn get(&mut self, key: String) -> Reply<Option<Entry>> {
+        let served = self.served.as_ref();
+        Ok(async {
+            let (served, space) = space_of(served)?;
+            Ok(served
+                .grants
+                .store
+                .get(&space, &key)
+                .await?
+                .map(Entry::from))
+        }
+        .await)
+    }
+
+    async fn scan(
+        &mut self,
+        prefix: String,
+        after: Option<String>,
+        limit: u32,
+    ) -> Reply<Vec<Entry>> {
+        let served = self.served.as_ref();
+        Ok(async {
+            let (served, space) = space_of(served)?;
+            let store = &served.grants.store;
+            let entries = store
+                .scan(&space, &prefix, after.as_deref(), limit, MAX_SCAN_BYTES)
+                .await?;
+            Ok(entries.into_iter().map(Entry::from).collect())
+        }
+        .await)
+    }
+
+    async fn commit(&mut self, checks: Vec<Check>, writes: Vec<Write>) -> Reply<()> {
+        let committed = commit(self.served.as_ref(), checks, writes).await;
+        let why = match committed {
+            Err(Error::ReadOnly) => "This call may only read.",
+            Err(Error::OverQuota) => {
+                "Its state is full. The limit is `limits.state_size` in cubby.toml."
+            }
+            _ => return Ok(committed),
+        };
+        self.trail
+            .refused(Refusal::never("change its state".into(), why));
+        Ok(committed)
+    }
+
+    async fn lock(&mut self, name: String) -> Reply<()> {
+        let Self { served, locks, .. } = self;
+        Ok(lock(served.as_ref(), locks, name).await)
+    }
+}
+
+async fn commit(
+    served: Option<&Served>,
+    checks: Vec<Check>,
+    writes: Vec<Write>,
+) -> Result<(), Error> {
+    let (served, space) = space_of(served)?;
+    if served.read_only && !writes.is_empty() {
+        return Err(Error::ReadOnly);
+    }
+    writes
+        .iter()
+        .try_for_each(|write| check_length(&write.key))?;
+    let commit = Commit {
+        checks: checks
+            .into_iter()
+            .map(|check| (check.key, check.version))
+            .collect(),
+        writes: writes
+            .into_iter()
+            .map(|write| (write.key, write.value))
+            .collect(),
+        expires: None,
+        quota: Some(served.grants.limits.state_size),
+    };
+    Ok(served.grants.store.commit(&space, commit).await?)
+}
+
+async fn lock(served: Option<&Served>, locks: &mut Locks, name: String) -> Result<(), Error> {
+    let grants = &served.ok_or_else(while_listing)?.grants;
+    if locks.contains_key(&name) {
+        return Ok(());
+    }
+    if locks.len() == MAX_LOCKS {
+        return Err(Error::Unavailable(format!(
+            "a call can hold {MAX_LOCKS} locks at most"
+        )));
+    }
+    let lock = grants.store.lock(grants.plugin.as_str(), &name).await?;
+    locks.insert(name, lock);
+    Ok(())
+}
+
+/// The scope's text is part of the stored format.
+fn space_of(served: Option<&Served>) -> Result<(&Served, Space), Error> {
+    let served = served.ok_or_else(while_listing)?;
+    let scope = match served.grants.config.state {
+        StateScope::Caller => served.request.caller.to_string(),
+        StateScope::Shared => "shared".to_owned(),
+        StateScope::Workspace => {
+            let mut roots = files::workspace_paths(&served.request.workspace).map_err(|why| {
+                Error::Unavailable(format!(
+                    "its state is kept by workspace, and there is none: {why}"
+                ))
+            })?;
+            roots.sort();
+            format!("workspace:{}", serde_json::Value::from(roots))
+        }
+    };
+    let owner = served.grants.plugin.to_string();
+    Ok((served, Space { owner, scope }))
+}
+
+fn while_listing() -> Error {
+    Error::Unavailable("a plugin has no state while it describes itself".into())
+}
+
+fn check_length(key: &str) -> Result<(), Error> {
+    if key.len() > MAX_KEY_BYTES {
+        return Err(Error::Unavailable(format!(
+            "a key can have {MAX_KEY_BYTES} bytes at most"
+        )));
+    }
+    Ok(())
+}
+
+impl From<store::Entry> for Entry {
+    fn from(
+        store::Entry {
+            key,
+            value,
+            version,
+        }: store::Entry,
+    ) -> Self {
+        Self {
+            key,
+            value,
+            version,
+        }
+    }
+}
+
+impl From<store::Error> for Error {
+    fn from(error: store::Error) -> Self {
+        match error {
+            store::Error::Conflict => Self::Conflict,
+            store::Error::OverQuota => Self::OverQuota,
+            store::Error::Unavailable(why) => Self::Unavailable(why),
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! Keeps the snapshot in step with the folder and with `cubby.toml`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::folder::{self, Stamp};
+use super::news::Newsdesk;
+use super::program::Program;
+use super::record::{Key, Verdict};
+use super::slot::{Outcome, Slot};
+use super::snapshot::Settings;
+use super::{Catalog, Failure, Plugin, Progress, Snapshot};
+use crate::capability::Grants;
+use crate::capability::files::FileRules;
+use crate::capability::net::NetRules;
+use crate::config::{Config, Home, Limits};
+use crate::model::{Change, ListKind, PluginName};
+
+/// How long an editor may take between emptying a file and filling it again.
+const SAVE_TIME: Duration = Duration::from_millis(20);
+
+pub(super) struct Loader {
+    settings: Settings,
+    limits: Arc<Limits>,
+    slots: BTreeMap<PluginName, Slot>,
+    /// Files that have no slot, as they can't be named or read.
+    strays: Vec<Failure>,
+    /// Whether files without a cached verdict are compiled.
+    pub(super) loads: bool,
+}
+
+impl Loader {
+    pub(super) fn new(settings: Settings) -> Self {
+        Self {
+            limits: Arc::new(settings.config.limits.clone()),
+            settings,
+            slots: BTreeMap::new(),
+            strays: Vec::new(),
+            loads: false,
+        }
+    }
+
+    /// Looks at every file again, and publishes what has changed.
+    pub(super) fn refresh(&mut self, catalog: &Arc<Catalog>) {
+        self.read_settings(&catalog.home);
+        self.scan(catalog);
+        self.publish(catalog);
+    }
+
+    /// Has a plugin describe itself again.
+    pub(super) fn unsettle(&mut self, name: &PluginName) {
+        if let Some(slot) = self.slots.get_mut(name) {
+            slot.unsettled = true;
+        }
+    }
+
+    /// Takes the verdict on a file, unless the file has changed since.
+    pub(super) fn finish(
+        &mut self,
+        catalog: &Arc<Catalog>,
+        name: &PluginName,
+        key: &Key,
+        verdict: Verdict,
+    ) {
+        if let Some(slot) = self.slots.get_mut(name).filter(|slot| slot.key == *key) {
+            slot.conclude(verdict);
+            if slot.unsettled {
+                catalog.disturbed.notify_one();
+            }
+            self.publish(catalog);
+        }
+    }
+
+    fn read_settings(&mut self, home: &Home) {
+        let mut stamp = Stamp::of(&home.config_file).ok();
+        if stamp == self.settings.stamp {
+            return;
+        }
+        if stamp.is_none_or(|stamp| stamp.size == 0) {
+            // Read half-way through a save, the file would lose its `approve` and `disable` lists.
+            std::thread::sleep(SAVE_TIME);
+            stamp = Stamp::of(&home.config_file).ok();
+        }
+        self.settings.stamp = stamp;
+        self.settings.error = None;
+        match Config::load(home) {
+            Ok(config) if config == *self.settings.config => {}
+            Ok(config) => {
+                if config.limits != *self.limits {
+                    self.limits = Arc::new(config.limits.clone());
+                }
+                self.settings.config = Arc::new(config);
+            }
+            Err(error) => {
+                tracing::warn!("cubby keeps its last good settings until this is mended: {error}");
+                self.settings.error = Some(error.to_string());
+            }
+        }
+    }
+
+    fn scan(&mut self, catalog: &Arc<Catalog>) {
+        let mut earlier = std::mem::take(&mut self.slots);
+        self.strays.clear();
+        let mut named: BTreeMap<PluginName, Vec<PathBuf>> = BTreeMap::new();
+        for (file, name) in folder::files(&catalog.home) {
+            match name {
+                Ok(name) if catalog.selection.includes(&name) => {
+                    named.entry(name).or_default().push(file)
+                }
+                Ok(_) => {}
+                Err(error) => self.strays.push(Failure {
+                    file,
+                    name: None,
+                    reason: error.to_string(),
+                }),
+            }
+        }
+
+        for (name, mut files) in named {
+            let stamp = self.stamp(&files);
+            let file = files.swap_remove(0);
+            let key = match stamp {
+                Ok(stamp) => Key::new(stamp, &self.settings.config.plugin(&name), &catalog.home),
+                Err(reason) => {
+                    self.strays.push(Failure {
+                        file,
+                        name: Some(name),
+                        reason,
+                    });
+                    continue;
+                }
+            };
+            let mut slot = match earlier.remove(&name) {
+                Some(slot) if slot.key == key && slot.file == file => slot,
+                _ => Slot::new(catalog, &name, file, key),
+            };
+            if self.loads {
+                slot.load(catalog, &name, &self.settings.config);
+            }
+            self.slots.insert(name, slot);
+        }
+    }
+
+    /// The stamp of the one file that has a name, if it is fit to be read.
+    fn stamp(&self, files: &[PathBuf]) -> Result<Stamp, String> {
+        if let [first, second, ..] = files {
+            let [first, second] =
+                [first, second].map(|file| file.file_name().unwrap_or_default().display());
+            return Err(format!(
+                "{first} and {second} give the same name. Rename or delete one"
+            ));
+        }
+        let stamp =
+            Stamp::of(&files[0]).map_err(|error| format!("its file can't be read: {error}"))?;
+        folder::check_size(stamp.size, self.limits.plugin_size)
+            .map_err(|fault| fault.to_string())?;
+        Ok(stamp)
+    }
+
+    fn publish(&self, catalog: &Arc<Catalog>) {
+        let old = catalog.snapshot();
+        let mut plugins = BTreeMap::new();
+        let mut failures = self.strays.clone();
+        let mut progress = Progress::default();
+        for (name, slot) in &self.slots {
+            progress.busy += usize::from(slot.job.is_some());
+            match &slot.outcome {
+                Outcome::Pending(replaced) => {
+                    progress.unknown += 1;
+                    // Grants made for the new file must not reach the old one.
+                    let replaced = replaced.as_ref().filter(|plugin| self.is_current(plugin));
+                    plugins.extend(replaced.map(|plugin| (name.clone(), plugin.clone())));
+                }
+                Outcome::Loaded(program) => {
+                    let plugin = match old.plugins.get(name) {
+                        Some(old) if Arc::ptr_eq(&old.program, program) && self.is_current(old) => {
+                            old.clone()
+                        }
+                        _ => Arc::new(self.grant(catalog, name, program)),
+                    };
+                    plugins.insert(name.clone(), plugin);
+                }
+                Outcome::Failed(reason) => failures.push(Failure {
+                    file: slot.file.clone(),
+                    name: Some(name.clone()),
+                    reason: reason.clone(),
+                }),
+            }
+        }
+
+        let serves_the_same = Arc::ptr_eq(&old.config, &self.settings.config)
+            && old
+                .plugins
+                .values()
+                .map(Arc::as_ptr)
+                .eq(plugins.values().map(Arc::as_ptr));
+        if !serves_the_same || old.failures != failures || old.config_stamp != self.settings.stamp {
+            let read_only = catalog.selection.read_only;
+            let new = Arc::new(Snapshot::new(
+                old.generation + 1,
+                self.settings.clone(),
+                plugins,
+                failures,
+                read_only,
+            ));
+            catalog.snapshot.store(new.clone());
+            if !serves_the_same {
+                announce(catalog, &old, &new);
+            }
+        }
+        catalog.progress.send_replace(progress);
+    }
+
+    fn is_current(&self, plugin: &Plugin) -> bool {
+        Arc::ptr_eq(&plugin.grants.limits, &self.limits)
+            && plugin.config == self.settings.config.plugin(&plugin.name)
+    }
+
+    fn grant(&self, catalog: &Arc<Catalog>, name: &PluginName, program: &Arc<Program>) -> Plugin {
+        let config = self.settings.config.plugin(name);
+        let grants = Grants {
+            plugin: name.clone(),
+            limits: self.limits.clone(),
+            home: catalog.home.clone(),
+            files: Arc::new(FileRules::new(&config.files, &catalog.home)),
+            net: Arc::new(NetRules::new(&config, &catalog.home)),
+            store: catalog.store.clone(),
+            announcer: Box::new(Newsdesk::new(Arc::downgrade(catalog), name.clone())),
+            config,
+        };
+        Plugin::new(program.clone(), grants, catalog.workshop.clone())
+    }
+}
+
+fn announce(catalog: &Catalog, old: &Snapshot, new: &Snapshot) {
+    let either = |has: fn(&Plugin) -> bool| {
+        old.plugins
+            .values()
+            .chain(new.plugins.values())
+            .any(|it| has(it))
+    };
+    catalog.announce(Change::List(ListKind::Tools));
+    if either(|plugin| plugin.listing.has_resources) {
+        catalog.announce(Change::List(ListKind::Resources));
+    }
+    if either(|plugin| !plugin.listing.prompts.is_empty()) {
+        catalog.announce(Change::List(ListKind::Prompts));
+    }
+}

@@ -1,0 +1,204 @@
+//! The plugins folder and `cubby.toml`, as a snapshot that is swapped whole when either changes.
+
+mod folder;
+mod loader;
+mod news;
+mod plugin;
+mod program;
+mod record;
+mod served;
+mod slot;
+mod snapshot;
+mod template;
+mod vet;
+mod watch;
+mod workshop;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+use parking_lot::Mutex;
+use tokio::sync::{Notify, broadcast};
+use tokio::time::Instant;
+
+pub use folder::{digest, files};
+pub use plugin::Plugin;
+pub use served::{ServedPrompt, ServedTool};
+pub use snapshot::{Failure, ServedTemplate, Snapshot};
+
+use self::folder::{Stamp, Wasm};
+use self::loader::Loader;
+use self::snapshot::Settings;
+use self::workshop::Workshop;
+pub use crate::capability::Call;
+use crate::config::{Config, ConfigError, Home};
+use crate::executor;
+use crate::model::{Change, ListKind, Listing, PluginName};
+use crate::sandbox::Fault;
+use crate::store::Store;
+
+/// How long after start-up a list waits for plugins. The least patient clients give up at 30 s.
+const FIRST_LIST_WAIT: Duration = Duration::from_secs(20);
+
+/// Which of what is installed is served.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    pub only: Option<BTreeSet<PluginName>>,
+    /// Leaves out every tool that does more than read.
+    pub read_only: bool,
+}
+
+impl Selection {
+    fn includes(&self, name: &PluginName) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(name))
+    }
+}
+
+/// How far loading has come.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    /// Files with no verdict yet.
+    unknown: usize,
+    /// Files being examined, some of them for a second time.
+    busy: usize,
+}
+
+pub struct Catalog {
+    home: Arc<Home>,
+    store: Arc<dyn Store>,
+    selection: Selection,
+    workshop: Arc<Workshop>,
+    opened: Instant,
+    snapshot: ArcSwap<Snapshot>,
+    loader: Mutex<Loader>,
+    progress: tokio::sync::watch::Sender<Progress>,
+    changes: broadcast::Sender<Change>,
+    /// Lists that plugins have asked to have made again.
+    relist: Mutex<HashSet<(PluginName, ListKind)>>,
+    /// Wakes the watcher.
+    disturbed: Notify,
+}
+
+impl Catalog {
+    /// Reads `cubby.toml` and the cached listings. It compiles nothing and runs no plugin.
+    pub fn open(
+        home: Home,
+        store: Arc<dyn Store>,
+        selection: Selection,
+    ) -> Result<Arc<Self>, ConfigError> {
+        // Stamped before it is read, so that a save in between is noticed.
+        let stamp = Stamp::of(&home.config_file).ok();
+        let config = Arc::new(Config::load(&home)?);
+        let home = Arc::new(home);
+        let workshop = Arc::new(Workshop::new(home.clone(), config.limits.clone()));
+        let settings = Settings {
+            config,
+            error: None,
+            stamp,
+        };
+        let empty = Snapshot::new(0, settings.clone(), BTreeMap::new(), Vec::new(), false);
+        let catalog = Arc::new(Self {
+            home,
+            store,
+            selection,
+            workshop,
+            opened: Instant::now(),
+            snapshot: ArcSwap::from_pointee(empty),
+            loader: Mutex::new(Loader::new(settings)),
+            progress: Default::default(),
+            changes: broadcast::Sender::new(1024),
+            relist: Mutex::default(),
+            disturbed: Notify::new(),
+        });
+        catalog.loader.lock().refresh(&catalog);
+        Ok(catalog)
+    }
+
+    /// Loads what was not cached, and from then on follows changes, all in the background.
+    pub fn watch(self: &Arc<Self>) {
+        let catalog = self.clone();
+        executor::handle().spawn(async move {
+            // Ready by the time that the handshake is over. A failure is reported where it matters.
+            let _ = catalog.workshop.sandbox();
+            watch::follow(catalog).await;
+        });
+    }
+
+    /// The snapshot once every file has its verdict, however long that takes.
+    pub async fn load_all(self: &Arc<Self>) -> Arc<Snapshot> {
+        {
+            let mut loader = self.loader.lock();
+            loader.loads = true;
+            loader.refresh(self);
+        }
+        let _ = self
+            .progress
+            .subscribe()
+            .wait_for(|progress| progress.busy == 0)
+            .await;
+        self.snapshot()
+    }
+
+    /// The snapshot once the plugins found at start are loaded, or have had their time.
+    pub async fn loaded(self: &Arc<Self>) -> Arc<Snapshot> {
+        let deadline = self.opened + FIRST_LIST_WAIT;
+        if self.progress.borrow().unknown > 0 && Instant::now() < deadline {
+            let mut progress = self.progress.subscribe();
+            let _ = tokio::time::timeout_at(
+                deadline,
+                progress.wait_for(|progress| progress.unknown == 0),
+            )
+            .await;
+        }
+        self.current()
+    }
+
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.snapshot.load_full()
+    }
+
+    /// The snapshot to run a call on. It does not wait for the watcher to notice a saved
+    /// `cubby.toml`, so that a revoked grant is gone for the very next call.
+    pub fn current(self: &Arc<Self>) -> Arc<Snapshot> {
+        let snapshot = self.snapshot();
+        if Stamp::of(&self.home.config_file).ok() == snapshot.config_stamp {
+            return snapshot;
+        }
+        self.loader.lock().refresh(self);
+        self.snapshot()
+    }
+
+    /// Compiles a component and has it describe itself, as if it were installed as `name`.
+    pub async fn examine(&self, name: &PluginName, bytes: Vec<u8>) -> Result<Arc<Listing>, String> {
+        let config = self.snapshot().config.clone();
+        let examined = async {
+            folder::check_size(bytes.len() as u64, config.limits.plugin_size)?;
+            let code = self.workshop.compile(&Wasm::new(bytes)).await?;
+            self.workshop.describe(name, &code, &config).await
+        };
+        examined
+            .await
+            .map(Arc::new)
+            .map_err(|fault: Fault| fault.to_string())
+    }
+
+    pub fn changes(&self) -> broadcast::Receiver<Change> {
+        self.changes.subscribe()
+    }
+
+    pub fn home(&self) -> &Home {
+        &self.home
+    }
+
+    /// Does the work that was put off so that a reply could leave first.
+    pub fn settle(&self) {
+        self.workshop.settle();
+    }
+
+    fn announce(&self, change: Change) {
+        // It fails only when no one listens.
+        let _ = self.changes.send(change);
+    }
+}

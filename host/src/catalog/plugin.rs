@@ -1,0 +1,126 @@
+//! A loaded file together with its grants.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::value::RawValue;
+
+use super::program::Program;
+use super::workshop::Workshop;
+use crate::capability::net::NetRules;
+use crate::capability::{Call, Capabilities, Grants};
+use crate::config::PluginConfig;
+use crate::model::{
+    Completion, Contents, Conversation, Exceeded, Listing, Output, Page, PluginName, Stop,
+};
+use crate::sandbox::{Answer, Bounds, Fault, Run};
+
+pub struct Plugin {
+    pub name: PluginName,
+    pub file: PathBuf,
+    /// The file's SHA-256, in hexadecimal.
+    pub digest: String,
+    pub listing: Arc<Listing>,
+    pub config: Arc<PluginConfig>,
+    pub net: Arc<NetRules>,
+    pub(super) program: Arc<Program>,
+    pub(super) grants: Arc<Grants>,
+    workshop: Arc<Workshop>,
+}
+
+impl Plugin {
+    pub(super) fn new(program: Arc<Program>, grants: Grants, workshop: Arc<Workshop>) -> Self {
+        Self {
+            name: grants.plugin.clone(),
+            file: program.file.clone(),
+            digest: program.digest.clone(),
+            listing: program.listing.clone(),
+            config: grants.config.clone(),
+            net: grants.net.clone(),
+            grants: Arc::new(grants),
+            program,
+            workshop,
+        }
+    }
+
+    pub async fn call_tool(
+        &self,
+        call: Call<'_>,
+        name: &str,
+        arguments: &RawValue,
+    ) -> Result<Output, Stop> {
+        self.conclude(
+            call,
+            self.prepare(call).await?.call_tool(name, arguments).await,
+        )
+    }
+
+    pub async fn list_resources(&self, call: Call<'_>, cursor: Option<&str>) -> Result<Page, Stop> {
+        self.conclude(call, self.prepare(call).await?.list_resources(cursor).await)
+    }
+
+    pub async fn read_resource(&self, call: Call<'_>, uri: &str) -> Result<Contents, Stop> {
+        self.conclude(call, self.prepare(call).await?.read_resource(uri).await)
+    }
+
+    pub async fn get_prompt(
+        &self,
+        call: Call<'_>,
+        name: &str,
+        arguments: Vec<(String, String)>,
+    ) -> Result<Conversation, Stop> {
+        self.conclude(
+            call,
+            self.prepare(call).await?.get_prompt(name, &arguments).await,
+        )
+    }
+
+    pub async fn complete(
+        &self,
+        call: Call<'_>,
+        completion: Completion,
+    ) -> Result<Vec<String>, Stop> {
+        self.conclude(call, self.prepare(call).await?.complete(completion).await)
+    }
+
+    async fn prepare<'a>(&'a self, call: Call<'a>) -> Result<Run<'a>, Stop> {
+        let stop = |fault: Fault| fault.into_stop(&self.name, call.trail);
+        let limits = &self.grants.limits;
+        let (time, out_of_time): (_, fn(_) -> _) = if call.request.in_task {
+            (limits.task_timeout, Exceeded::TaskTime)
+        } else {
+            (
+                self.config.timeout.unwrap_or(limits.timeout),
+                Exceeded::Time,
+            )
+        };
+        let code = self.program.code(&self.workshop).await.map_err(stop)?;
+        Ok(Run {
+            code,
+            sandbox: self.workshop.sandbox().map_err(stop)?,
+            capabilities: Capabilities::for_call(&self.grants, call),
+            bounds: Bounds {
+                time,
+                out_of_time,
+                memory: self.config.memory.unwrap_or(limits.memory),
+                result_size: limits.result_size,
+            },
+            trail: call.trail,
+        })
+    }
+
+    fn conclude<T>(&self, call: Call<'_>, answer: Answer<T>) -> Result<T, Stop> {
+        let mut answer = answer.map_err(|fault| fault.into_stop(&self.name, call.trail))?;
+        // The plugin hands on only its own note. The rest of the round goes on as it came.
+        let round = &call.request.round;
+        match &mut answer {
+            Err(Stop::NeedsInput(questions)) => {
+                questions.round.answers = round.answers.clone();
+                questions.round.approval = round.approval.clone();
+            }
+            Err(Stop::NeedsTask(next)) => **next = round.clone(),
+            _ => {}
+        }
+        answer
+    }
+}

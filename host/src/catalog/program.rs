@@ -1,0 +1,75 @@
+//! One version of one file, with what is costly to make of it. Snapshots share it.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use tokio::sync::OnceCell;
+
+use super::template::Template;
+use super::workshop::Workshop;
+use crate::model::Listing;
+use crate::sandbox::{Code, Fault};
+use crate::schema::Schema;
+
+pub(super) struct Program {
+    pub(super) file: PathBuf,
+    size: u64,
+    pub(super) digest: String,
+    pub(super) listing: Arc<Listing>,
+    /// One for each of the listing's tools.
+    pub(super) schemas: Box<[Schemas]>,
+    /// One for each of the listing's templates.
+    templates: Box<[Template]>,
+    code: OnceCell<Arc<Code>>,
+}
+
+#[derive(Default)]
+pub(super) struct Schemas {
+    pub(super) input: OnceLock<Result<Box<Schema>, String>>,
+    pub(super) output: OnceLock<Result<Box<Schema>, String>>,
+}
+
+impl Program {
+    pub(super) fn new(file: PathBuf, size: u64, digest: String, listing: Arc<Listing>) -> Self {
+        Self {
+            schemas: listing.tools.iter().map(|_| Schemas::default()).collect(),
+            templates: listing
+                .templates
+                .iter()
+                .map(|_| Template::default())
+                .collect(),
+            code: OnceCell::new(),
+            file,
+            size,
+            digest,
+            listing,
+        }
+    }
+
+    /// Mapped at the first call, and compiled again if the cache has lost it.
+    pub(super) async fn code(&self, workshop: &Workshop) -> Result<&Arc<Code>, Fault> {
+        if let Some(code) = self.code.get() {
+            return Ok(code);
+        }
+        // Boxed, or every call's future would have room for a compilation.
+        Box::pin(self.code.get_or_try_init(|| self.load(workshop))).await
+    }
+
+    async fn load(&self, workshop: &Workshop) -> Result<Arc<Code>, Fault> {
+        if let Some(code) = workshop.cached(&self.digest)? {
+            return Ok(code);
+        }
+        let (digest, code) = workshop.compile_file(&self.file, self.size).await?;
+        if digest != self.digest {
+            return Err(Fault::Host(
+                "its file is being replaced. Try again in a moment".into(),
+            ));
+        }
+        Ok(code)
+    }
+
+    pub(super) fn has_template_for(&self, uri: &str) -> bool {
+        let mut templates = self.templates.iter().zip(&self.listing.templates);
+        templates.any(|(template, link)| template.matches(&link.uri, uri))
+    }
+}

@@ -1,0 +1,78 @@
+//! `cache/listings/NAME.json`: what came of loading a file, so that start-up runs no plugin.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::folder::{self, Stamp};
+use crate::capability::Environment;
+use crate::config::{Home, PluginConfig};
+use crate::disk;
+use crate::model::{Listing, PluginName};
+
+/// Another version of cubby may judge a file differently, so its records are made anew.
+const FORMAT: &str = concat!("1/", env!("CARGO_PKG_VERSION"));
+
+/// All that a verdict depends on.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Key {
+    pub(super) stamp: Stamp,
+    /// A digest of the variables that the plugin describes itself with.
+    env: Option<String>,
+}
+
+impl Key {
+    pub(super) fn new(stamp: Stamp, config: &PluginConfig, home: &Home) -> Self {
+        let env = Environment::for_listing(config, home);
+        let env = (!env.is_empty()).then(|| folder::digest(format!("{env:?}").as_bytes()));
+        Self { stamp, env }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Verdict {
+    Loaded {
+        digest: String,
+        listing: Arc<Listing>,
+    },
+    Failed {
+        reason: String,
+        may_pass: bool,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Record {
+    format: String,
+    key: Key,
+    verdict: Verdict,
+}
+
+/// A record that is missing, damaged or out of date is simply not there.
+pub(super) fn read(home: &Home, name: &PluginName, key: &Key) -> Option<Verdict> {
+    let record: Record = serde_json::from_slice(&fs::read(path(home, name)).ok()?).ok()?;
+    (record.format == FORMAT && record.key == *key).then_some(record.verdict)
+}
+
+pub(super) fn write(home: &Home, name: &PluginName, key: Key, verdict: Verdict) {
+    let record = Record {
+        format: FORMAT.to_owned(),
+        key,
+        verdict,
+    };
+    let written = serde_json::to_vec(&record)
+        .map_err(Into::into)
+        .and_then(|json| disk::write_private(&path(home, name), &json));
+    if let Err(error) = written {
+        tracing::warn!(
+            "{name} will load slowly next time, as its listing can't be cached: {error}"
+        );
+    }
+}
+
+fn path(home: &Home, name: &PluginName) -> PathBuf {
+    home.cache.join(format!("listings/{name}.json"))
+}

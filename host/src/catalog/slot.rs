@@ -1,0 +1,105 @@
+//! One plugin's file, on its way from being found to being loaded.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use tokio_util::task::AbortOnDropHandle;
+
+use super::program::Program;
+use super::record::{self, Key, Verdict};
+use super::{Catalog, Plugin};
+use crate::config::Config;
+use crate::executor;
+use crate::model::PluginName;
+use crate::sandbox::Fault;
+
+pub(super) struct Slot {
+    pub(super) file: PathBuf,
+    pub(super) key: Key,
+    pub(super) outcome: Outcome,
+    /// Whether it is still to be examined, for the first time or once more.
+    pub(super) unsettled: bool,
+    /// Dropped with the slot, so a file that changes again stops being compiled.
+    pub(super) job: Option<AbortOnDropHandle<()>>,
+}
+
+pub(super) enum Outcome {
+    /// With the version that it replaces, which serves in the meantime.
+    Pending(Option<Arc<Plugin>>),
+    Loaded(Arc<Program>),
+    Failed(String),
+}
+
+impl Slot {
+    pub(super) fn new(catalog: &Catalog, name: &PluginName, file: PathBuf, key: Key) -> Self {
+        let cached = record::read(&catalog.home, name, &key);
+        let mut slot = Self {
+            file,
+            key,
+            outcome: Outcome::Pending(catalog.snapshot().plugins.get(name).cloned()),
+            unsettled: matches!(cached, None | Some(Verdict::Failed { may_pass: true, .. })),
+            job: None,
+        };
+        if let Some(verdict) = cached {
+            slot.conclude(verdict);
+        }
+        slot
+    }
+
+    /// Starts to examine the file in the background, if that is due.
+    pub(super) fn load(&mut self, catalog: &Arc<Catalog>, name: &PluginName, config: &Arc<Config>) {
+        if !self.unsettled || self.job.is_some() {
+            return;
+        }
+        self.unsettled = false;
+        let (catalog, name, config) = (catalog.clone(), name.clone(), config.clone());
+        let (file, key) = (self.file.clone(), self.key.clone());
+        self.job = Some(AbortOnDropHandle::new(executor::handle().spawn(
+            async move {
+                let verdict = judge(&catalog, &config, &name, &file, key.stamp.size).await;
+                let (home, saved) = (
+                    catalog.home.clone(),
+                    (name.clone(), key.clone(), verdict.clone()),
+                );
+                let _ = tokio::task::spawn_blocking(move || {
+                    record::write(&home, &saved.0, saved.1, saved.2)
+                })
+                .await;
+                catalog.loader.lock().finish(&catalog, &name, &key, verdict);
+            },
+        )));
+    }
+
+    pub(super) fn conclude(&mut self, verdict: Verdict) {
+        self.job = None;
+        self.outcome = match verdict {
+            Verdict::Loaded { digest, listing } => {
+                let program = Program::new(self.file.clone(), self.key.stamp.size, digest, listing);
+                Outcome::Loaded(Arc::new(program))
+            }
+            Verdict::Failed { reason, .. } => Outcome::Failed(reason),
+        };
+    }
+}
+
+async fn judge(
+    catalog: &Catalog,
+    config: &Config,
+    name: &PluginName,
+    file: &Path,
+    size: u64,
+) -> Verdict {
+    let examined = async {
+        let (digest, code) = catalog.workshop.compile_file(file, size).await?;
+        let listing = catalog.workshop.describe(name, &code, config).await?.into();
+        Ok(Verdict::Loaded { digest, listing })
+    };
+    examined.await.unwrap_or_else(|fault: Fault| {
+        let reason = fault.to_string();
+        tracing::info!("{name} did not load: {reason:?}");
+        Verdict::Failed {
+            reason,
+            may_pass: fault.may_pass(),
+        }
+    })
+}

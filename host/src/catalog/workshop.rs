@@ -1,0 +1,158 @@
+//! Gets from a component's bytes to code that can run, through the cache in `cache/code/`.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
+use wasmtime::component::Component;
+
+use super::folder::Wasm;
+use super::vet;
+use crate::capability::{Capabilities, Environment};
+use crate::config::{Config, Home, Limits};
+use crate::model::{Exceeded, Listing, PluginName, Trail};
+use crate::sandbox::{Bounds, Code, Fault, LISTING_SLOTS, Run, Sandbox, compiler};
+use crate::{disk, executor};
+
+const LISTING_TIME: Duration = Duration::from_secs(5);
+/// Files from this size on take seconds to compile, so small ones don't queue behind them.
+const LARGE_FILE: u64 = 4 << 20;
+
+pub(super) struct Workshop {
+    home: Arc<Home>,
+    limits_at_start: Limits,
+    sandbox: OnceLock<Result<Sandbox, String>>,
+    small_files: Semaphore,
+    large_files: Semaphore,
+    listing_slots: Semaphore,
+}
+
+impl Workshop {
+    pub(super) fn new(home: Arc<Home>, limits_at_start: Limits) -> Self {
+        Self {
+            home,
+            limits_at_start,
+            sandbox: OnceLock::new(),
+            small_files: Semaphore::new(executor::processors().max(2)),
+            large_files: Semaphore::new(2),
+            listing_slots: Semaphore::new(LISTING_SLOTS as usize),
+        }
+    }
+
+    /// Made when it is first needed: a list can be served without it.
+    pub(super) fn sandbox(&self) -> Result<&Sandbox, Fault> {
+        self.sandbox
+            .get_or_init(|| {
+                Sandbox::new(&self.limits_at_start).map_err(|error| format!("{error:#}"))
+            })
+            .as_ref()
+            .map_err(|why| Fault::Host(format!("the sandbox can't be set up: {why}")))
+    }
+
+    pub(super) fn settle(&self) {
+        if let Some(Ok(sandbox)) = self.sandbox.get() {
+            sandbox.settle();
+        }
+    }
+
+    /// The code of the component with this digest, if the cache has it whole.
+    pub(super) fn cached(&self, digest: &str) -> Result<Option<Arc<Code>>, Fault> {
+        let sandbox = self.sandbox()?;
+        #[expect(unsafe_code)]
+        // SAFETY: only `compile` writes there, by renaming a whole file into a private folder
+        // that no plugin can reach.
+        let mapped = unsafe { sandbox.map(&self.code_file(sandbox, digest)) };
+        mapped
+            .ok()
+            .map(|component| link(sandbox, &component))
+            .transpose()
+    }
+
+    /// Gives the file's digest too. Files wait their turn unread, so many take no more memory.
+    pub(super) async fn compile_file(
+        &self,
+        file: &Path,
+        size: u64,
+    ) -> Result<(String, Arc<Code>), Fault> {
+        let lane = if size < LARGE_FILE {
+            &self.small_files
+        } else {
+            &self.large_files
+        };
+        let _turn = lane.acquire().await;
+        let wasm = Wasm::read(file, size).await?;
+        let code = self.compile(&wasm).await?;
+        Ok((wasm.digest, code))
+    }
+
+    pub(super) async fn compile(&self, wasm: &Wasm) -> Result<Arc<Code>, Fault> {
+        if let Some(code) = self.cached(&wasm.digest)? {
+            return Ok(code);
+        }
+        // Processes that start together compile a file once. Without the lock it is merely twice.
+        let lock = self.home.cache.join("locks").join(&wasm.digest[..2]);
+        let _lock = spawn_blocking(move || disk::lock(&lock)).await;
+        if let Some(code) = self.cached(&wasm.digest)? {
+            return Ok(code);
+        }
+
+        let sandbox = self.sandbox()?;
+        let compiled = Arc::new(compiler::compile(&wasm.bytes, sandbox.layout()).await?);
+        let (file, to_save) = (self.code_file(sandbox, &wasm.digest), compiled.clone());
+        if let Ok(Err(error)) =
+            spawn_blocking(move || disk::write_private(&file, to_save.bytes())).await
+        {
+            tracing::warn!(
+                "the next start will be slow, as compiled code can't be cached: {error}"
+            );
+        }
+        match self.cached(&wasm.digest)? {
+            Some(code) => Ok(code),
+            None => match sandbox.adopt(&compiled) {
+                Ok(component) => link(sandbox, &component),
+                Err(error) => Err(Fault::Rejected(format!(
+                    "it does not fit in an instance slot: {error:#}"
+                ))),
+            },
+        }
+    }
+
+    /// Asks a plugin what it offers.
+    pub(super) async fn describe(
+        &self,
+        name: &PluginName,
+        code: &Arc<Code>,
+        config: &Config,
+    ) -> Result<Listing, Fault> {
+        let (plugin, limits) = (config.plugin(name), &config.limits);
+        let environment = Environment::Fixed(Environment::for_listing(&plugin, &self.home));
+        let trail = Trail::default();
+        let _slot = self.listing_slots.acquire().await;
+        let run = Run {
+            sandbox: self.sandbox()?,
+            code,
+            capabilities: Capabilities::for_listing(environment, limits, &trail),
+            bounds: Bounds {
+                time: LISTING_TIME,
+                out_of_time: Exceeded::ListingTime,
+                memory: plugin.memory.unwrap_or(limits.memory),
+                result_size: limits.result_size,
+            },
+            trail: &trail,
+        };
+        vet::listing(run.describe().await?)
+    }
+
+    fn code_file(&self, sandbox: &Sandbox, digest: &str) -> PathBuf {
+        self.home.cache.join(format!(
+            "code/{digest}-{:016x}.cwasm",
+            sandbox.compatibility()
+        ))
+    }
+}
+
+fn link(sandbox: &Sandbox, component: &Component) -> Result<Arc<Code>, Fault> {
+    sandbox.link(component).map_err(Fault::Rejected)
+}

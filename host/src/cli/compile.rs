@@ -1,0 +1,16 @@
+//! The hidden command by which cubby compiles a plugin in a process of its own.
+
+use std::process::ExitCode;
+
+use crate::sandbox::{Layout, compiler};
+
+#[derive(clap::Args)]
+pub struct Args {
+    layout: Layout,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        compiler::serve(self.layout)
+    }
+}

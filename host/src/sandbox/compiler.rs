@@ -1,0 +1,111 @@
+//! Compiles a component in a process of its own, so that the compiler's memory goes back to the
+//! system, and a file that crashes or stalls it harms nothing else.
+//!
+//! The child reads a length and that many bytes, writes the code, and quits if its input closes.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::{ExitCode, Stdio};
+use std::time::Duration;
+
+use clap::ValueEnum;
+use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
+use wasmparser::Parser;
+
+use super::{Fault, Layout, engine};
+
+/// The hidden subcommand that calls [`serve`].
+pub const SUBCOMMAND: &str = "internal-compile";
+const TIME_LIMIT: Duration = Duration::from_mins(5);
+/// The child's exit code for a file that is at fault itself.
+const REJECTED: u8 = 3;
+
+/// Machine code, straight from the compiler.
+pub struct Compiled(Vec<u8>);
+
+impl Compiled {
+    pub fn bytes(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+pub async fn compile(wasm: &[u8], layout: Layout) -> Result<Compiled, Fault> {
+    if Parser::is_core_wasm(wasm) {
+        return Err(Fault::Rejected(
+            "it is a core WebAssembly module, not a component. Build it for the target \
+             wasm32-wasip2, or wrap it with `wasm-tools component new`"
+                .into(),
+        ));
+    }
+    if !Parser::is_component(wasm) {
+        return Err(Fault::Rejected(
+            "it is not a WebAssembly component. If it is a download or a copy, make it again"
+                .into(),
+        ));
+    }
+    let output = tokio::time::timeout(TIME_LIMIT, run_child(wasm, layout))
+        .await
+        .unwrap_or_else(|elapsed| Err(elapsed.into()))
+        .map_err(|error| Fault::Host(format!("the compiler did not finish: {error}")))?;
+    let message = String::from_utf8_lossy(&output.stderr);
+    match output.status.code() {
+        Some(0) => Ok(Compiled(output.stdout)),
+        Some(code) if code == i32::from(REJECTED) => Err(Fault::Rejected(format!(
+            "it is damaged, incomplete or not supported: {message}. Copy or build it again"
+        ))),
+        _ => Err(Fault::Host(format!(
+            "the compiler failed ({}): {message}",
+            output.status
+        ))),
+    }
+}
+
+async fn run_child(wasm: &[u8], layout: Layout) -> io::Result<std::process::Output> {
+    let layout = layout.to_possible_value().expect("no layout is hidden");
+    let mut child = Command::new(own_program()?)
+        .args([SUBCOMMAND, layout.get_name()])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .kill_on_drop(true)
+        .spawn()?;
+    let mut input = child.stdin.take().expect("stdin is piped");
+    input.write_u64_le(wasm.len() as u64).await?;
+    input.write_all(wasm).await?;
+    child.wait_with_output().await
+}
+
+fn own_program() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") {
+        // This very version, even after an upgrade has replaced its file.
+        Ok("/proc/self/exe".into())
+    } else {
+        std::env::current_exe()
+    }
+}
+
+/// The child's side.
+pub fn serve(layout: Layout) -> anyhow::Result<ExitCode> {
+    let mut length = [0; 8];
+    io::stdin().read_exact(&mut length)?;
+    let mut wasm = vec![0; u64::from_le_bytes(length).try_into()?];
+    io::stdin().read_exact(&mut wasm)?;
+    std::thread::spawn(|| {
+        // The parent has gone, however it died.
+        let _ = io::stdin().read(&mut [0]);
+        std::process::exit(1);
+    });
+    match engine::for_compiling(layout)?.precompile_component(&wasm) {
+        Ok(code) => {
+            let mut output = io::stdout().lock();
+            output.write_all(&code)?;
+            output.flush()?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Err(error) => {
+            write!(io::stderr(), "{error:#}")?;
+            Ok(REJECTED.into())
+        }
+    }
+}

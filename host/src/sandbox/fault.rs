@@ -1,0 +1,86 @@
+//! Why a plugin gave no answer.
+
+use wasmtime::{PoolConcurrencyLimitError, Trap};
+use wasmtime_wasi::I32Exit;
+
+use crate::model::{Exceeded, PluginName, Stop, Trail};
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Fault {
+    /// The file can't be run.
+    #[error("{0}")]
+    Rejected(String),
+    #[error("{0}")]
+    Exceeded(#[from] Exceeded),
+    /// It trapped or exited. The text holds what it printed last, such as a panic's message.
+    #[error("it crashed: {0}")]
+    Crashed(String),
+    /// It returned something that the contract does not allow.
+    #[error("{0}")]
+    Malformed(String),
+    /// The host was unable to run it. Another try may work.
+    #[error("{0}")]
+    Host(String),
+}
+
+impl Fault {
+    /// How much of a plugin's last output goes into the message.
+    const LAST_WORDS: usize = 2048;
+
+    pub(super) fn of_trap(error: &wasmtime::Error, trail: &Trail, result_size: u64) -> Self {
+        if let Some(exceeded) = error.downcast_ref::<Exceeded>() {
+            return (*exceeded).into();
+        }
+        if error.downcast_ref() == Some(&Trap::StackOverflow) {
+            return Exceeded::Stack.into();
+        }
+        if error.is::<PoolConcurrencyLimitError>() {
+            return Self::Host(
+                "every instance slot is in use. A higher `limits.calls` takes effect after a restart".into(),
+            );
+        }
+        let cause = match (
+            error.downcast_ref::<I32Exit>(),
+            error.downcast_ref::<Trap>(),
+        ) {
+            (Some(I32Exit(status)), _) => format!("it exited with status {status}"),
+            // Compilers keep a stack of their own at the low end of memory, so it overflows thus.
+            (_, Some(trap @ Trap::MemoryOutOfBounds)) => {
+                format!("{trap}, from a stack overflow or a bad pointer")
+            }
+            _ => error.root_cause().to_string(),
+        };
+        // wasmtime has no public type for this error.
+        if cause.contains("fuel allocated for hostcalls") {
+            return Exceeded::Result(result_size).into();
+        }
+        Self::Crashed(trail.read(|log| {
+            let start = log.printed.len().saturating_sub(Self::LAST_WORDS);
+            match String::from_utf8_lossy(&log.printed[start..]).trim() {
+                "" => cause,
+                printed => format!("{cause}\n{printed}"),
+            }
+        }))
+    }
+
+    /// Whether the same file might fare better on another try.
+    pub fn may_pass(&self) -> bool {
+        matches!(
+            self,
+            Self::Host(_) | Self::Exceeded(Exceeded::ListingTime(_) | Exceeded::Memory(_))
+        )
+    }
+
+    /// What the caller is told.
+    pub fn into_stop(self, plugin: &PluginName, trail: &Trail) -> Stop {
+        Stop::Failed(match self {
+            Self::Exceeded(limit) => format!("{plugin} was stopped: {limit}."),
+            Self::Crashed(cause) => {
+                trail.crashed();
+                format!("{plugin} crashed: {cause}")
+            }
+            Self::Malformed(why) => format!("{plugin} gave a bad result: {why}."),
+            Self::Rejected(why) | Self::Host(why) => format!("{plugin} can't run: {why}."),
+        })
+    }
+}

@@ -1,0 +1,162 @@
+//! The life of one instance: made for one call, held to that call's limits, and thrown away.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use wasmtime::component::Instance;
+use wasmtime::{ResourceLimiter, Store};
+
+use super::scheduler::FIRST_SLICE;
+use super::{Code, Fault, Sandbox, engine};
+use crate::capability::{Capabilities, Holder};
+use crate::model::{Exceeded, Trail};
+
+/// What a plugin may hand the host at once, even where results are held to less.
+const MIN_TRANSFER: u64 = 64 << 20;
+
+/// The limits of one call.
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    pub time: Duration,
+    /// What to report when that time is over.
+    pub out_of_time: fn(Duration) -> Exceeded,
+    pub memory: u64,
+    pub result_size: u64,
+}
+
+/// One call, about to run. The methods that consume it are the things that a plugin can be asked.
+pub struct Run<'a> {
+    pub sandbox: &'a Sandbox,
+    pub code: &'a Arc<Code>,
+    pub capabilities: Capabilities,
+    pub bounds: Bounds,
+    pub trail: &'a Trail,
+}
+
+/// A store's data.
+pub(super) struct Guest {
+    /// None before and after the call.
+    pub(super) capabilities: Option<Capabilities>,
+    pub(super) meter: Meter,
+}
+
+impl Holder for Guest {
+    fn capabilities(&mut self) -> &mut Capabilities {
+        self.capabilities.get_or_insert_default()
+    }
+}
+
+pub(super) fn new_store(code: &Code, memory: u64) -> Store<Guest> {
+    let guest = Guest {
+        capabilities: None,
+        meter: Meter {
+            used: 0,
+            limit: memory,
+        },
+    };
+    let mut store = Store::new(code.pre.engine(), guest);
+    store.limiter(|guest| &mut guest.meter);
+    store.epoch_deadline_async_yield_and_update(1);
+    store.set_epoch_deadline(FIRST_SLICE);
+    store
+}
+
+impl Run<'_> {
+    /// Hands `work` an instance that nothing has called before.
+    pub(super) async fn in_instance<T>(
+        self,
+        work: impl AsyncFnOnce(&mut Store<Guest>, Instance) -> wasmtime::Result<T>,
+    ) -> Result<T, Fault> {
+        let Self {
+            sandbox,
+            code,
+            capabilities,
+            bounds,
+            trail,
+        } = self;
+        let (mut store, spare) = match sandbox.standby.take(code, bounds.memory) {
+            Some((store, instance)) => (store, Some(instance)),
+            None => (new_store(code, bounds.memory), None),
+        };
+        store.data_mut().capabilities = Some(capabilities);
+        store.set_epoch_deadline(FIRST_SLICE);
+        store.set_hostcall_fuel(
+            bounds
+                .result_size
+                .max(MIN_TRANSFER)
+                .try_into()
+                .unwrap_or(usize::MAX),
+        );
+
+        let call = sandbox.scheduler.drive(&code.turns, async {
+            let instance = match spare {
+                Some(instance) => instance,
+                None => code.pre.instantiate_async(&mut store).await?,
+            };
+            work(&mut store, instance).await
+        });
+        let outcome = tokio::time::timeout(bounds.time, call).await;
+
+        // Locks, files and connections go now. Wiping the memory can wait for the reply.
+        let served = store
+            .data_mut()
+            .capabilities
+            .take()
+            .is_some_and(|held| held.serves_a_request());
+        if served && matches!(outcome, Ok(Ok(_))) {
+            sandbox.standby.retire(code, store);
+        }
+        outcome
+            .map_err(|_| (bounds.out_of_time)(bounds.time))?
+            .map_err(|error| Fault::of_trap(&error, trail, bounds.result_size))
+    }
+}
+
+/// Counts all of an instance's memories and tables together.
+pub(super) struct Meter {
+    used: u64,
+    pub(super) limit: u64,
+}
+
+impl Meter {
+    fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
+        self.used = self.used.saturating_add(bytes as u64);
+        if self.used > self.limit {
+            // A trap, as a plugin that is merely told "no" fails in a way that names no limit.
+            return Err(Exceeded::Memory(self.limit).into());
+        }
+        Ok(true)
+    }
+}
+
+impl ResourceLimiter for Meter {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.grow(desired - current)
+    }
+
+    fn table_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.grow((desired - current).saturating_mul(size_of::<usize>()))
+    }
+
+    fn instances(&self) -> usize {
+        engine::MAX_CORE_INSTANCES as usize
+    }
+
+    fn tables(&self) -> usize {
+        engine::MAX_TABLES as usize
+    }
+
+    fn memories(&self) -> usize {
+        engine::MAX_MEMORIES as usize
+    }
+}

@@ -1,0 +1,268 @@
+//! Turns the contract's values into the model's, counting their size and checking their JSON.
+
+use serde_json::value::RawValue;
+
+use super::Fault;
+use crate::capability::bindings::cubby::plugin::types;
+use crate::capability::bindings::exports::cubby::plugin::{about, prompts, resources, tools};
+use crate::model::{self, Exceeded, Json, Object};
+
+/// A parsed value takes some 100 bytes, so the size of the text alone does not bound an object.
+const MAX_OBJECT_VALUES: usize = 250_000;
+
+/// Reads one result.
+pub(super) struct Reader {
+    limit: u64,
+    size: u64,
+}
+
+/// A value of the contract that has a twin in the model.
+pub(super) trait Checked {
+    type Model;
+
+    fn check(self, reader: &mut Reader) -> Result<Self::Model, Fault>;
+}
+
+impl Reader {
+    pub(super) fn new(limit: u64) -> Self {
+        Self { limit, size: 0 }
+    }
+
+    pub(super) fn read<T: Checked>(&mut self, value: T) -> Result<T::Model, Fault> {
+        value.check(self)
+    }
+
+    /// Reads a listing's items. One that is malformed is noted in `unserved`, and harms no other.
+    pub(super) fn read_each<T: Checked>(
+        &mut self,
+        items: Option<Vec<T>>,
+        kind: &str,
+        label: fn(&T) -> &types::Label,
+        unserved: &mut Vec<String>,
+    ) -> Result<Vec<T::Model>, Fault> {
+        let mut read = Vec::new();
+        for item in items.unwrap_or_default() {
+            let name = label(&item).name.clone();
+            match self.read(item) {
+                Ok(item) => read.push(item),
+                Err(Fault::Malformed(why)) => unserved.push(format!("{kind} {name:?}: {why}")),
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(read)
+    }
+
+    fn count(&mut self, bytes: usize) -> Result<(), Fault> {
+        self.size += bytes as u64;
+        if self.size > self.limit {
+            return Err(Exceeded::Result(self.limit).into());
+        }
+        Ok(())
+    }
+
+    fn bytes(&mut self, bytes: Vec<u8>) -> Result<Vec<u8>, Fault> {
+        self.count(bytes.len()).map(|()| bytes)
+    }
+
+    fn json(&mut self, field: &str, mut text: String) -> Result<Json, Fault> {
+        self.count(text.len())?;
+        let malformed = |error| Fault::Malformed(format!("`{field}` is not JSON: {error}"));
+        if memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_some() {
+            // A message is one line. In JSON that is well formed, a line end is only white space.
+            serde_json::from_str::<&RawValue>(&text).map_err(malformed)?;
+            text = text.replace(['\n', '\r'], " ");
+        }
+        RawValue::from_string(text).map_err(malformed)
+    }
+
+    fn object(&mut self, field: &str, text: &str) -> Result<Object, Fault> {
+        self.count(text.len())?;
+        if memchr::memchr_iter(b',', text.as_bytes()).count() > MAX_OBJECT_VALUES {
+            return Err(Fault::Malformed(format!(
+                "`{field}` has more than {MAX_OBJECT_VALUES} values"
+            )));
+        }
+        serde_json::from_str(text)
+            .map_err(|error| Fault::Malformed(format!("`{field}` is not a JSON object: {error}")))
+    }
+
+    fn extra(&mut self, text: Option<String>) -> Result<Object, Fault> {
+        text.map_or_else(|| Ok(Object::new()), |text| self.object("extra", &text))
+    }
+}
+
+impl Checked for String {
+    type Model = Self;
+
+    fn check(self, reader: &mut Reader) -> Result<Self, Fault> {
+        reader.count(self.len()).map(|()| self)
+    }
+}
+
+impl<T: Checked> Checked for Option<T> {
+    type Model = Option<T::Model>;
+
+    fn check(self, reader: &mut Reader) -> Result<Self::Model, Fault> {
+        self.map(|value| reader.read(value)).transpose()
+    }
+}
+
+impl<T: Checked> Checked for Vec<T> {
+    type Model = Vec<T::Model>;
+
+    fn check(self, reader: &mut Reader) -> Result<Self::Model, Fault> {
+        // Even an empty item takes room in a message.
+        reader.count(self.len().saturating_mul(16))?;
+        self.into_iter().map(|value| reader.read(value)).collect()
+    }
+}
+
+/// Writes `impl Checked` for each `From => To: |value, reader| body`.
+macro_rules! checked {
+    ($($from:ty => $to:ty: |$value:pat_param, $reader:ident| $body:expr;)*) => {$(
+        impl Checked for $from {
+            type Model = $to;
+
+            fn check(self, $reader: &mut Reader) -> Result<$to, Fault> {
+                let $value = self;
+                Ok($body)
+            }
+        }
+    )*};
+}
+
+checked! {
+    types::Label => model::Label: |label, reader| model::Label {
+        name: reader.read(label.name)?,
+        title: reader.read(label.title)?,
+        description: reader.read(label.description)?,
+        extra: reader.extra(label.extra)?,
+    };
+    types::Link => model::Link: |link, reader| model::Link {
+        uri: reader.read(link.uri)?,
+        mime_type: reader.read(link.mime_type)?,
+        label: reader.read(link.label)?,
+    };
+    types::Document => model::Document: |document, reader| model::Document {
+        uri: reader.read(document.uri)?,
+        mime_type: reader.read(document.mime_type)?,
+        body: match document.body {
+            types::Body::Text(text) => model::Body::Text(reader.read(text)?),
+            types::Body::Bytes(bytes) => model::Body::Bytes(reader.bytes(bytes)?),
+        },
+        extra: reader.extra(document.extra)?,
+    };
+    types::Media => model::Media: |media, reader| model::Media {
+        mime_type: reader.read(media.mime_type)?,
+        data: reader.bytes(media.data)?,
+    };
+    types::Content => model::Content: |content, reader| match content {
+        types::Content::Text(text) => model::Content::Text(reader.read(text)?),
+        types::Content::Image(media) => model::Content::Image(reader.read(media)?),
+        types::Content::Audio(media) => model::Content::Audio(reader.read(media)?),
+        types::Content::Document(document) => model::Content::Document(reader.read(document)?.into()),
+        types::Content::Link(link) => model::Content::Link(reader.read(link)?.into()),
+        types::Content::Other(block) => model::Content::Other(reader.object("other", &block)?),
+    };
+    (String, types::Question) => (String, model::Question): |(key, question), reader| (
+        reader.read(key)?,
+        match question {
+            types::Question::Elicit(json) => model::Question::Elicit(reader.object("elicit", &json)?),
+            types::Question::Sample(json) => model::Question::Sample(reader.object("sample", &json)?),
+            types::Question::Roots => model::Question::Roots,
+        },
+    );
+    types::Stop => model::Stop: |stop, reader| match stop {
+        types::Stop::Invalid(message) => model::Stop::Invalid(reader.read(message)?),
+        types::Stop::NotFound(message) => model::Stop::NotFound(reader.read(message)?),
+        types::Stop::Failed(message) => model::Stop::Failed(reader.read(message)?),
+        types::Stop::NeedsInput(questions) => model::Stop::NeedsInput(Box::new(model::Questions {
+            ask: reader.read(questions.ask)?,
+            round: model::Round { resumed: reader.read(questions.state)?, ..Default::default() },
+        })),
+        types::Stop::NeedsTask => model::Stop::NeedsTask(Box::default()),
+    };
+
+    about::Manifest => model::Manifest: |manifest, reader| model::Manifest {
+        version: reader.read(manifest.version)?,
+        description: reader.read(manifest.description)?,
+        instructions: reader.read(manifest.instructions)?,
+        needs: reader.read(manifest.needs)?,
+    };
+    about::Need => model::Need: |need, reader| model::Need {
+        access: match need.access {
+            about::Access::ReadFiles => model::Access::ReadFiles,
+            about::Access::WriteFiles => model::Access::WriteFiles,
+            about::Access::Net(entry) => model::Access::Net(reader.read(entry)?),
+            about::Access::Env(name) => model::Access::Env(reader.read(name)?),
+            about::Access::Credential(credential) => model::Access::Credential(reader.read(credential)?),
+            about::Access::Sampling => model::Access::Sampling,
+            about::Access::Roots => model::Access::Roots,
+            about::Access::Other(json) => model::Access::Other(reader.object("other", &json)?),
+        },
+        why: reader.read(need.why)?,
+        optional: need.optional,
+    };
+    about::Credential => model::Credential: |credential, reader| model::Credential {
+        net: reader.read(credential.net)?,
+        form: match credential.form {
+            about::CredentialForm::Bearer => model::CredentialForm::Bearer,
+            about::CredentialForm::Basic => model::CredentialForm::Basic,
+            about::CredentialForm::Header(name) => model::CredentialForm::Header(reader.read(name)?),
+            about::CredentialForm::Query(name) => model::CredentialForm::Query(reader.read(name)?),
+            about::CredentialForm::Oauth(json) => model::CredentialForm::Oauth(reader.object("oauth", &json)?),
+        },
+        help_url: reader.read(credential.help_url)?,
+    };
+
+    tools::Tool => model::Tool: |tool, reader| model::Tool {
+        label: reader.read(tool.label)?,
+        effect: match tool.effect {
+            tools::Effect::Reads => model::Effect::Reads,
+            tools::Effect::Adds => model::Effect::Adds,
+            tools::Effect::Overwrites => model::Effect::Overwrites,
+        },
+        input_schema: reader.json("input-schema", tool.input_schema)?,
+        output_schema: tool.output_schema.map(|json| reader.json("output-schema", json)).transpose()?,
+        task: match tool.task {
+            tools::TaskSupport::Never => model::TaskSupport::Never,
+            tools::TaskSupport::Optional => model::TaskSupport::Optional,
+            tools::TaskSupport::Required => model::TaskSupport::Required,
+        },
+    };
+    tools::Output => model::Output: |output, reader| model::Output {
+        content: reader.read(output.content)?,
+        structured: output.structured.map(|json| reader.json("structured", json)).transpose()?,
+        is_error: output.is_error,
+        extra: reader.extra(output.extra)?,
+    };
+
+    resources::Page => model::Page: |page, reader| model::Page {
+        links: reader.read(page.links)?,
+        next: reader.read(page.next)?,
+    };
+    resources::Contents => model::Contents: |contents, reader| model::Contents {
+        documents: reader.read(contents.documents)?,
+        extra: reader.extra(contents.extra)?,
+    };
+
+    prompts::Prompt => model::Prompt: |prompt, reader| model::Prompt {
+        label: reader.read(prompt.label)?,
+        arguments: reader.read(prompt.arguments)?,
+    };
+    prompts::Argument => model::PromptArgument: |argument, reader| model::PromptArgument {
+        label: reader.read(argument.label)?,
+        required: argument.required,
+    };
+    prompts::Message => model::Message: |message, reader| model::Message {
+        role: match message.role {
+            prompts::Role::User => model::Role::User,
+            prompts::Role::Assistant => model::Role::Assistant,
+        },
+        content: reader.read(message.content)?,
+    };
+    prompts::Conversation => model::Conversation: |conversation, reader| model::Conversation {
+        messages: reader.read(conversation.messages)?,
+        extra: reader.extra(conversation.extra)?,
+    };
+}

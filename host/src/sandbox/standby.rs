@@ -1,0 +1,84 @@
+//! Moves the making and wiping of instances out of a call's time, to after its reply.
+//!
+//! A spare instance is as new as one made on the spot: it serves one call and is then wiped.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+use wasmtime::Store;
+use wasmtime::component::Instance;
+
+use super::Code;
+use super::instance::{Guest, new_store};
+use super::scheduler::Scheduler;
+
+/// How many of the plugins that were called last have a spare.
+const SPARES: usize = 4;
+
+#[derive(Default)]
+pub(super) struct Standby {
+    /// The instance of the last call, not yet wiped.
+    retired: Mutex<Option<(Arc<Code>, Store<Guest>)>>,
+    spares: Mutex<VecDeque<Spare>>,
+}
+
+struct Spare {
+    code: Arc<Code>,
+    store: Store<Guest>,
+    instance: Instance,
+}
+
+impl Standby {
+    /// The pool slots that this takes, with room for those being made or wiped.
+    pub(super) const SLOTS: u32 = SPARES as u32 + 8;
+
+    pub(super) fn take(&self, code: &Arc<Code>, memory: u64) -> Option<(Store<Guest>, Instance)> {
+        let mut spares = self.spares.lock();
+        let index = spares
+            .iter()
+            .position(|spare| Arc::ptr_eq(&spare.code, code))?;
+        let spare = spares.remove(index)?;
+        drop(spares);
+        (spare.store.data().meter.limit == memory).then_some((spare.store, spare.instance))
+    }
+
+    pub(super) fn retire(&self, code: &Arc<Code>, store: Store<Guest>) {
+        // Bound to a name, so that it is wiped after the lock is released.
+        let _earlier = self.retired.lock().replace((code.clone(), store));
+    }
+
+    /// Wipes the last call's instance, and makes a spare for the same plugin.
+    pub(super) fn settle(&self, scheduler: &Scheduler) {
+        let Some((code, used)) = self.retired.lock().take() else {
+            return;
+        };
+        let memory = used.data().meter.limit;
+        drop(used);
+        let has_spare = || {
+            self.spares
+                .lock()
+                .iter()
+                .any(|spare| Arc::ptr_eq(&spare.code, &code))
+        };
+        if !code.starts_alone.load(Relaxed) || has_spare() {
+            return;
+        }
+
+        let mut store = new_store(&code, memory);
+        let made = scheduler.now_or_never(code.pre.instantiate_async(&mut store));
+        if store.data().capabilities.is_some() {
+            code.starts_alone.store(false, Relaxed);
+        } else if let Some(Ok(instance)) = made {
+            let mut spares = self.spares.lock();
+            spares.push_back(Spare {
+                code,
+                store,
+                instance,
+            });
+            let _oldest = (spares.len() > SPARES).then(|| spares.pop_front());
+            drop(spares);
+        }
+    }
+}
