@@ -1,0 +1,70 @@
+//! What an edit did, as the reference server shows it.
+
+use std::ops::Range;
+
+use similar::{Algorithm, DiffOp, DiffTag};
+
+use crate::lines::lines;
+
+const CONTEXT_LINES: usize = 4;
+
+/// A line's text, and whether it has an end.
+type Shown<'a> = (&'a [u8], bool);
+
+/// A unified diff in a Markdown code block.
+pub fn unified(path: &str, before: &[u8], after: &[u8]) -> String {
+    let [before, after] = [before, after].map(|text| {
+        lines(text)
+            .map(|line| (line.text, !line.end.is_empty()))
+            .collect::<Vec<_>>()
+    });
+    let mut diff = format!(
+        "Index: {path}\n{}\n--- {path}\toriginal\n+++ {path}\tmodified\n",
+        "=".repeat(67)
+    );
+    let changes = similar::capture_diff_slices(Algorithm::Myers, &before, &after);
+    for hunk in similar::group_diff_ops(changes, CONTEXT_LINES) {
+        diff += &format!(
+            "@@ -{} +{} @@\n",
+            span(&hunk, DiffOp::old_range),
+            span(&hunk, DiffOp::new_range)
+        );
+        for change in hunk {
+            if change.tag() == DiffTag::Equal {
+                show(&mut diff, " ", &before[change.old_range()]);
+            } else {
+                show(&mut diff, "-", &before[change.old_range()]);
+                show(&mut diff, "+", &after[change.new_range()]);
+            }
+        }
+    }
+    let longest_run = diff
+        .split(|char| char != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}diff\n{diff}{fence}\n\n")
+}
+
+/// The first line and the count. A side with no lines names the line before.
+fn span(hunk: &[DiffOp], side: fn(&DiffOp) -> Range<usize>) -> String {
+    let start = hunk
+        .iter()
+        .map(|change| side(change).start)
+        .min()
+        .unwrap_or(0);
+    let count: usize = hunk.iter().map(|change| side(change).len()).sum();
+    format!("{},{count}", start + usize::from(count > 0))
+}
+
+fn show(diff: &mut String, sign: &str, lines: &[Shown]) {
+    for &(text, has_end) in lines {
+        let end = if has_end {
+            "\n"
+        } else {
+            "\n\\ No newline at end of file\n"
+        };
+        diff.extend([sign, &String::from_utf8_lossy(text), end]);
+    }
+}

@@ -1,0 +1,71 @@
+//! From the path that a model gives to one that the host takes. The host decides what is allowed.
+
+use std::{
+    env, fs,
+    io::{self, ErrorKind},
+    path::Path,
+};
+
+use cubby_sdk::{Error, Explain, Result, context};
+
+pub const NO_FOLDERS: &str =
+    "No folder is granted. The user can run: cubby allow filesystem --write DIR";
+
+/// Expands `~`, and starts a relative path from the first granted folder.
+pub fn absolute(path: &str) -> Result<String> {
+    if path.starts_with('/') {
+        return Ok(path.to_owned());
+    }
+    if path == "~" || path.starts_with("~/") {
+        let unknown = |_| {
+            Error::invalid(format!(
+                "`~` has no value here, so {path} can't be found. Give an absolute path."
+            ))
+        };
+        return Ok(env::var("HOME").map_err(unknown)? + &path[1..]);
+    }
+    let base = context::folders()
+        .into_iter()
+        .find(|folder| !Path::new(&folder.path).is_file());
+    Ok(join(
+        &base.ok_or_else(|| Error::failed(NO_FOLDERS))?.path,
+        path,
+    ))
+}
+
+/// The one path of something that exists, with links followed.
+pub fn real(path: &str) -> Result<String> {
+    let path = absolute(path)?;
+    canonical(Path::new(&path)).explain(format_args!("Can't open {path}"))
+}
+
+/// As [`real`], or the path at which the file would be made.
+pub fn real_or_new(path: &str) -> Result<String> {
+    let path = absolute(path)?;
+    match canonical(Path::new(&path)) {
+        Err(error) if error.kind() == ErrorKind::NotFound && !Path::new(&path).is_symlink() => {
+            entry(&path)
+        }
+        found => found.explain(format_args!("Can't write {path}")),
+    }
+}
+
+/// The path of an entry in a folder that exists. If the entry is a link, it is not followed.
+pub fn entry(path: &str) -> Result<String> {
+    let path = absolute(path)?;
+    let (Some(folder), Some(name)) = (Path::new(&path).parent(), Path::new(&path).file_name())
+    else {
+        return real(&path);
+    };
+    let folder = canonical(folder).explain(format_args!("Can't open the folder of {path}"))?;
+    Ok(join(&folder, &name.to_string_lossy()))
+}
+
+pub fn join(folder: &str, name: &str) -> String {
+    [folder.trim_end_matches('/'), "/", name].concat()
+}
+
+fn canonical(path: &Path) -> io::Result<String> {
+    // Paths in WASI are Unicode, so nothing is lost.
+    Ok(fs::canonicalize(path)?.to_string_lossy().into_owned())
+}

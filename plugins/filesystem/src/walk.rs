@@ -1,0 +1,155 @@
+//! Reading folders. It uses WASI itself, because `std::fs::read_dir` asks the host twice for each entry.
+
+use std::{
+    io::{self, ErrorKind},
+    ops::ControlFlow,
+};
+
+use cubby_sdk::{Error, Explain, Result};
+use wasip2::filesystem::{
+    preopens,
+    types::{
+        Descriptor, DescriptorFlags, DescriptorType, DirectoryEntry, ErrorCode, OpenFlags,
+        PathFlags,
+    },
+};
+
+use crate::{glob::Glob, paths};
+
+pub struct Folder(Descriptor);
+
+impl Folder {
+    /// Opens an absolute path.
+    pub fn open(path: &str) -> Result<Self> {
+        let Some((root, _)) = preopens::get_directories().pop() else {
+            return Err(Error::failed(paths::NO_FOLDERS));
+        };
+        Self(root)
+            .child(&format!(".{path}"))
+            .explain(format_args!("Can't list {path}"))
+    }
+
+    fn child(&self, path: &str) -> io::Result<Self> {
+        let opened = self.0.open_at(
+            PathFlags::SYMLINK_FOLLOW,
+            path,
+            OpenFlags::DIRECTORY,
+            DescriptorFlags::READ,
+        );
+        opened.map(Self).map_err(explained)
+    }
+
+    /// In the byte order of their names.
+    pub fn entries(&self) -> io::Result<Vec<Entry>> {
+        let stream = self.0.read_directory().map_err(explained)?;
+        let mut entries = Vec::new();
+        loop {
+            match stream.read_directory_entry() {
+                Ok(Some(DirectoryEntry { type_, name })) => {
+                    entries.push(Entry { name, kind: type_ })
+                }
+                Ok(None) => break,
+                // A name that is not Unicode can't be shown or opened, and must not hide the others.
+                Err(ErrorCode::IllegalByteSequence) => {}
+                Err(code) => return Err(explained(code)),
+            }
+        }
+        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        Ok(entries)
+    }
+
+    /// The size of an entry, or of what it links to. A broken link has none.
+    pub fn size_of(&self, name: &str) -> Option<u64> {
+        Some(self.0.stat_at(PathFlags::SYMLINK_FOLLOW, name).ok()?.size)
+    }
+}
+
+pub struct Entry {
+    pub name: String,
+    kind: DescriptorType,
+}
+
+impl Entry {
+    /// A link is neither a folder nor a file, so a walk can't loop.
+    pub fn is_folder(&self) -> bool {
+        self.kind == DescriptorType::Directory
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.kind == DescriptorType::RegularFile
+    }
+}
+
+/// A depth-first walk, in the order of names.
+pub struct Walk<'a> {
+    root: Folder,
+    excluded: &'a [Glob],
+    max_depth: usize,
+    /// A line for each folder that could not be read.
+    problems: Vec<String>,
+}
+
+/// Where a walk is.
+pub struct Place<'a> {
+    /// From the walk's root.
+    pub path: &'a str,
+    pub depth: usize,
+    pub entry: &'a Entry,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(root: &str, excluded: &'a [Glob], max_depth: usize) -> Result<Self> {
+        Ok(Self {
+            root: Folder::open(root)?,
+            excluded,
+            max_depth,
+            problems: Vec::new(),
+        })
+    }
+
+    /// Visits a folder before its entries. Returns a line for each folder that could not be read.
+    pub fn run(mut self, mut visit: impl FnMut(Place) -> ControlFlow<()>) -> Vec<String> {
+        let _ = self.descend(&mut String::new(), 0, &mut visit);
+        self.problems
+    }
+
+    /// `path` is empty or ends in a slash.
+    fn descend(
+        &mut self,
+        path: &mut String,
+        depth: usize,
+        visit: &mut impl FnMut(Place) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
+        let entries = self
+            .root
+            .child(&format!("./{path}"))
+            .and_then(|folder| folder.entries());
+        let entries = entries.unwrap_or_else(|error| {
+            self.problems.push(format!("Can't list ./{path}: {error}"));
+            Vec::new()
+        });
+        let folder = path.len();
+        for entry in &entries {
+            path.truncate(folder);
+            path.push_str(&entry.name);
+            if self.excluded.iter().any(|glob| glob.matches(path)) {
+                continue;
+            }
+            visit(Place { path, depth, entry })?;
+            if entry.is_folder() && depth < self.max_depth {
+                path.push('/');
+                self.descend(path, depth + 1, visit)?;
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+fn explained(code: ErrorCode) -> io::Error {
+    match code {
+        ErrorCode::NoEntry => io::Error::new(ErrorKind::NotFound, "No such file or directory"),
+        ErrorCode::NotDirectory => ErrorKind::NotADirectory.into(),
+        ErrorCode::Access | ErrorCode::NotPermitted => ErrorKind::PermissionDenied.into(),
+        other => io::Error::other(other.name()),
+    }
+}
