@@ -1,9 +1,11 @@
 //! What commands print. Plugins and clients write much of it, so none of it may steer a terminal.
 
-use std::fmt::{Display, Write as _};
+use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use serde::Serialize;
+
+use crate::model::text::{escape, escape_json};
 
 /// The `--json` flag.
 #[derive(clap::Args)]
@@ -84,41 +86,6 @@ fn lines(text: &str) -> String {
     escape(&text.replace("\r\n", "\n"), &['\n', '\t'])
 }
 
-fn escape(text: &str, kept: &[char]) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for c in text.chars() {
-        if misleads(c) && !kept.contains(&c) {
-            safe.extend(c.escape_default());
-        } else {
-            safe.push(c);
-        }
-    }
-    safe
-}
-
-/// In JSON, what misleads and is not white space can only stand inside a string.
-fn escape_json(json: &str) -> String {
-    let mut safe = String::with_capacity(json.len());
-    for c in json.chars() {
-        match c {
-            '\r' => safe.push(' '),
-            _ if misleads(c) && !c.is_ascii_whitespace() => {
-                for unit in c.encode_utf16(&mut [0; 2]) {
-                    let _ = write!(safe, "\\u{unit:04x}");
-                }
-            }
-            _ => safe.push(c),
-        }
-    }
-    safe
-}
-
-/// Controls, what reorders or breaks a line, and the invisible tag characters.
-fn misleads(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{e0000}'..='\u{e007f}')
-}
-
 fn write(line: &str) -> anyhow::Result<()> {
     match writeln!(io::stdout(), "{line}") {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Err(ClosedPipe.into()),
@@ -142,7 +109,7 @@ mod tests {
     #[test]
     fn escaped_json_means_the_same() {
         let json = escape_json(&serde_json::to_string(HOSTILE).unwrap());
-        assert!(!json.chars().any(misleads), "{json:?}");
+        assert_eq!(one_line(&json), json);
         assert_eq!(serde_json::from_str::<String>(&json).unwrap(), HOSTILE);
     }
 

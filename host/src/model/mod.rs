@@ -6,6 +6,7 @@ mod listing;
 mod name;
 mod outcome;
 mod request;
+pub mod text;
 mod trail;
 
 pub use content::{Body, Content, Document, Label, Link, Media};
@@ -20,7 +21,7 @@ pub use outcome::{
     Target,
 };
 pub use request::{Caller, Change, Level, Progress, Request, RequestId, Round, Sink, Workspace};
-pub use trail::{Refusal, Remedy, Trail, TrailLog};
+pub use trail::{Refusal, Remedy, Trail, TrailLog, allow_line};
 
 /// JSON text that is known to be well formed, passed on without being parsed again.
 pub type Json = Box<serde_json::value::RawValue>;

@@ -55,7 +55,7 @@ impl Refusal {
 }
 
 /// A command that is safe to paste, or none if the value has characters on which shells differ.
-fn allow_line(plugin: &PluginName, flag: &str, value: &str) -> Option<String> {
+pub fn allow_line(plugin: &PluginName, flag: &str, value: &str) -> Option<String> {
     let is_plain = |c: char| c.is_alphanumeric() || "/._-:@+".contains(c);
     let is_quotable = |c: char| is_plain(c) || (" \"#$&()*,;<=>?[]^`{|}~!%".contains(c));
     if value.is_empty() || value.starts_with('-') || !value.chars().all(is_quotable) {
