@@ -49,12 +49,7 @@ pub fn build(workspace: &Path, target: &Path, names: &[impl AsRef<str>]) -> io::
             .map(|name| (name, "")),
         );
     for name in names {
-        // The version tells a plugin from a library of the same name, such as `time`.
-        cargo.arg(format!(
-            "--package={}@{}",
-            name.as_ref(),
-            env!("CARGO_PKG_VERSION")
-        ));
+        cargo.args(["--package", name.as_ref()]);
     }
     let output = cargo.output()?;
     if !output.status.success() {

@@ -3,8 +3,8 @@
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::{
-    Attribute, Error, Expr, FnArg, Ident, ItemFn, Pat, Result, ReturnType, Type, ext::IdentExt,
-    parse_quote,
+    Attribute, Error, Expr, FnArg, Ident, ItemFn, LitStr, Pat, Result, ReturnType, Type,
+    ext::IdentExt, parse_quote,
 };
 
 use crate::options::{Options, docs, optional_text, string, take_attributes};
@@ -26,6 +26,7 @@ pub struct Parameter {
     pub forwarded: Vec<Attribute>,
     pub default: Option<Expr>,
     pub complete: Option<Expr>,
+    pub renamed: Option<LitStr>,
 }
 
 /// The name that something is served under, and the expression of its `Label`.
@@ -169,6 +170,9 @@ impl Parameter {
         Ok(Self {
             default,
             complete: expression("complete")?,
+            renamed: expression("name")?
+                .map(|name| syn::parse2(name.into_token_stream()))
+                .transpose()?,
             ident: pattern.ident.clone(),
             ty: (*input.ty).clone(),
             docs: docs(&take_attributes(&mut input.attrs, &["doc"])),
@@ -177,7 +181,9 @@ impl Parameter {
     }
 
     pub fn name(&self) -> String {
-        self.ident.unraw().to_string()
+        self.renamed
+            .as_ref()
+            .map_or_else(|| self.ident.unraw().to_string(), LitStr::value)
     }
 
     pub fn is_required(&self) -> bool {

@@ -28,6 +28,7 @@ use syn::{ItemMod, parse_macro_input};
 /// |---|---|---|
 /// | a doc comment | a tool or prompt | describes it |
 /// | `#[default(value)]` | any | makes it optional |
+/// | `#[name("argument")]` | any | serves it under another name |
 /// | `#[serde(…)]`, `#[schemars(…)]` | a tool | as on a field; on the function, as on a struct |
 /// | `#[complete(function)]` | a prompt or template | names a `fn(&Typing) -> Result<Vec<String>>` |
 #[proc_macro_attribute]

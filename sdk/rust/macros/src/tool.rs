@@ -114,14 +114,14 @@ fn arguments_struct(function: &Function, name: &syn::Ident) -> Result<TokenStrea
             ));
         }
         let (ident, ty, forwarded) = (&parameter.ident, &parameter.ty, &parameter.forwarded);
-        let docs = parameter.docs.iter();
+        let (docs, renamed) = (parameter.docs.iter(), parameter.renamed.iter());
         let default = parameter.default.as_ref().map(|value| {
             let getter = format_ident!("default_{}", ident);
             defaults.push(quote!(fn #getter() -> #ty { #value }));
             let path = format!("{name}::{getter}");
             quote!(#[serde(default = #path)])
         });
-        fields.push(quote!(#(#[doc = #docs])* #(#forwarded)* #default #ident: #ty));
+        fields.push(quote!(#(#[doc = #docs])* #(#[serde(rename = #renamed)])* #(#forwarded)* #default #ident: #ty));
     }
     let forwarded = &function.forwarded;
     Ok(quote! {

@@ -33,7 +33,7 @@ mod sample {
         #[schemars(range(max = 9))]
         max_count: u32,
         #[default("any")] r#type: String,
-        #[serde(rename = "q")] query: Option<String>,
+        #[name("q")] query: Option<String>,
     ) -> String {
         format!("{} {max_count} {type} {query:?}", start_at.x)
     }
