@@ -1,0 +1,95 @@
+//! Measures cubby beside its peers, and prints a Markdown table for each suite.
+
+mod install;
+mod lab;
+mod pace;
+mod peers;
+mod process;
+mod procfs;
+mod suites;
+mod table;
+mod text;
+mod wire;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use anyhow::Result;
+use clap::Parser;
+use clap::builder::PossibleValuesParser;
+
+use lab::Lab;
+use pace::Pace;
+use suites::SUITES;
+
+/// Measures cubby beside its peers, and prints a Markdown table for each suite.
+#[derive(Parser)]
+#[command(bin_name = "bench/run")]
+struct Args {
+    /// The suites to run [default: all]
+    #[arg(value_name = "SUITE", value_parser = PossibleValuesParser::new(SUITES.iter().map(|suite| suite.name)))]
+    suites: Vec<String>,
+    /// Fewer and shorter rounds, without the largest inputs
+    #[arg(long)]
+    quick: bool,
+    /// Runs these peers and no others
+    #[arg(long, value_name = "PEER", value_delimiter = ',', value_parser = PossibleValuesParser::new(peers::names()))]
+    only: Vec<String>,
+    /// Leaves these peers out
+    #[arg(long, value_name = "PEER", value_delimiter = ',', value_parser = PossibleValuesParser::new(peers::names()))]
+    without: Vec<String>,
+    /// A cubby binary to measure, instead of a release build of this tree
+    #[arg(long, env = "CUBBY", value_name = "FILE")]
+    cubby: Option<PathBuf>,
+    /// A folder of NAME.wasm files to use, instead of building those plugins
+    #[arg(long, env = "CUBBY_PREBUILT_PLUGINS", value_name = "DIR")]
+    prebuilt_plugins: Option<PathBuf>,
+    #[arg(long, env = "CUBBY_BENCH_DIR", hide = true)]
+    dir: PathBuf,
+    #[arg(long, hide = true)]
+    source: PathBuf,
+}
+
+fn main() -> Result<ExitCode> {
+    let args = Args::parse();
+    fs::create_dir_all(&args.dir)?;
+    let lab = Lab {
+        source: args.source.canonicalize()?,
+        dir: args.dir.canonicalize()?,
+        cubby: args.cubby.map(std::path::absolute).transpose()?,
+        prebuilt_plugins: args.prebuilt_plugins,
+        pace: if args.quick { Pace::QUICK } else { Pace::FULL },
+        left_out: peers::names()
+            .filter(|name| !chosen(&args.only, name) || args.without.iter().any(|it| it == name))
+            .collect(),
+    };
+
+    println!("{}. {}.", procfs::hardware()?, lab.pace);
+    if !lab.left_out.is_empty() {
+        println!("Left out on request: {}.", lab.left_out.join(", "));
+    }
+    let mut exit = ExitCode::SUCCESS;
+    for suite in SUITES
+        .iter()
+        .filter(|suite| chosen(&args.suites, suite.name))
+    {
+        eprintln!("Running {}...", suite.name);
+        let started = Instant::now();
+        match (suite.run)(&lab) {
+            Ok(table) => print!("\n## {}\n\n{table}", suite.title),
+            Err(error) => {
+                println!("\n## {}\n\nFailed: {error:#}", suite.title);
+                exit = ExitCode::FAILURE;
+            }
+        }
+        eprintln!("Ran {} in {:.0?}.", suite.name, started.elapsed());
+    }
+    Ok(exit)
+}
+
+/// Choosing nothing chooses everything.
+fn chosen(choice: &[String], name: &str) -> bool {
+    choice.is_empty() || choice.iter().any(|it| it == name)
+}

@@ -1,0 +1,84 @@
+//! cubby, and homes for it.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{CUBBY, Crowd, Echo, distinct};
+use crate::install::{self, cargo};
+use crate::lab::{Lab, put, read, remove_dir};
+use crate::process::Program;
+use crate::wire::http::Endpoint;
+
+pub fn prepare(lab: &Lab) -> Result<Echo> {
+    let cubby = with_plugins(lab, CUBBY, [("echo".to_owned(), echo(lab)?)])?;
+    let token = install::output(cubby.command().args(["token", "create", "bench"]))?;
+    let stdio = cubby.arg("serve");
+    let http = Endpoint {
+        program: stdio.clone().arg("--http"),
+        token: Some(token),
+    };
+    Ok(Echo {
+        tool: "echo_echo",
+        stdio,
+        http: Some(http),
+    })
+}
+
+pub fn crowd(lab: &Lab, count: usize) -> Result<Crowd> {
+    let wasm = echo(lab)?;
+    let mut tools = Vec::new();
+    let plugins = distinct(&wasm, count).inspect(|(name, _)| tools.push(format!("{name}_echo")));
+    let program = with_plugins(lab, &format!("{CUBBY}-{count}"), plugins)?.arg("serve");
+    Ok(Crowd { program, tools })
+}
+
+/// `cubby` with no command yet, on a home that keeps its plugins and cache but starts with no data.
+pub fn at_home(lab: &Lab, name: &str) -> Result<Program> {
+    let home = lab.home(name)?;
+    remove_dir(&home.join("cubby/data"))?;
+    Ok(Program::new(binary(lab)?, home.clone()).env("CUBBY_HOME", home.join("cubby")))
+}
+
+/// The same, with these plugins in place and compiled.
+pub fn with_plugins(
+    lab: &Lab,
+    name: &str,
+    plugins: impl IntoIterator<Item = (String, Vec<u8>)>,
+) -> Result<Program> {
+    let cubby = at_home(lab, name)?;
+    for (name, wasm) in plugins {
+        put(&cubby.home.join(format!("cubby/plugins/{name}.wasm")), wasm)?;
+    }
+    install::output(cubby.command().arg("list"))?;
+    Ok(cubby)
+}
+
+/// The plugin `name` of the workspace in `workspace`, prebuilt or else built now.
+pub fn plugin(lab: &Lab, workspace: &Path, name: &str) -> Result<Vec<u8>> {
+    let prebuilt = lab
+        .prebuilt_plugins
+        .as_ref()
+        .map(|folder| folder.join(format!("{name}.wasm")));
+    match prebuilt.filter(|file| file.exists()) {
+        Some(file) => read(&file),
+        None => read(&install::guest(lab, workspace, name, "wasm32-wasip2")?),
+    }
+}
+
+fn echo(lab: &Lab) -> Result<Vec<u8>> {
+    plugin(lab, &lab.source.join(".."), "echo")
+}
+
+fn binary(lab: &Lab) -> Result<PathBuf> {
+    if let Some(binary) = &lab.cubby {
+        return Ok(binary.clone());
+    }
+    install::run(cargo(&lab.source.join("..")).args([
+        "build",
+        "--release",
+        "--target-dir",
+        "target",
+    ]))?;
+    Ok(lab.source.join("../target/release/cubby"))
+}

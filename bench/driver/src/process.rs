@@ -1,0 +1,144 @@
+//! Starts servers, and sees to it that they end.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::{Arc, Mutex, MutexGuard, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+/// A server that hangs is killed after this long, which fails the read that waits on it.
+const LIFETIME: Duration = Duration::from_secs(300);
+
+/// How to start a server.
+#[derive(Clone)]
+pub struct Program {
+    path: PathBuf,
+    args: Vec<OsString>,
+    env: Vec<(&'static str, OsString)>,
+    pub home: PathBuf,
+}
+
+impl Program {
+    pub fn new(path: PathBuf, home: PathBuf) -> Self {
+        Self {
+            path,
+            args: Vec::new(),
+            env: Vec::new(),
+            home,
+        }
+    }
+
+    pub fn arg(mut self, arg: impl Into<OsString>) -> Self {
+        self.args.push(arg.into());
+        self
+    }
+
+    pub fn env(mut self, key: &'static str, value: impl Into<OsString>) -> Self {
+        self.env.push((key, value.into()));
+        self
+    }
+
+    /// A server gets none of the user's settings, keeps its caches in its home,
+    /// and finds no other program to run.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        command.args(&self.args).current_dir(&self.home).env_clear();
+        command.envs(["HOME", "PATH", "TMPDIR"].map(|key| (key, &self.home)));
+        command.envs(self.env.iter().cloned());
+        command
+    }
+
+    /// Starts the server with pipes for its stdin and stdout.
+    pub fn piped(&self) -> Result<(Process, ChildStdin, ChildStdout)> {
+        let process = self.spawn(Duration::from_secs(1), |_| Ok(Stdio::piped()))?;
+        let mut child = process.child();
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        drop(child);
+        let (stdin, stdout) = pipes.context("the server has no pipes")?;
+        Ok((process, stdin, stdout))
+    }
+
+    /// Starts a server that listens on a port.
+    pub fn detached(&self) -> Result<Process> {
+        self.spawn(Duration::ZERO, |log| Ok(log.try_clone()?.into()))
+    }
+
+    fn spawn(
+        &self,
+        grace: Duration,
+        stdout: impl FnOnce(&File) -> Result<Stdio>,
+    ) -> Result<Process> {
+        let log_path = self.home.join("stderr.log");
+        let log = File::create(&log_path)?;
+        let mut command = self.command();
+        command
+            .stdin(Stdio::piped())
+            .stdout(stdout(&log)?)
+            .stderr(log);
+        let started = Instant::now();
+        let child = command
+            .spawn()
+            .with_context(|| format!("cannot start {}", self.path.display()))?;
+        let pid = child.id();
+        let child = Arc::new(Mutex::new(child));
+        Ok(Process {
+            pid,
+            started,
+            log: log_path,
+            grace,
+            _watchdog: watchdog(child.clone()),
+            child,
+        })
+    }
+}
+
+pub struct Process {
+    pub pid: u32,
+    pub started: Instant,
+    log: PathBuf,
+    /// How long it may take to end by itself.
+    grace: Duration,
+    child: Arc<Mutex<Child>>,
+    _watchdog: mpsc::Sender<()>,
+}
+
+impl Process {
+    pub fn is_running(&self) -> bool {
+        matches!(self.child().try_wait(), Ok(None))
+    }
+
+    /// The context for an error of this server's.
+    pub fn blame(&self) -> String {
+        format!("the server that logs to {}", self.log.display())
+    }
+
+    fn child(&self) -> MutexGuard<'_, Child> {
+        self.child.lock().expect("nothing panics under this lock")
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let asked = Instant::now();
+        while self.is_running() && asked.elapsed() < self.grace {
+            thread::sleep(Duration::from_millis(1));
+        }
+        let mut child = self.child();
+        let _ = child.kill().and_then(|()| child.wait());
+    }
+}
+
+/// Kills the child at the end of its lifetime, unless the sender is dropped first.
+fn watchdog(child: Arc<Mutex<Child>>) -> mpsc::Sender<()> {
+    let (sender, dropped) = mpsc::channel();
+    thread::spawn(move || {
+        if dropped.recv_timeout(LIFETIME) == Err(mpsc::RecvTimeoutError::Timeout) {
+            let _ = child.lock().map(|mut child| child.kill());
+        }
+    });
+    sender
+}
