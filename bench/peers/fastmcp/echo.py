@@ -2,7 +2,8 @@
 
 import sys
 
-from fastmcp import FastMCP
+# Only the benchmark installs it.
+from fastmcp import FastMCP  # type: ignore[import-not-found, unused-ignore]
 
 server = FastMCP("echo")
 
