@@ -2,6 +2,8 @@
 
 pub mod cli;
 
+pub mod gate;
+
 pub mod catalog;
 
 pub mod sandbox;

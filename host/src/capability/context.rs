@@ -4,8 +4,8 @@ use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker};
 
 use super::bindings::cubby::plugin::{context, types};
-use super::{Capabilities, Holder};
-use crate::model::{Caller, Level, ListKind, Progress, Request};
+use super::{Capabilities, Holder, Served};
+use crate::model::{Caller, Level, ListKind, Object, Progress, Request};
 
 /// Passes on one plugin's news that outlasts the request. The plugin may call it without pause.
 pub trait Announcer: Send + Sync {
@@ -43,8 +43,23 @@ impl context::Host for Capabilities {
     }
 
     fn client_capabilities(&mut self) -> Result<String> {
-        let json = self.of_request(|request| request.capabilities.as_deref());
-        Ok(json.map_or("{}", |json| json.get()).to_owned())
+        let Some(Served {
+            request, grants, ..
+        }) = &self.served
+        else {
+            return Ok("{}".to_owned());
+        };
+        let json = request
+            .capabilities
+            .as_deref()
+            .map_or("{}", |json| json.get());
+        let mut capabilities: Object = serde_json::from_str(json).unwrap_or_default();
+        capabilities.retain(|name, _| match name.as_str() {
+            "sampling" => grants.config.client.sampling,
+            "roots" => grants.config.client.roots,
+            _ => true,
+        });
+        Ok(serde_json::to_string(&capabilities)?)
     }
 
     fn meta(&mut self) -> Result<Option<String>> {

@@ -2,6 +2,7 @@
 
 mod folder;
 mod loader;
+mod mentions;
 mod news;
 mod plugin;
 mod program;

@@ -16,6 +16,7 @@ const MAX_NAME_LEN: usize = 64;
 pub struct ServedTool {
     pub name: String,
     pub plugin: Arc<Plugin>,
+    pub needs_approval: bool,
     pub(super) index: usize,
 }
 

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::Plugin;
 use super::folder::Stamp;
 use super::served::{self, Directory, ServedPrompt, ServedTool, served_name};
+use super::{Plugin, mentions};
 use crate::config::Config;
 use crate::model::{Effect, Link, PluginName, Stop, Tool};
 
@@ -19,7 +19,8 @@ pub struct Snapshot {
     pub config_error: Option<String>,
     pub plugins: BTreeMap<PluginName, Arc<Plugin>>,
     pub failures: Vec<Failure>,
-    /// Names that are not served though their plugin loaded, each with the reason.
+    /// Names that are not served though their plugin loaded, each with the reason, and settings
+    /// that name no tool.
     pub conflicts: Vec<String>,
     pub(super) config_stamp: Option<Stamp>,
     tools: Directory<ServedTool>,
@@ -67,6 +68,7 @@ impl Snapshot {
             (vec![], vec![], vec![], vec![]);
         for plugin in plugins.values() {
             let listing = &plugin.listing;
+            let needs_approval = mentions::approval_rule(plugin, &mut conflicts);
             for (index, tool) in listing.tools.iter().enumerate() {
                 match (
                     served_name(plugin, "tool", &tool.label.name),
@@ -74,6 +76,7 @@ impl Snapshot {
                 ) {
                     (Ok(name), None) => tools.push(ServedTool {
                         name,
+                        needs_approval: needs_approval(tool),
                         plugin: plugin.clone(),
                         index,
                     }),
@@ -172,7 +175,7 @@ impl Snapshot {
 }
 
 fn why_withheld(plugin: &Plugin, tool: &Tool, read_only: bool) -> Option<&'static str> {
-    if plugin.config.disable.contains(&tool.label.name) {
+    if mentions::names(&plugin.config.disable, plugin, tool) {
         Some("`disable` in cubby.toml names it")
     } else if read_only && tool.effect != Effect::Reads {
         Some("it does more than read, and the server runs with --read-only")

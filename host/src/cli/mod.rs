@@ -1,8 +1,10 @@
 //! The command line: one file a command, and what the commands share.
 
+mod approvals;
 pub mod ask;
 mod compile;
 pub mod failure;
+mod log;
 mod logging;
 pub mod output;
 pub mod secret;
@@ -34,6 +36,10 @@ enum Command {
     /// Add cubby to a client's settings
     Setup(setup::Args),
     Secret(secret::Args),
+    /// List, grant or deny the calls that wait for a person
+    Approvals(approvals::Args),
+    /// Show what plugins did
+    Log(log::Args),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
     Compile(compile::Args),
 }
@@ -43,6 +49,8 @@ impl Command {
         let runtime = executor::handle();
         let _entered = runtime.enter();
         match self {
+            Self::Approvals(args) => runtime.block_on(args.run(home)),
+            Self::Log(args) => runtime.block_on(args.run(home)),
             Self::Compile(args) => args.run(),
             Self::Secret(args) => args.run(home),
             Self::Setup(args) => args.run(&home),

@@ -13,7 +13,7 @@ use wasmtime::component::{Linker, ResourceTable};
 use wasmtime_wasi::sockets::WasiSocketsCtx;
 use wasmtime_wasi_http::WasiHttpCtx;
 
-pub use rules::NetRules;
+pub use rules::{NetRules, entry_for};
 
 use crate::model::{Refusal, Trail};
 

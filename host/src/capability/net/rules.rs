@@ -59,7 +59,8 @@ impl NetRules {
     }
 }
 
-fn entry_for(text: &str) -> Option<NetRule> {
+/// The `net` entry that would allow a client to load `text`.
+pub fn entry_for(text: &str) -> Option<NetRule> {
     // Parsers differ on these, and in a policy they would start another source.
     let is_ambiguous = |c: char| c.is_whitespace() || c.is_control() || "\\;".contains(c);
     if text.contains(is_ambiguous) {

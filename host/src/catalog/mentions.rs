@@ -1,0 +1,59 @@
+//! Tools that `cubby.toml` names. A slip of the pen there must not switch a safeguard off unseen.
+
+use std::collections::BTreeSet;
+
+use super::Plugin;
+use super::served::served_name;
+use crate::model::{Effect, Tool};
+
+/// Whether `entries` has the tool, by the plugin's own name for it or as it is served.
+pub(super) fn names(entries: &BTreeSet<String>, plugin: &Plugin, tool: &Tool) -> bool {
+    !entries.is_empty() && spellings(plugin, tool).any(|name| entries.contains(&name))
+}
+
+/// Which of the plugin's tools wait for a person. Adds a warning for each entry that names none.
+pub(super) fn approval_rule<'a>(
+    plugin: &'a Plugin,
+    warnings: &mut Vec<String>,
+) -> impl Fn(&Tool) -> bool + use<'a> {
+    let (config, tools) = (&plugin.config, &plugin.listing.tools);
+    let mut warn = |key: &str, entry: &String, effect: &str| {
+        let name = &plugin.name;
+        warnings.push(format!(
+            "plugins.{name}.{key} names {entry:?}, which is no tool of {name}, so {effect}."
+        ));
+    };
+    let is_unknown = |entry: &&String| {
+        !tools
+            .iter()
+            .flat_map(|tool| spellings(plugin, tool))
+            .any(|name| name == **entry)
+    };
+    let mut gates_all = false;
+    for entry in config.approve.tools.iter().filter(is_unknown) {
+        warn("approve", entry, "all of its tools need approval");
+        gates_all = true;
+    }
+    for entry in config.disable.iter().filter(is_unknown) {
+        warn("disable", entry, "that disables nothing");
+    }
+    for entry in config
+        .tools
+        .keys()
+        .filter(|entry| !tools.iter().any(|tool| tool.label.name == **entry))
+    {
+        warn("tools", entry, "that limits nothing");
+    }
+    move |tool| {
+        gates_all
+            || (config.approve.writes && tool.effect != Effect::Reads)
+            || names(&config.approve.tools, plugin, tool)
+    }
+}
+
+fn spellings(plugin: &Plugin, tool: &Tool) -> impl Iterator<Item = String> {
+    let own = &tool.label.name;
+    served_name(plugin, "tool", own)
+        .into_iter()
+        .chain([own.clone()])
+}

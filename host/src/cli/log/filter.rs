@@ -1,0 +1,76 @@
+//! Which records `cubby log` shows.
+
+use std::time::SystemTime;
+
+use jiff::Timestamp;
+
+use crate::gate::audit::Outcome;
+use crate::model::PluginName;
+
+#[derive(clap::Args)]
+pub struct Filter {
+    /// Only this plugin's
+    plugin: Option<PluginName>,
+    /// Only this tool's or prompt's, by the name under which it is served
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+    /// Only this caller's: local, anonymous or a token's name
+    #[arg(long, value_name = "NAME")]
+    caller: Option<String>,
+    /// Only this request's
+    #[arg(long, value_name = "ID")]
+    request: Option<String>,
+    /// Only since this long ago (15m, 2h, 7d) or this time (2026-07-28T09:00:00Z)
+    #[arg(long, value_name = "WHEN", value_parser = since)]
+    since: Option<Timestamp>,
+    /// Only those that failed
+    #[arg(long)]
+    errors: bool,
+    /// Only those in which the plugin was refused something
+    #[arg(long, conflicts_with = "output")]
+    refused: bool,
+}
+
+/// What both kinds of record say.
+pub struct Facts<'a> {
+    pub format: u32,
+    pub time: Timestamp,
+    pub id: &'a str,
+    pub caller: &'a str,
+    pub plugin: &'a str,
+    pub name: Option<&'a str>,
+    pub outcome: Outcome,
+    pub refused: bool,
+}
+
+impl Filter {
+    pub fn passes(&self, facts: &Facts<'_>) -> bool {
+        let is_caller =
+            |name| facts.caller == name || facts.caller.strip_prefix("token:") == Some(name);
+        self.plugin
+            .as_ref()
+            .is_none_or(|plugin| plugin.as_str() == facts.plugin)
+            && self
+                .tool
+                .as_deref()
+                .is_none_or(|tool| facts.name == Some(tool))
+            && self.caller.as_deref().is_none_or(is_caller)
+            && self
+                .request
+                .as_ref()
+                .is_none_or(|id| id.eq_ignore_ascii_case(facts.id))
+            && self.since.is_none_or(|since| facts.time >= since)
+            && (facts.outcome.is_failure() || !self.errors)
+            && (facts.refused || !self.refused)
+    }
+}
+
+fn since(text: &str) -> Result<Timestamp, &'static str> {
+    let time = match humantime::parse_duration(text) {
+        Ok(ago) => SystemTime::now()
+            .checked_sub(ago)
+            .and_then(|time| time.try_into().ok()),
+        Err(_) => text.parse().ok(),
+    };
+    time.ok_or("write a duration such as 2h, or a time such as 2026-07-28T09:00:00Z")
+}

@@ -1,0 +1,124 @@
+//! Records as a person reads them: a heading, and the details indented below it.
+
+use serde::Serialize;
+
+use super::filter::Facts;
+use crate::cli::output::one_line;
+use crate::gate::audit::{PluginLog, Record};
+
+pub trait Line {
+    fn facts(&self) -> Facts<'_>;
+    fn describe(&self) -> String;
+}
+
+impl Line for Record<'_> {
+    fn facts(&self) -> Facts<'_> {
+        Facts {
+            format: self.format,
+            time: self.time,
+            id: &self.id,
+            caller: &self.caller,
+            plugin: &self.plugin,
+            name: self.name.as_deref(),
+            outcome: self.outcome,
+            refused: !self.refusals.is_empty(),
+        }
+    }
+
+    fn describe(&self) -> String {
+        let what = format!(
+            "{} {}",
+            word(self.method),
+            self.name.as_ref().unwrap_or(&self.plugin)
+        );
+        let mut text = heading(&self.facts(), &what) + "  " + &duration(self.micros);
+        add(&mut text, "reached", &self.hosts);
+        add(&mut text, "changed", &self.files);
+        add(&mut text, "refused", &self.refusals);
+        add(
+            &mut text,
+            "omitted",
+            (self.omitted > 0).then(|| format!("{} more", self.omitted)),
+        );
+        let approval = self.approval.as_ref();
+        add(
+            &mut text,
+            "approval",
+            approval.map(|mark| format!("{} {}", mark.id, word(mark.state))),
+        );
+        add(
+            &mut text,
+            "arguments",
+            self.arguments.as_ref().map(|json| json.get()),
+        );
+        add(
+            &mut text,
+            "result",
+            self.result.as_ref().map(|json| json.get()),
+        );
+        text
+    }
+}
+
+impl Line for PluginLog<'_> {
+    fn facts(&self) -> Facts<'_> {
+        Facts {
+            format: self.format,
+            time: self.time,
+            id: &self.id,
+            caller: &self.caller,
+            plugin: &self.plugin,
+            name: self.name.as_deref(),
+            outcome: self.outcome,
+            refused: false,
+        }
+    }
+
+    fn describe(&self) -> String {
+        let mut text = heading(&self.facts(), self.name.as_ref().unwrap_or(&self.plugin));
+        for (level, message) in self.messages.iter() {
+            add(&mut text, &word(level), message.lines());
+        }
+        add(&mut text, "printed", self.printed.lines());
+        add(
+            &mut text,
+            "failure",
+            self.failure.iter().flat_map(|failure| failure.lines()),
+        );
+        text
+    }
+}
+
+pub fn duration(micros: u64) -> String {
+    match micros {
+        ..1_000 => format!("{micros} µs"),
+        1_000..1_000_000 => format!("{:.1} ms", micros as f64 / 1e3),
+        _ => format!("{:.1} s", micros as f64 / 1e6),
+    }
+}
+
+fn heading(facts: &Facts<'_>, what: &str) -> String {
+    let Facts {
+        time,
+        id,
+        caller,
+        outcome,
+        ..
+    } = facts;
+    one_line(&format!(
+        "{time:.0}  {id}  {caller}  {what}  {}",
+        word(outcome)
+    ))
+}
+
+fn add(text: &mut String, label: &str, details: impl IntoIterator<Item = impl AsRef<str>>) {
+    for detail in details {
+        *text += &format!("\n    {label}: {}", one_line(detail.as_ref()));
+    }
+}
+
+/// A variant as the log spells it.
+fn word(variant: impl Serialize) -> String {
+    let word = serde_json::to_value(variant).unwrap_or_default();
+    word.as_str().unwrap_or_default().to_owned()
+}

@@ -1,0 +1,43 @@
+//! The record of what plugins did, in JSON Lines.
+
+mod reader;
+mod record;
+mod series;
+mod writer;
+
+pub use self::reader::Reader;
+pub use self::record::{ApprovalMark, ApprovalState, FORMAT, Method, Outcome, PluginLog, Record};
+pub use self::series::Series;
+use self::writer::Writer;
+use crate::config::{AuditConfig, Home};
+
+/// Touches no file until it is flushed or dropped.
+pub struct Audit {
+    calls: Writer,
+    plugins: Writer,
+}
+
+impl Audit {
+    pub fn new(home: &Home) -> Self {
+        Self {
+            calls: Writer::new(Series::calls(home)),
+            plugins: Writer::new(Series::plugins(home)),
+        }
+    }
+
+    pub fn write(&self, record: &Record<'_>, settings: &AuditConfig) {
+        self.calls.write(record, settings);
+    }
+
+    pub fn write_plugin_log(&self, log: &PluginLog<'_>, settings: &AuditConfig) {
+        self.plugins.write(log, settings);
+    }
+
+    pub fn flush(&self) {
+        self.calls.flush();
+        self.plugins.flush();
+    }
+}
+
+#[cfg(test)]
+mod tests;

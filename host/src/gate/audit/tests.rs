@@ -1,0 +1,86 @@
+use std::{fs, iter, thread};
+
+use tempfile::TempDir;
+
+use super::*;
+
+fn fresh() -> (TempDir, Series) {
+    let folder = TempDir::new().unwrap();
+    let series = Series::calls(&Home::at(folder.path()));
+    (folder, series)
+}
+
+fn small_files(files: u32) -> AuditConfig {
+    AuditConfig {
+        file_size: 100,
+        files,
+        ..AuditConfig::default()
+    }
+}
+
+fn append(writer: &Writer, numbers: impl IntoIterator<Item = u32>, settings: &AuditConfig) {
+    for number in numbers {
+        writer.write(&number, settings);
+        writer.flush();
+    }
+}
+
+fn new_lines(reader: &mut Reader) -> Vec<String> {
+    let lines = iter::from_fn(|| reader.next_line().unwrap());
+    lines.map(|line| String::from_utf8(line).unwrap()).collect()
+}
+
+#[test]
+fn writers_that_rotate_at_once_lose_no_line_and_a_follower_sees_each_once() {
+    let (_folder, series) = fresh();
+    let (mut reader, mut lines) = (Reader::new(series.clone()), Vec::new());
+    thread::scope(|scope| {
+        let writers = [1000, 1250, 1500, 1750].map(|first| {
+            let writer = Writer::new(series.clone());
+            scope.spawn(move || append(&writer, first..first + 250, &small_files(1000)))
+        });
+        while !writers.iter().all(|writer| writer.is_finished()) {
+            lines.extend(new_lines(&mut reader));
+        }
+    });
+    lines.extend(new_lines(&mut reader));
+    lines.sort();
+    assert_eq!(
+        lines,
+        (1000..2000).map(|n| n.to_string()).collect::<Vec<_>>()
+    );
+    assert!(series.numbers().unwrap().len() > 20);
+}
+
+#[test]
+fn only_the_newest_files_are_kept_and_an_idle_writer_finds_them() {
+    let (_folder, series) = fresh();
+    let [idle, busy] = [(); 2].map(|()| Writer::new(series.clone()));
+    append(&idle, [1000], &small_files(2));
+    append(&busy, 1001..1090, &small_files(2));
+    append(&idle, [9999], &small_files(2));
+    assert_eq!(series.numbers().unwrap(), [4, 5]);
+    assert_eq!(new_lines(&mut Reader::new(series)).last().unwrap(), "9999");
+}
+
+#[test]
+fn a_torn_line_does_not_spoil_the_next() {
+    let (_folder, series) = fresh();
+    fs::create_dir_all(&series.folder).unwrap();
+    fs::write(series.path(1), "1\n{\"for").unwrap();
+    let mut reader = Reader::new(series.clone());
+    assert_eq!(new_lines(&mut reader), ["1"]);
+    append(&Writer::new(series), [2], &small_files(2));
+    assert_eq!(new_lines(&mut reader), ["{\"for", "2"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_deleted_log_starts_again() {
+    let (_folder, series) = fresh();
+    let writer = Writer::new(series.clone());
+    append(&writer, [1], &small_files(2));
+    fs::remove_dir_all(&series.folder).unwrap();
+    append(&writer, [2], &small_files(2));
+    assert_eq!(new_lines(&mut Reader::new(series)), ["2"]);
+}

@@ -1,0 +1,71 @@
+//! The only path to a plugin: may this request run now, what may leave with its reply, and the
+//! record of both.
+
+mod addresses;
+mod admission;
+pub mod approval;
+pub mod audit;
+pub mod needs;
+mod prompts;
+mod questions;
+mod reply;
+mod resources;
+mod routes;
+mod tools;
+mod visit;
+
+use std::sync::Arc;
+
+pub use self::addresses::held_label;
+use self::admission::Admission;
+use self::approval::Approvals;
+use self::audit::Audit;
+pub use self::questions::{APPROVAL_KEY, ROOTS_KEY};
+use self::routes::Routes;
+use crate::catalog::{Catalog, Snapshot};
+use crate::store::Store;
+
+pub struct Gate {
+    catalog: Arc<Catalog>,
+    store: Arc<dyn Store>,
+    admission: Admission,
+    approvals: Approvals,
+    audit: Audit,
+    routes: Routes,
+}
+
+impl Gate {
+    pub fn new(catalog: Arc<Catalog>, store: Arc<dyn Store>) -> Arc<Self> {
+        Arc::new(Self {
+            admission: Admission::default(),
+            approvals: Approvals::new(store.clone()),
+            audit: Audit::new(catalog.home()),
+            routes: Routes::default(),
+            catalog,
+            store,
+        })
+    }
+
+    pub fn catalog(&self) -> &Arc<Catalog> {
+        &self.catalog
+    }
+
+    pub fn store(&self) -> &Arc<dyn Store> {
+        &self.store
+    }
+
+    /// Does the work that was put off so that a reply could leave first.
+    pub fn settle(&self) {
+        self.audit.flush();
+        self.catalog.settle();
+    }
+
+    /// The present snapshot if it `has` what is wanted, else the one that start-up ends with.
+    async fn snapshot_with(&self, has: impl Fn(&Snapshot) -> bool) -> Arc<Snapshot> {
+        let snapshot = self.catalog.current();
+        if has(&snapshot) {
+            return snapshot;
+        }
+        Box::pin(self.catalog.loaded()).await
+    }
+}

@@ -1,0 +1,61 @@
+//! Prompts and completions on their way through the gate.
+
+use super::audit::{Method, Outcome};
+use super::visit::Visit;
+use super::{Gate, questions};
+use crate::catalog::Snapshot;
+use crate::model::{Completion, Conversation, Effect, Request, Stop, Target};
+
+impl Gate {
+    pub async fn get_prompt(
+        &self,
+        request: &Request,
+        name: &str,
+        arguments: Vec<(String, String)>,
+    ) -> Result<Conversation, Stop> {
+        let snapshot = self.snapshot_with(|all| all.prompt(name).is_ok()).await;
+        let served = snapshot.prompt(name)?;
+        let (plugin, prompt) = (&served.plugin, served.prompt());
+        questions::ask_for_workspace(request, plugin)?;
+        let mut visit = Visit::new(self, &snapshot.config, request, plugin, Method::Prompt);
+        visit.about(Some(name), &arguments);
+        let is_given = |name: &str| arguments.iter().any(|(given, _)| given == name);
+        let mut required = prompt.arguments.iter().filter(|argument| argument.required);
+        if let Some(missing) = required.find(|argument| !is_given(&argument.label.name)) {
+            let message = format!("The prompt {name} needs `{}`.", missing.label.name);
+            return Err(visit.turn_away(Outcome::Invalid, Stop::Invalid(message)));
+        }
+        let _permit = visit.admit(None).await?;
+        let call = visit.call(Effect::Reads);
+        let result = plugin.get_prompt(call, &prompt.label.name, arguments).await;
+        visit.conclude(result)
+    }
+
+    pub async fn complete(
+        &self,
+        request: &Request,
+        mut completion: Completion,
+    ) -> Result<Vec<String>, Stop> {
+        let has_target = |all: &Snapshot| match &completion.target {
+            Target::Prompt(name) => all.prompt(name).is_ok(),
+            Target::Template(template) => all.template(template).is_ok(),
+        };
+        let snapshot = self.snapshot_with(has_target).await;
+        let plugin = match &mut completion.target {
+            Target::Prompt(name) => {
+                let served = snapshot.prompt(name)?;
+                name.clone_from(&served.prompt().label.name);
+                &served.plugin
+            }
+            Target::Template(template) => &snapshot.template(template)?.plugin,
+        };
+        if !plugin.listing.has_completions {
+            return Ok(Vec::new());
+        }
+        let mut visit = Visit::new(self, &snapshot.config, request, plugin, Method::Completion);
+        visit.about(None, &completion.typed);
+        let _permit = visit.admit(None).await?;
+        let result = plugin.complete(visit.call(Effect::Reads), completion).await;
+        visit.conclude(result)
+    }
+}

@@ -1,0 +1,106 @@
+//! Questions for the client: the host's own, and a plugin's, which must not pass for them.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use crate::catalog::Plugin;
+use crate::config::{PathGrant, PluginConfig, StateScope};
+use crate::model::text::escape;
+use crate::model::{Object, Question, Questions, Refusal, Request, Round, Stop, Trail, Workspace};
+
+const HOST_PREFIX: &str = "cubby/";
+pub const APPROVAL_KEY: &str = "cubby/approval";
+pub const ROOTS_KEY: &str = "cubby/roots";
+
+pub fn uses_workspace(config: &PluginConfig) -> bool {
+    let mut grants = config.files.read.iter().chain(&config.files.write);
+    config.state == StateScope::Workspace || grants.any(|g| matches!(g, PathGrant::Workspace(_)))
+}
+
+/// Stops for the client's roots, if the plugin needs them and they are not known yet.
+pub fn ask_for_workspace(request: &Request, plugin: &Plugin) -> Result<(), Stop> {
+    if request.workspace == Workspace::Unasked && uses_workspace(&plugin.config) {
+        return Err(ask(ROOTS_KEY, Question::Roots, request.round.clone()));
+    }
+    Ok(())
+}
+
+pub fn ask(key: &str, question: Question, mut round: Round) -> Stop {
+    round.answers.remove(key);
+    let ask = vec![(key.to_owned(), question)];
+    Stop::NeedsInput(Box::new(Questions { ask, round }))
+}
+
+/// `request` without the answers to the host's questions.
+pub fn without_the_hosts(request: &Request) -> Cow<'_, Request> {
+    let mut request = Cow::Borrowed(request);
+    if request
+        .round
+        .answers
+        .keys()
+        .any(|key| key.starts_with(HOST_PREFIX))
+    {
+        let answers = &mut request.to_mut().round.answers;
+        answers.retain(|key, _| !key.starts_with(HOST_PREFIX));
+    }
+    request
+}
+
+/// Lets a plugin's questions, or its wish to be a task, go on to the client, or makes them a failure.
+pub fn vet(
+    mut stop: Stop,
+    may_ask: bool,
+    request: &Request,
+    plugin: &Plugin,
+    trail: &Trail,
+) -> Stop {
+    let (ask, round) = match &mut stop {
+        Stop::NeedsInput(questions) => (&mut questions.ask[..], &mut questions.round),
+        Stop::NeedsTask(round) => (&mut [][..], &mut **round),
+        _ => return stop,
+    };
+    // The next round needs the host's answers too.
+    round.answers.clone_from(&request.round.answers);
+    let vetted = if may_ask {
+        ask.iter_mut()
+            .try_for_each(|(key, question)| vet_one(key, question, plugin, trail))
+    } else {
+        Err("can't ask anything while it lists or completes")
+    };
+    match vetted {
+        Ok(()) => stop,
+        Err(fault) => Stop::Failed(format!("{} {fault}.", plugin.name)),
+    }
+}
+
+fn vet_one(
+    key: &str,
+    question: &mut Question,
+    plugin: &Plugin,
+    trail: &Trail,
+) -> Result<(), &'static str> {
+    if key.starts_with(HOST_PREFIX) {
+        return Err("asked a question under a key that starts with `cubby/`, which is the host's");
+    }
+    let granted = plugin.config.client;
+    let (action, grant) = match question {
+        Question::Elicit(params) => return mark(params, plugin),
+        Question::Sample(_) if !granted.sampling => ("use the client's model", "sampling"),
+        Question::Roots if !granted.roots => ("see the client's roots", "roots"),
+        Question::Sample(_) | Question::Roots => return Ok(()),
+    };
+    trail.refused(Refusal::allowable(action.to_owned(), "--client", grant));
+    Err("asked the client for something that it is not granted")
+}
+
+/// Starts every line with the plugin's name, so that none can be read as the host's.
+fn mark(params: &mut Object, plugin: &Plugin) -> Result<(), &'static str> {
+    let Some(Value::String(message)) = params.get_mut("message") else {
+        return Err("asked a question that has no message");
+    };
+    let marked = |line| format!("[plugin {}] {}", plugin.name, escape(line, &['\t']));
+    let lines: Vec<_> = message.lines().map(marked).collect();
+    *message = lines.join("\n");
+    Ok(())
+}

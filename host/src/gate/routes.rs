@@ -1,0 +1,110 @@
+//! Which plugin a resource's URI belongs to: the one with a template for it, or that lists it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use parking_lot::Mutex;
+
+use super::Gate;
+use super::resources::with_resources;
+use crate::catalog::{Plugin, Snapshot};
+use crate::model::{Caller, PluginName, Request, Stop, Workspace};
+
+/// How long a list is trusted, and how long a plugin that failed to give one is left alone.
+const LIFETIME: Duration = Duration::from_mins(1);
+
+const MAX_URIS_PER_PLUGIN: usize = 100_000;
+
+/// What plugins have listed. A list can depend on who asks and from where.
+#[derive(Default)]
+pub struct Routes(Mutex<HashMap<(PluginName, Caller, Workspace), Listed>>);
+
+struct Listed {
+    generation: u64,
+    at: Instant,
+    /// None if listing failed.
+    uris: Option<HashSet<String>>,
+}
+
+impl Listed {
+    fn is_current(&self, snapshot: &Snapshot) -> bool {
+        self.generation == snapshot.generation && self.at.elapsed() < LIFETIME
+    }
+
+    fn has(&self, uri: &str) -> bool {
+        self.uris.as_ref().is_some_and(|uris| uris.contains(uri))
+    }
+}
+
+impl Gate {
+    pub(super) async fn owner_of<'s>(
+        &self,
+        snapshot: &'s Snapshot,
+        request: &Request,
+        uri: &str,
+    ) -> Result<&'s Arc<Plugin>, Stop> {
+        let by_template = snapshot.template_owner(uri)?;
+        let others: Vec<_> = with_resources(snapshot)
+            .filter(|plugin| by_template.is_none_or(|owner| owner.name != plugin.name))
+            .collect();
+        let mut claimants = Vec::from_iter(by_template);
+        // The second look is for a resource that is newer than the lists.
+        for since in [None, Some(Instant::now())] {
+            let ask = |plugin| self.lists(snapshot, request, plugin, uri, since);
+            let answers = join_all(others.iter().map(|plugin| ask(plugin))).await;
+            let listers = others.iter().zip(answers).filter(|(_, lists)| *lists);
+            claimants.extend(listers.map(|(plugin, _)| *plugin));
+            match claimants[..] {
+                [] => {}
+                [owner] => return Ok(owner),
+                [first, second, ..] => {
+                    return Err(Stop::Failed(format!(
+                        "The plugins {} and {} both offer this resource, so neither serves it. \
+                         The user can remove one.",
+                        first.name, second.name
+                    )));
+                }
+            }
+        }
+        let shown = &uri[..uri.floor_char_boundary(200)];
+        Err(Stop::NotFound(format!(
+            "No plugin offers the resource {shown}"
+        )))
+    }
+
+    /// Whether `plugin` lists `uri`, by a list that was made after `since`.
+    async fn lists(
+        &self,
+        snapshot: &Snapshot,
+        request: &Request,
+        plugin: &Plugin,
+        uri: &str,
+        since: Option<Instant>,
+    ) -> bool {
+        let key = (
+            plugin.name.clone(),
+            request.caller.clone(),
+            request.workspace.clone(),
+        );
+        if let Some(known) = self.routes.0.lock().get(&key)
+            && known.is_current(snapshot)
+            && (known.uris.is_none() || since.is_none_or(|since| known.at >= since))
+        {
+            return known.has(uri);
+        }
+        let page = self.list_own(&snapshot.config, request, plugin, None, MAX_URIS_PER_PLUGIN);
+        let links = page.await.ok().map(|page| page.links);
+        let listed = Listed {
+            generation: snapshot.generation,
+            at: Instant::now(),
+            uris: links.map(|links| links.into_iter().map(|link| link.uri).collect()),
+        };
+        let has = listed.has(uri);
+        let mut routes = self.routes.0.lock();
+        routes.retain(|_, known| known.is_current(snapshot));
+        routes.insert(key, listed);
+        has
+    }
+}

@@ -1,0 +1,140 @@
+//! A tool call's way through the gate.
+
+use serde_json::value::RawValue;
+
+use super::approval::{self, Subject, Verdict};
+use super::audit::{Method, Outcome};
+use super::visit::Visit;
+use super::{Gate, questions};
+use crate::catalog::ServedTool;
+use crate::model::{Output, Request, Stop};
+
+impl Gate {
+    /// An unknown tool is `Stop::NotFound`. Every other failure is an [`Output`], so that the
+    /// model reads it, but for a crash in a task: that is `Stop::Failed`, as the task has failed.
+    pub async fn call_tool(
+        &self,
+        request: &Request,
+        name: &str,
+        arguments: &RawValue,
+    ) -> Result<Output, Stop> {
+        let snapshot = self.snapshot_with(|all| all.tool(name).is_ok()).await;
+        let tool = snapshot.tool(name)?;
+        questions::ask_for_workspace(request, &tool.plugin)?;
+        let mut visit = Visit::new(self, &snapshot.config, request, &tool.plugin, Method::Tool);
+        visit.about(Some(name), arguments);
+        let result = if tool.needs_approval {
+            // Boxed, so that plain calls don't carry its state.
+            Box::pin(self.call_with_approval(&mut visit, tool, arguments)).await
+        } else {
+            call(&mut visit, tool, arguments).await
+        };
+        match result {
+            Err(stop) if request.in_task && visit.has_crashed() => Err(stop),
+            Err(Stop::Invalid(message) | Stop::NotFound(message) | Stop::Failed(message)) => {
+                Ok(Output::error(message))
+            }
+            result => result,
+        }
+    }
+
+    async fn call_with_approval(
+        &self,
+        visit: &mut Visit<'_>,
+        tool: &ServedTool,
+        arguments: &RawValue,
+    ) -> Result<Output, Stop> {
+        let arguments = approval::canonical(arguments).map_err(|e| invalid(visit, tool, &e))?;
+        check_arguments(visit, tool, &arguments)?;
+        let (request, lifetime) = (visit.request, visit.config.limits.approval_lifetime);
+        let subject = Subject::new(request, tool, arguments);
+
+        let Verdict { mark, pass } = self.approvals.judge(request, &subject, lifetime).await;
+        visit.approval = mark;
+        let pass = pass.map_err(|stop| visit.turn_away(Outcome::Unapproved, stop))?;
+        // In this order, a call that meets a limit keeps its approval.
+        let permit = visit.admit(Some(tool.tool())).await?;
+        if let Err(stop) = self.approvals.spend(&pass).await {
+            visit.approval = None;
+            return Err(visit.turn_away(Outcome::Unapproved, stop));
+        }
+
+        let mut result = run(visit, tool, &subject.arguments).await;
+        permit.end(&result);
+        let next_round = match &mut result {
+            Err(Stop::NeedsInput(questions)) => &mut questions.round,
+            Err(Stop::NeedsTask(round)) => round,
+            _ => return result,
+        };
+        next_round.approval = Some(self.approvals.extend(pass, &subject, lifetime).await?);
+        result
+    }
+}
+
+async fn call(
+    visit: &mut Visit<'_>,
+    tool: &ServedTool,
+    arguments: &RawValue,
+) -> Result<Output, Stop> {
+    check_arguments(visit, tool, arguments)?;
+    let permit = visit.admit(Some(tool.tool())).await?;
+    let result = run(visit, tool, arguments).await;
+    permit.end(&result);
+    result
+}
+
+async fn run(
+    visit: &mut Visit<'_>,
+    served: &ServedTool,
+    arguments: &RawValue,
+) -> Result<Output, Stop> {
+    let tool = served.tool();
+    let call = visit.call(tool.effect);
+    let result = served
+        .plugin
+        .call_tool(call, &tool.label.name, arguments)
+        .await;
+    visit.conclude(result.and_then(|output| check_output(served, output)))
+}
+
+fn check_arguments(
+    visit: &mut Visit<'_>,
+    tool: &ServedTool,
+    arguments: &RawValue,
+) -> Result<(), Stop> {
+    // The contract promises an object, whatever the schema says.
+    if !arguments.get().starts_with('{') {
+        return Err(invalid(visit, tool, "they have to be a JSON object"));
+    }
+    let checked = tool
+        .input_schema()
+        .and_then(|schema| schema.check(arguments));
+    checked.map_err(|problem| invalid(visit, tool, &problem))
+}
+
+fn invalid(visit: &mut Visit<'_>, tool: &ServedTool, problem: &str) -> Stop {
+    let message = format!("Invalid arguments for {}: {problem}", tool.name);
+    visit.turn_away(Outcome::Invalid, Stop::Invalid(message))
+}
+
+fn check_output(tool: &ServedTool, mut output: Output) -> Result<Output, Stop> {
+    let Some(schema) = tool.output_schema() else {
+        return Ok(output);
+    };
+    let checked = match &output.structured {
+        Some(structured) => schema.and_then(|schema| schema.check(structured)),
+        None => Err("it has no structured content".to_owned()),
+    };
+    match checked {
+        Ok(()) => {}
+        // A client would reject the whole result, and the model not learn of the error.
+        Err(_) if output.is_error => output.structured = None,
+        Err(problem) => {
+            return Err(Stop::Failed(format!(
+                "{} ran, but its result does not fit its own output schema: {problem}",
+                tool.name
+            )));
+        }
+    }
+    Ok(output)
+}

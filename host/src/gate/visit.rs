@@ -1,0 +1,218 @@
+//! One run of one plugin, from admission to its audit record. However it ends, dropping it writes
+//! that record.
+
+use std::borrow::Cow;
+use std::time::Instant;
+
+use serde::Serialize;
+use serde_json::value::to_raw_value;
+
+use super::admission::{Claim, Permit};
+use super::audit::{ApprovalMark, Method, Outcome, PluginLog, Record};
+use super::reply::Reply;
+use super::{Gate, needs, questions};
+use crate::catalog::{Call, Plugin};
+use crate::config::Config;
+use crate::model::{Caller, Effect, Json, Refusal, Request, Stop, Tool, Trail};
+
+pub struct Visit<'a> {
+    pub config: &'a Config,
+    pub request: &'a Request,
+    pub approval: Option<ApprovalMark>,
+    gate: &'a Gate,
+    plugin: &'a Plugin,
+    /// The request as the plugin may see it.
+    shown: Cow<'a, Request>,
+    method: Method,
+    name: Option<&'a str>,
+    trail: Trail,
+    started: Instant,
+    outcome: Outcome,
+    /// Why the plugin failed, where its caller may not be told.
+    failure: Option<String>,
+    arguments: Option<Json>,
+    result: Option<Json>,
+}
+
+impl<'a> Visit<'a> {
+    pub fn new(
+        gate: &'a Gate,
+        config: &'a Config,
+        request: &'a Request,
+        plugin: &'a Plugin,
+        method: Method,
+    ) -> Self {
+        Self {
+            config,
+            request,
+            approval: None,
+            gate,
+            plugin,
+            shown: questions::without_the_hosts(request),
+            method,
+            name: None,
+            trail: Trail::default(),
+            started: Instant::now(),
+            outcome: Outcome::Cancelled,
+            failure: None,
+            arguments: None,
+            result: None,
+        }
+    }
+
+    /// Notes the name of the tool or prompt, and what it was given.
+    pub fn about(&mut self, name: Option<&'a str>, arguments: &(impl Serialize + ?Sized)) {
+        self.name = name;
+        if self.config.audit.values {
+            self.arguments = to_raw_value(arguments).ok();
+        }
+    }
+
+    /// Ends the visit without a word from the plugin.
+    pub fn turn_away(&mut self, outcome: Outcome, stop: Stop) -> Stop {
+        self.outcome = outcome;
+        stop
+    }
+
+    pub async fn admit(&mut self, tool: Option<&Tool>) -> Result<Permit<'a>, Stop> {
+        let (limits, plugin) = (&self.config.limits, self.plugin);
+        let tool = tool.map(|tool| tool.label.name.as_str());
+        let mut claim = Claim::new(limits, &plugin.name, &plugin.config, tool, self.request);
+        // Clients send these by themselves, and at every key press.
+        if matches!(self.method, Method::List | Method::Completion) {
+            claim.waive_rates();
+        }
+        let admitted = self.gate.admission.admit(claim).await;
+        admitted.map_err(|busy| self.turn_away(Outcome::Limited, Stop::Failed(busy.to_string())))
+    }
+
+    pub fn call(&self, effect: Effect) -> Call<'_> {
+        Call {
+            request: &self.shown,
+            trail: &self.trail,
+            effect,
+        }
+    }
+
+    pub fn has_crashed(&self) -> bool {
+        self.trail.read(|log| log.crashed)
+    }
+
+    /// Turns what the plugin gave into what its caller gets.
+    pub fn conclude<T: Reply>(&mut self, result: Result<T, Stop>) -> Result<T, Stop> {
+        let mut reply = result.map_err(|stop| self.conclude_stop::<T>(stop))?;
+        reply.hold_addresses(self.plugin, &self.trail);
+        let failed = reply.is_error();
+        self.outcome = if failed { Outcome::Error } else { Outcome::Ok };
+        if self.config.audit.values {
+            self.result = to_raw_value(&reply.for_audit()).ok();
+        }
+        if let Some(advice) = self.advice(failed) {
+            reply.append(advice);
+        }
+        Ok(reply)
+    }
+
+    fn conclude_stop<T: Reply>(&mut self, stop: Stop) -> Stop {
+        let mut stop = questions::vet(stop, T::MAY_ASK, self.request, self.plugin, &self.trail);
+        let (Stop::Invalid(message) | Stop::NotFound(message) | Stop::Failed(message)) = &mut stop
+        else {
+            return self.turn_away(Outcome::Continued, stop);
+        };
+        let crashed = self.has_crashed();
+        self.outcome = if crashed {
+            Outcome::Crashed
+        } else {
+            Outcome::Error
+        };
+        if crashed || self.method == Method::List {
+            self.failure = Some(message.clone());
+        }
+        if crashed && self.request.caller != Caller::Local {
+            let (plugin, id) = (&self.plugin.name, self.request.id);
+            if !self.config.audit.enabled {
+                tracing::warn!("request {id}: {message:?}");
+            }
+            *message =
+                format!("{plugin} crashed. The server's log has the details of request {id}.");
+        }
+        if self.config.audit.values {
+            self.result = to_raw_value(message).ok();
+        }
+        if let Some(advice) = self.advice(true) {
+            message.push_str("\n\n");
+            message.push_str(&advice);
+        }
+        stop
+    }
+
+    /// What the plugin was refused, and how the user can change that.
+    fn advice(&self, failed: bool) -> Option<String> {
+        let mut refusals = self.refusals(failed);
+        if failed {
+            let unmet = needs::unmet(self.plugin, &refusals);
+            refusals.extend(unmet);
+        }
+        let lines: Vec<_> = refusals
+            .iter()
+            .map(|r| r.explain(&self.plugin.name))
+            .collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    fn refusals(&self, with_lookups: bool) -> Vec<Refusal> {
+        self.trail.read(|log| {
+            let lookups = log.refused_lookups.iter();
+            let lookups = lookups.filter(|lookup| with_lookups && !log.refusals.contains(lookup));
+            log.refusals.iter().chain(lookups).cloned().collect()
+        })
+    }
+
+    fn write_record(&mut self) {
+        let (audit, settings) = (&self.gate.audit, &self.config.audit);
+        let refusals = self.refusals(self.outcome != Outcome::Ok);
+        let (id, caller) = (self.request.id.to_string(), self.request.caller.to_string());
+        let plugin = self.plugin;
+        let mut record = Record {
+            name: self.name.map(Cow::from),
+            micros: self.started.elapsed().as_micros() as u64,
+            refusals: refusals.into_iter().map(|refusal| refusal.action).collect(),
+            approval: self.approval.take(),
+            arguments: self.arguments.take(),
+            result: self.result.take(),
+            ..Record::new(
+                &id,
+                &caller,
+                plugin.name.as_str(),
+                &plugin.digest,
+                self.method,
+                self.outcome,
+            )
+        };
+        self.trail.read(|log| {
+            record.hosts = log.hosts.iter().cloned().collect();
+            record.files = log
+                .files_changed
+                .iter()
+                .map(|f| f.display().to_string())
+                .collect();
+            record.omitted = log.omitted;
+            audit.write(&record, settings);
+            if let Some(said) = PluginLog::of(&record, log, self.failure.take()) {
+                audit.write_plugin_log(&said, settings);
+            }
+        });
+    }
+}
+
+impl Drop for Visit<'_> {
+    fn drop(&mut self) {
+        if self.config.audit.enabled {
+            self.write_record();
+            // No reply follows these, and so no `settle`.
+            if self.outcome == Outcome::Cancelled || self.request.in_task {
+                self.gate.audit.flush();
+            }
+        }
+    }
+}
