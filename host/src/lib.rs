@@ -2,6 +2,10 @@
 
 pub mod cli;
 
+pub mod transport;
+
+pub mod mcp;
+
 pub mod gate;
 
 pub mod catalog;
@@ -21,3 +25,4 @@ pub mod model;
 pub mod bundled;
 pub mod disk;
 pub mod executor;
+pub mod random;

@@ -9,7 +9,9 @@ mod logging;
 pub mod output;
 pub mod secret;
 
+mod serve;
 mod setup;
+mod token;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -33,6 +35,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Serve(serve::Args),
     /// Add cubby to a client's settings
     Setup(setup::Args),
     Secret(secret::Args),
@@ -40,6 +43,7 @@ enum Command {
     Approvals(approvals::Args),
     /// Show what plugins did
     Log(log::Args),
+    Token(token::Args),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
     Compile(compile::Args),
 }
@@ -53,7 +57,9 @@ impl Command {
             Self::Log(args) => runtime.block_on(args.run(home)),
             Self::Compile(args) => args.run(),
             Self::Secret(args) => args.run(home),
+            Self::Serve(args) => args.run(home),
             Self::Setup(args) => args.run(&home),
+            Self::Token(args) => runtime.block_on(args.run(home)),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! What lasts: versioned keys and values, in spaces that can't see each other.
 
 mod file_lock;
+mod records;
 mod sqlite;
 
 use std::io;
@@ -10,6 +11,7 @@ use std::time::SystemTime;
 
 use async_trait::async_trait;
 
+pub use self::records::{Record, Records};
 use crate::config::Home;
 
 /// The store of `home`. It touches no file until it is first used.

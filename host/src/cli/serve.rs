@@ -1,0 +1,175 @@
+//! `cubby serve`
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow};
+
+use super::failure::Hint;
+use super::{ask, output, token};
+use crate::catalog::{Catalog, Selection};
+use crate::config::Home;
+use crate::gate::Gate;
+use crate::mcp::Server;
+use crate::model::PluginName;
+use crate::transport::http::tokens::{DEFAULT_LIFETIME, Tokens};
+use crate::transport::http::{self, Auth};
+use crate::transport::stdio;
+use crate::{executor, store};
+
+/// Serve the plugins over MCP, on stdio or HTTP
+#[derive(clap::Args)]
+pub struct Args {
+    /// Serve HTTP at ADDR/mcp. ADDR is HOST:PORT, or a bare port for loopback
+    #[arg(long, value_name = "ADDR", value_parser = address)]
+    http: Option<SocketAddr>,
+    /// Let any program on this machine call without a token (loopback only)
+    #[arg(long, requires = "http")]
+    no_auth: bool,
+    /// Serve only these plugins
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    only: Option<Vec<PluginName>>,
+    /// Serve only the tools that read
+    #[arg(long)]
+    read_only: bool,
+}
+
+impl Args {
+    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let listener = self
+            .http
+            .map(|address| bind(address, self.no_auth))
+            .transpose()?;
+        let store = store::open(&home);
+        let selection = Selection {
+            only: self.only.map(FromIterator::from_iter),
+            read_only: self.read_only,
+        };
+        let catalog = Catalog::open(home, store.clone(), selection)?;
+        catalog.watch();
+        let server = Server::new(Gate::new(catalog, store));
+        match listener {
+            Some(listener) => serve_http(listener, server, self.no_auth)?,
+            None => {
+                if ask::has_terminal() {
+                    output::note(
+                        "Serving MCP on stdio; Ctrl-D ends it. To connect a client, run: cubby setup CLIENT",
+                    );
+                }
+                stdio::serve(&server).context("can't read stdin")?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn address(text: &str) -> anyhow::Result<SocketAddr> {
+    if let Ok(port) = text.strip_prefix(':').unwrap_or(text).parse() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let addresses = text.to_socket_addrs().map_err(|error| {
+        anyhow!("{error}; give a port such as 8080, or HOST:PORT such as 127.0.0.1:8080")
+    })?;
+    // Every client can reach `localhost` by IPv4.
+    addresses
+        .min_by_key(SocketAddr::is_ipv6)
+        .context("the host has no address")
+}
+
+fn check_exposure(address: SocketAddr, no_auth: bool) -> anyhow::Result<()> {
+    if no_auth && !address.ip().to_canonical().is_loopback() {
+        return Err(anyhow!(
+            "--no-auth is for loopback only: other machines may reach {address}"
+        ))
+        .hint(format_args!(
+            "leave out --no-auth, or use --http {}",
+            address.port()
+        ));
+    }
+    Ok(())
+}
+
+fn bind(address: SocketAddr, no_auth: bool) -> anyhow::Result<TcpListener> {
+    check_exposure(address, no_auth)?;
+    TcpListener::bind(address)
+        .with_context(|| format!("can't listen on {address}"))
+        .hint("choose another address with --http; port 0 takes any that is free")
+}
+
+fn serve_http(listener: TcpListener, server: Arc<Server>, no_auth: bool) -> anyhow::Result<()> {
+    let address = listener.local_addr()?;
+    let auth = if no_auth {
+        Auth::none()
+    } else {
+        let tokens = Tokens::new(server.gate().store().clone());
+        executor::handle().block_on(introduce(&tokens, address))?;
+        Auth::by(tokens)
+    };
+    if !address.ip().to_canonical().is_loopback() {
+        output::warn(
+            "cubby speaks plain HTTP: put a proxy with TLS between it and any network that you don't trust",
+        );
+    }
+    let ready = || output::note(format_args!("Listening on http://{address}{}", http::PATH));
+    Ok(http::serve(listener, server, auth, ready)?)
+}
+
+/// Sees to it that whoever started the server knows how to get in.
+async fn introduce(tokens: &Tokens, mut address: SocketAddr) -> anyhow::Result<()> {
+    if !tokens.list().await?.is_empty() {
+        return Ok(());
+    }
+    let Some((secret, made)) = tokens.create_first("default", DEFAULT_LIFETIME).await? else {
+        output::warn(
+            "no token is valid, so no client can connect. To make one, run: cubby token create NAME",
+        );
+        return Ok(());
+    };
+    match address {
+        SocketAddr::V4(_) if address.ip().is_unspecified() => {
+            address.set_ip(Ipv4Addr::LOCALHOST.into())
+        }
+        SocketAddr::V6(_) if address.ip().is_unspecified() => {
+            address.set_ip(Ipv6Addr::LOCALHOST.into())
+        }
+        _ => {}
+    }
+    let settings = serde_json::json!({
+        "type": "http",
+        "url": format!("http://{address}{}", http::PATH),
+        "headers": { "Authorization": format!("Bearer {secret}") },
+    });
+    output::note(format_args!(
+        "{} Paste this into your client's MCP servers:\n\"cubby\": {settings:#}",
+        token::describe(&made)
+    ));
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_bare_port_is_on_loopback() {
+        for text in ["8080", ":8080", "127.0.0.1:8080"] {
+            assert_eq!(address(text).unwrap().to_string(), "127.0.0.1:8080");
+        }
+    }
+
+    #[test]
+    fn only_loopback_may_go_without_authentication() {
+        for (text, is_loopback) in [
+            ("127.0.0.2:1", true),
+            ("[::1]:1", true),
+            ("0.0.0.0:1", false),
+            ("[::]:1", false),
+            ("192.0.2.1:1", false),
+        ] {
+            let address = text.parse().unwrap();
+            assert_eq!(check_exposure(address, true).is_ok(), is_loopback, "{text}");
+            assert!(check_exposure(address, false).is_ok());
+        }
+    }
+}

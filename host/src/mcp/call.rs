@@ -1,0 +1,234 @@
+//! Calling a tool, reading a resource and getting a prompt, round by round.
+
+use futures_util::FutureExt;
+use serde_json::value::RawValue;
+
+use super::error::Result;
+use super::exchange::Exchange;
+use super::questions::{self, Answers, Asks, MAX_ROUNDS};
+use super::seal::Suspended;
+use super::wire::params::{optional, required};
+use super::wire::results;
+use super::work::{Outcome, ToolCall, Work};
+use super::{Reply, Revision, RpcError, Verdict, kept, own_tools};
+use crate::model::{Object, Output, Request, Stop, TaskSupport, Workspace};
+
+impl Exchange {
+    pub async fn call_tool(&mut self) -> Result<Reply> {
+        let name = required(self.params.name.take(), "name")?;
+        let arguments = match self.params.arguments.take() {
+            Some(arguments) if arguments.get().starts_with('{') => arguments,
+            Some(_) => return Err(RpcError::invalid_params("`arguments` must be an object.")),
+            None => RawValue::from_string("{}".into()).map_err(RpcError::internal)?,
+        };
+        let snapshot = self.server.snapshot_with(&name).await;
+        let support = snapshot
+            .tool(&name)
+            .map_or(TaskSupport::Never, |served| served.tool().task);
+        drop(snapshot);
+        if support == TaskSupport::Never && self.asks_for_task() {
+            let why = format!("`{name:.100}` does not run as a task. Call it without `task`.");
+            return Err(RpcError::unknown_method(why, self.client.revision));
+        }
+        if support == TaskSupport::Required && self.client.revision.is_stateless() {
+            self.require_tasks()?;
+        }
+        self.perform(
+            Work::Tool(ToolCall { name, arguments }),
+            support != TaskSupport::Never,
+        )
+        .await
+    }
+
+    pub async fn read_resource(&mut self) -> Result<Reply> {
+        let uri = required(self.params.uri.take(), "uri")?;
+        if uri.starts_with(kept::URI_PREFIX) {
+            return self.read_kept(&uri).await;
+        }
+        self.server.gate.catalog().loaded().await;
+        self.perform(Work::Read { uri }, false).await
+    }
+
+    pub async fn get_prompt(&mut self) -> Result<Reply> {
+        let name = required(self.params.name.take(), "name")?;
+        let arguments = optional(self.params.arguments.as_deref(), "arguments")?;
+        self.server.gate.catalog().loaded().await;
+        self.perform(Work::Prompt { name, arguments }, false).await
+    }
+
+    async fn perform(&mut self, work: Work, as_task: bool) -> Result<Reply> {
+        let mut request = self.first_round();
+        let mut given: Answers =
+            optional(self.params.input_responses.as_deref(), "inputResponses")?;
+        if let Work::Tool(call) = &work
+            && own_tools::includes(&call.name)
+        {
+            let outcome = self.call_own_tool(call, &work, given).boxed().await;
+            return outcome.or_else(|error| self.fail(error, &work));
+        }
+        if let Some(sealed) = &self.params.request_state {
+            match self
+                .server
+                .seal
+                .open(sealed, &request.caller, &work)
+                .boxed()
+                .await?
+            {
+                Suspended::Task(id) => {
+                    return self.resume_following(&id, &work, given).boxed().await;
+                }
+                Suspended::Round {
+                    round,
+                    asked,
+                    roots,
+                } => {
+                    request.round = round;
+                    if let Some(roots) = roots {
+                        questions::set_workspace(&mut request, roots);
+                    }
+                    let answers =
+                        questions::pick(&mut given, asked.iter().map(|(key, kind)| (key, *kind)))?;
+                    questions::absorb(&mut request, answers);
+                    given.clear();
+                }
+            }
+        }
+        if as_task {
+            return self.run_as_task(work, request).boxed().await;
+        }
+        for _ in 0..MAX_ROUNDS {
+            let asks = match work.attempt(&self.server.gate, &request).await {
+                Ok(outcome) => return self.conclude(outcome).await,
+                Err(Stop::NeedsInput(asked)) => {
+                    questions::prepare(*asked, &mut request, &self.client)
+                }
+                Err(Stop::NeedsTask(round)) if matches!(work, Work::Tool(_)) => {
+                    request.round = *round;
+                    return self.run_as_task(work, request).boxed().await;
+                }
+                Err(stop) => return Err(self.explain(stop, &work)),
+            };
+            let turn = async { self.ask(asks?, &work, &mut request, &mut given).await };
+            match turn.boxed().await {
+                Ok(None) => {}
+                Ok(Some(reply)) => return Ok(reply),
+                Err(error) => return self.fail(error, &work),
+            }
+        }
+        self.fail(questions::too_many_rounds(), &work)
+    }
+
+    /// Adds the answers to `request`, or gives the reply that sends the client off for them.
+    async fn ask(
+        &self,
+        asks: Asks,
+        work: &Work,
+        request: &mut Request,
+        given: &mut Answers,
+    ) -> Result<Option<Reply>> {
+        if !self.client.revision.is_stateless() {
+            let was_unasked = request.workspace == Workspace::Unasked;
+            questions::absorb(request, self.ask_directly(&asks, None).await?);
+            if was_unasked && let Some(session) = &self.peer.session {
+                session.state.lock().workspace = Some(request.workspace.clone());
+            }
+            return Ok(None);
+        }
+        let asked = asks.iter().map(|(key, ask)| (key, ask.kind));
+        if questions::is_anticipated(&asks, given) {
+            questions::absorb(request, questions::pick(given, asked)?);
+            return Ok(None);
+        }
+        let state = Suspended::Round {
+            round: std::mem::take(&mut request.round),
+            asked: asked.map(|(key, kind)| (key.clone(), kind)).collect(),
+            roots: match &request.workspace {
+                Workspace::Roots(roots) => Some(roots.to_vec()),
+                Workspace::WorkingDirectory => Some(Vec::new()),
+                Workspace::None | Workspace::Unasked => None,
+            },
+        };
+        self.input_required(&asks, &state, work).await.map(Some)
+    }
+
+    pub async fn input_required(
+        &self,
+        asks: &Asks,
+        state: &Suspended,
+        work: &Work,
+    ) -> Result<Reply> {
+        let lifetime = self.server.snapshot().config.limits.approval_lifetime;
+        let sealed = self
+            .server
+            .seal
+            .close(state, &self.peer.caller, work, lifetime)
+            .await?;
+        Ok(self.reply_as("input_required", None, |result| {
+            if !asks.is_empty() {
+                result.value("inputRequests", questions::input_requests(asks));
+            }
+            result.text("requestState", &sealed);
+        }))
+    }
+
+    async fn conclude(&self, outcome: Outcome) -> Result<Reply> {
+        let revision = self.client.revision;
+        Ok(match outcome {
+            Outcome::Output(mut output) => {
+                self.server
+                    .fit(&mut output, &self.peer.caller, revision)
+                    .await;
+                self.tool_reply(&output, None)
+            }
+            Outcome::Contents { uri, contents } => self.reply_as(
+                "complete",
+                results::meta(&contents.extra).as_ref(),
+                |result| {
+                    results::contents(result, &uri, &contents, revision);
+                },
+            ),
+            Outcome::Conversation(conversation) => self.reply_as(
+                "complete",
+                results::meta(&conversation.extra).as_ref(),
+                |result| {
+                    results::conversation(result, &conversation, revision);
+                },
+            ),
+        })
+    }
+
+    /// `host_meta` joins the plugin's own `_meta`.
+    pub fn tool_reply(&self, output: &Output, host_meta: Option<Object>) -> Reply {
+        let mut meta = results::meta(&output.extra);
+        if let Some(host_meta) = host_meta {
+            meta.get_or_insert_default().extend(host_meta);
+        }
+        self.reply_as("complete", meta.as_ref(), |result| {
+            results::tool(result, output, self.client.revision);
+        })
+    }
+
+    /// A tool that was found fails by its result where MCP allows, since the model reads that.
+    pub fn fail(&self, error: RpcError, work: &Work) -> Result<Reply> {
+        match work {
+            Work::Tool(_) if error.verdict == Verdict::Served => {
+                Ok(self.tool_reply(&Output::error(error.message), None))
+            }
+            _ => Err(error),
+        }
+    }
+
+    fn explain(&self, stop: Stop, work: &Work) -> RpcError {
+        match (stop, work) {
+            (Stop::NotFound(why), Work::Read { uri }) => {
+                RpcError::no_resource(why, uri, self.client.revision)
+            }
+            (stop, _) => stop.into(),
+        }
+    }
+
+    /// Whether the client chose a task for this call, as only 2025-11-25 lets it.
+    pub fn asks_for_task(&self) -> bool {
+        self.client.revision == Revision::V2025_11_25 && self.params.task.is_some()
+    }
+}

@@ -1,0 +1,103 @@
+//! The lists that come from the catalog, each written once for a snapshot and a revision.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use super::error::Result;
+use super::exchange::Exchange;
+use super::wire::json::{self, Members};
+use super::wire::{envelope, labels};
+use super::{Reply, Revision, RpcError, own_tools};
+use crate::catalog::Snapshot;
+use crate::gate::held_label;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum List {
+    Tools,
+    Prompts,
+    Templates,
+}
+
+#[derive(Default)]
+pub struct Lists(Mutex<HashMap<(List, Revision), Written>>);
+
+struct Written {
+    generation: u64,
+    json: Arc<[u8]>,
+}
+
+impl Exchange {
+    /// Each list is one page, since some clients read no other.
+    pub async fn list(&self, list: List) -> Result<Reply> {
+        if self
+            .params
+            .cursor
+            .as_ref()
+            .is_some_and(|cursor| !cursor.is_empty())
+        {
+            return Err(RpcError::invalid_params(
+                "This list has one page. Leave out `cursor`.",
+            ));
+        }
+        let snapshot = self.server.gate.catalog().loaded().await;
+        let json = self.server.lists.get(list, &snapshot, self.client.revision);
+        Ok(self.reply(|result| result.splice(&json)))
+    }
+}
+
+impl Lists {
+    fn get(&self, list: List, snapshot: &Snapshot, revision: Revision) -> Arc<[u8]> {
+        let generation = snapshot.generation;
+        if let Some(written) = self.0.lock().get(&(list, revision))
+            && written.generation == generation
+        {
+            return written.json.clone();
+        }
+        let json: Arc<[u8]> = json::object(|out| write(out, list, snapshot, revision)).into();
+        let written = Written {
+            generation,
+            json: json.clone(),
+        };
+        self.0.lock().insert((list, revision), written);
+        json
+    }
+}
+
+fn write(out: &mut Members, list: List, snapshot: &Snapshot, revision: Revision) {
+    match list {
+        List::Tools => {
+            let served = snapshot.tools().map(|served| {
+                let tool = served.tool();
+                (&*served.name, held_label(&served.plugin, &tool.label), tool)
+            });
+            let own = own_tools::ALL.iter().map(|tool| {
+                (
+                    &*tool.label.name,
+                    std::borrow::Cow::Borrowed(&tool.label),
+                    tool,
+                )
+            });
+            out.objects("tools", served.chain(own), |out, (name, label, tool)| {
+                labels::tool(out, name, &label, tool, revision);
+            });
+        }
+        List::Prompts => out.objects("prompts", snapshot.prompts(), |out, served| {
+            let prompt = served.prompt();
+            let label = held_label(&served.plugin, &prompt.label);
+            labels::prompt(out, &served.name, &label, prompt, revision);
+        }),
+        List::Templates => out.objects("resourceTemplates", snapshot.templates(), |out, served| {
+            let link = served.link();
+            labels::template(
+                out,
+                &held_label(&served.plugin, &link.label),
+                link,
+                revision,
+            );
+        }),
+    }
+    // The folder is live, and not every client listens for its changes.
+    envelope::cache_hints(out, revision, 0);
+}

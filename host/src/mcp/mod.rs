@@ -1,0 +1,110 @@
+//! MCP itself: one dispatcher for every transport and every revision.
+//!
+//! A transport parses bytes into an [`Incoming`], and hands it to [`Server::receive`] with the
+//! [`Peer`] that sent it.
+
+mod call;
+mod client;
+mod dispatch;
+mod error;
+mod exchange;
+mod handshake;
+mod kept;
+mod lists;
+mod notifier;
+mod own_tools;
+mod questions;
+mod revision;
+mod seal;
+mod session;
+mod subscriptions;
+mod tasks;
+mod wire;
+mod work;
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+pub use dispatch::{Handled, Pending};
+pub use error::{RpcError, Verdict};
+pub use revision::Revision;
+pub use session::Session;
+pub use wire::envelope::Reply;
+pub use wire::message::{Incoming, Message, Request};
+
+use crate::catalog::Snapshot;
+use crate::gate::Gate;
+use crate::model::Caller;
+use crate::store::Records;
+
+pub struct Server {
+    gate: Arc<Gate>,
+    kept: Records<kept::Part>,
+    lists: lists::Lists,
+    seal: seal::Seal,
+    tasks: tasks::Tasks,
+    closing: CancellationToken,
+}
+
+/// Who sent a message, and how to reach them.
+#[derive(Clone)]
+pub struct Peer {
+    pub caller: Caller,
+    pub session: Option<Arc<Session>>,
+    /// The revision to assume where neither the message nor the session names one.
+    pub presumed: Revision,
+    pub outlet: Arc<dyn Outlet>,
+}
+
+/// Takes messages to a client, in order. Each is one line of JSON, without its end.
+pub trait Outlet: Send + Sync {
+    /// Never blocks. Whoever could send without end looks at [`Self::is_congested`] first.
+    fn send(&self, message: Vec<u8>);
+
+    /// Whether the client is far behind in reading.
+    fn is_congested(&self) -> bool;
+
+    /// Whether nothing that is sent can arrive.
+    fn is_closed(&self) -> bool;
+}
+
+impl Server {
+    pub fn new(gate: Arc<Gate>) -> Arc<Self> {
+        Arc::new(Self {
+            kept: Records::new(gate.store().clone()),
+            lists: lists::Lists::default(),
+            seal: seal::Seal::new(gate.store().clone()),
+            tasks: tasks::Tasks::new(gate.clone()),
+            closing: CancellationToken::new(),
+            gate,
+        })
+    }
+
+    pub fn gate(&self) -> &Gate {
+        &self.gate
+    }
+
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.gate.catalog().snapshot()
+    }
+
+    /// The snapshot that settles whether there is a tool called `name`. A tool that is known
+    /// already does not wait for other plugins to load.
+    pub async fn snapshot_with(&self, name: &str) -> Arc<Snapshot> {
+        let snapshot = self.snapshot();
+        if snapshot.tool(name).is_ok() {
+            return snapshot;
+        }
+        self.gate.catalog().loaded().await
+    }
+
+    /// Ends the requests that would otherwise stay open for ever.
+    pub fn close(&self) {
+        self.closing.cancel();
+    }
+
+    pub async fn closed(&self) {
+        self.closing.cancelled().await;
+    }
+}

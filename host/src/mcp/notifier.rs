@@ -1,0 +1,113 @@
+//! A running call's progress and log messages, on their way to its client.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::client::{Client, LogLevel};
+use super::wire::envelope;
+use super::{Outlet, Revision};
+use crate::model::{Json, Level, PluginName, Progress, Sink};
+
+pub struct Notifier {
+    outlet: Arc<dyn Outlet>,
+    revision: Revision,
+    progress_token: Option<Json>,
+    log_level: Option<LogLevel>,
+    /// With the last value sent: MCP wants each to be higher.
+    progress: Mutex<(Allowance, Option<f64>)>,
+    logs: Mutex<Allowance>,
+}
+
+impl Notifier {
+    pub fn if_wanted(
+        outlet: &Arc<dyn Outlet>,
+        client: &Client,
+        progress_token: Option<Json>,
+    ) -> Option<Arc<dyn Sink>> {
+        if progress_token.is_none() && client.log_level.is_none() {
+            return None;
+        }
+        Some(Arc::new(Self {
+            outlet: outlet.clone(),
+            revision: client.revision,
+            progress_token,
+            log_level: client.log_level,
+            progress: Mutex::default(),
+            logs: Mutex::default(),
+        }))
+    }
+}
+
+impl Sink for Notifier {
+    fn progress(&self, progress: Progress) {
+        let Some(token) = &self.progress_token else {
+            return;
+        };
+        let (allowance, last) = &mut *self.progress.lock();
+        let advances = progress.done.is_finite() && Some(progress.done) > *last;
+        if !advances || self.outlet.is_congested() || !allowance.take() {
+            return;
+        }
+        *last = Some(progress.done);
+        self.outlet
+            .send(envelope::notification("notifications/progress", |params| {
+                params.raw("progressToken", token);
+                params.value("progress", progress.done);
+                if let Some(total) = progress.total.filter(|total| total.is_finite()) {
+                    params.value("total", total);
+                }
+                if self.revision >= Revision::V2025_03_26 {
+                    params.text_if_some(
+                        "message",
+                        progress.message.as_deref().map(clipped).as_deref(),
+                    );
+                }
+            }));
+    }
+
+    fn log(&self, plugin: &PluginName, level: Level, message: &str) {
+        let is_wanted = self
+            .log_level
+            .is_some_and(|lowest| LogLevel::from(level) >= lowest);
+        if !is_wanted || self.outlet.is_congested() || !self.logs.lock().take() {
+            return;
+        }
+        self.outlet
+            .send(envelope::notification("notifications/message", |params| {
+                params.value("level", level);
+                params.text("logger", plugin.as_str());
+                params.text("data", &clipped(message));
+            }));
+    }
+}
+
+/// A message of a length that is fit to show, marked if it was cut.
+pub fn clipped(message: &str) -> String {
+    const MAX_BYTES: usize = 8 << 10;
+    let (kept, cut) = message.split_at(message.floor_char_boundary(MAX_BYTES));
+    format!("{kept}{}", if cut.is_empty() { "" } else { "…" })
+}
+
+/// Lets a burst through, and then a steady trickle.
+#[derive(Default)]
+struct Allowance {
+    /// When all that was taken would have trickled out.
+    spent_until: Option<Instant>,
+}
+
+impl Allowance {
+    const INTERVAL: Duration = Duration::from_millis(10);
+    const BURST: u32 = 200;
+
+    fn take(&mut self) -> bool {
+        let now = Instant::now();
+        let spent_until = self.spent_until.map_or(now, |until| until.max(now));
+        let is_allowed = spent_until < now + Self::INTERVAL * Self::BURST;
+        if is_allowed {
+            self.spent_until = Some(spent_until + Self::INTERVAL);
+        }
+        is_allowed
+    }
+}

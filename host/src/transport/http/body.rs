@@ -1,0 +1,85 @@
+//! Reads a request's body, within bounds of size and time, and of memory over all requests.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use bytes::Bytes;
+use http::StatusCode;
+use http::header::RETRY_AFTER;
+use http_body::Body;
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+
+use super::PATIENCE;
+use super::response::{Refusal, Result};
+use crate::mcp::RpcError;
+
+/// How many messages of the largest size may be arriving at once.
+const MESSAGES: u64 = 16;
+
+/// The bytes held of bodies that have partly arrived.
+#[derive(Default)]
+pub struct Budget(AtomicU64);
+
+struct Share<'a> {
+    budget: &'a Budget,
+    bytes: u64,
+}
+
+impl Budget {
+    pub async fn read(&self, body: Incoming, limit: u64) -> Result<Bytes> {
+        let reading = tokio::time::timeout(PATIENCE, self.gather(body, limit));
+        reading.await.unwrap_or_else(|_| {
+            let why = format!("The request's body did not arrive within {PATIENCE:?}.");
+            Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, why))
+        })
+    }
+
+    async fn gather(&self, mut body: Incoming, limit: u64) -> Result<Bytes> {
+        let too_large =
+            || Refusal::with_error(StatusCode::PAYLOAD_TOO_LARGE, &RpcError::too_large(limit));
+        if body.size_hint().lower() > limit {
+            return Err(too_large());
+        }
+        let mut share = Share {
+            budget: self,
+            bytes: 0,
+        };
+        let mut gathered = Vec::new();
+        while let Some(frame) = body.frame().await {
+            let frame = frame.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error))?;
+            let Ok(chunk) = frame.into_data() else {
+                continue;
+            };
+            if (gathered.len() + chunk.len()) as u64 > limit {
+                return Err(too_large());
+            }
+            if gathered.is_empty() && body.is_end_stream() {
+                return Ok(chunk);
+            }
+            if share.grow(chunk.len() as u64) > limit.saturating_mul(MESSAGES) {
+                let why = "Too many large messages are arriving for limits.message_size. Try again shortly.";
+                return Err(
+                    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why).header(RETRY_AFTER, "1")
+                );
+            }
+            gathered.extend_from_slice(&chunk);
+        }
+        Ok(gathered.into())
+    }
+}
+
+impl Share<'_> {
+    /// Gives what all shares now come to.
+    fn grow(&mut self, bytes: u64) -> u64 {
+        self.bytes += bytes;
+        self.budget.0.fetch_add(bytes, Ordering::Relaxed) + bytes
+    }
+}
+
+impl Drop for Share<'_> {
+    fn drop(&mut self) {
+        if self.bytes > 0 {
+            self.budget.0.fetch_sub(self.bytes, Ordering::Relaxed);
+        }
+    }
+}

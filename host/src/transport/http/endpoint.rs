@@ -1,0 +1,135 @@
+//! What each HTTP request means.
+
+use std::sync::Arc;
+
+use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
+use http::request::Parts;
+use http::{HeaderMap, HeaderName, Method, StatusCode};
+
+use super::response::{self, Refusal, Response, Result};
+use super::streamable::{Post, SESSION};
+use super::{App, PATH, channel, mirror, origin};
+use crate::config::Config;
+use crate::mcp::{Incoming, Message, Reply, Revision};
+
+/// Some clients choose HTTP+SSE by this ending of the URL.
+const SSE_PATH: &str = "/sse";
+
+type Body = hyper::body::Incoming;
+
+impl App {
+    pub(super) async fn respond(self: Arc<Self>, request: http::Request<Body>) -> Response {
+        let config = self.server.snapshot().config.clone();
+        let (head, body) = request.into_parts();
+        let other_origin = match origin::check(&head.headers, &config.http) {
+            Ok(other_origin) => other_origin,
+            Err(refusal) => return refusal.into_response(),
+        };
+        let mut response = if other_origin.is_some() && head.method == Method::OPTIONS {
+            origin::preflight(&head.headers)
+        } else {
+            self.route(&head, body, &config)
+                .await
+                .unwrap_or_else(Refusal::into_response)
+        };
+        if let Some(other_origin) = other_origin {
+            origin::share_with(other_origin, response.headers_mut());
+        }
+        response
+    }
+
+    async fn route(
+        self: &Arc<Self>,
+        head: &Parts,
+        body: Body,
+        config: &Config,
+    ) -> Result<Response> {
+        let path = head.uri.path().trim_end_matches('/');
+        if path != PATH && path != SSE_PATH {
+            return Err(Refusal::new(
+                StatusCode::NOT_FOUND,
+                format_args!("MCP is served at {PATH}."),
+            ));
+        }
+        let pass = self.auth.admit(&head.headers).await?;
+        let revision = text(&head.headers, &mirror::VERSION).and_then(Revision::named);
+        let session_id = text(&head.headers, &SESSION)
+            .or_else(|| head.uri.query()?.strip_prefix(channel::QUERY));
+        let session_id = session_id.filter(|_| !revision.is_some_and(Revision::is_stateless));
+        let entry = session_id
+            .map(|id| self.sessions.find(id, &pass.caller))
+            .transpose()?;
+        match (&head.method, entry) {
+            (&Method::POST, entry) => {
+                let incoming = self.read(&head.headers, body, config).await?;
+                if let Incoming::One(Message::Request(request)) = &incoming
+                    && let Err(error) = mirror::check(&head.headers, request, &self.server).await
+                {
+                    return Ok(response::json(Reply::error(Some(&request.id), &error)));
+                }
+                if let Some(entry) = &entry
+                    && let Some(channel) = &entry.channel
+                {
+                    return Ok(self.post_to_channel(incoming, entry, channel).await);
+                }
+                let post = Post {
+                    incoming,
+                    pass,
+                    // The last revision that had no such header.
+                    presumed: revision.unwrap_or(Revision::V2025_03_26),
+                    takes_streams: takes_streams(&head.headers),
+                };
+                self.post(post, entry, config).await
+            }
+            (&Method::GET, Some(entry)) if entry.channel.is_none() => Ok(self.listen(entry, pass)),
+            (&Method::GET, None) if revision.is_none() || path == SSE_PATH => {
+                Ok(self.open_channel(pass, config))
+            }
+            (&Method::DELETE, Some(entry)) => {
+                self.sessions.end(&entry);
+                Ok(response::empty(StatusCode::NO_CONTENT))
+            }
+            _ => {
+                let why = "Send requests with POST. GET and DELETE are for sessions.";
+                Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, why)
+                    .header(ALLOW, "GET, POST, DELETE"))
+            }
+        }
+    }
+
+    async fn read(&self, headers: &HeaderMap, body: Body, config: &Config) -> Result<Incoming> {
+        if !text(headers, &CONTENT_TYPE).is_some_and(|kind| is_media_type(kind, "application/json"))
+        {
+            return Err(Refusal::new(
+                StatusCode::UNSUPPORTED_MEDIA_TYPE,
+                "Send `Content-Type: application/json`.",
+            ));
+        }
+        let bytes = self.bodies.read(body, config.limits.message_size).await?;
+        Ok(Incoming::parse(&bytes, &config.limits))
+    }
+}
+
+fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn is_media_type(value: &str, expected: &str) -> bool {
+    value
+        .split(';')
+        .next()
+        .is_some_and(|kind| kind.trim().eq_ignore_ascii_case(expected))
+}
+
+fn takes_streams(headers: &HeaderMap) -> bool {
+    let lists = headers
+        .get_all(ACCEPT)
+        .iter()
+        .filter_map(|list| list.to_str().ok());
+    let is_stream = |kind| {
+        ["text/event-stream", "text/*", "*/*"]
+            .iter()
+            .any(|stream| is_media_type(kind, stream))
+    };
+    !headers.contains_key(ACCEPT) || lists.flat_map(|list| list.split(',')).any(is_stream)
+}

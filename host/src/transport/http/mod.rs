@@ -1,0 +1,151 @@
+//! MCP over HTTP: Streamable HTTP with and without sessions, and HTTP+SSE.
+
+mod auth;
+mod body;
+mod channel;
+mod endpoint;
+mod events;
+mod mirror;
+mod origin;
+mod response;
+mod sessions;
+mod stall;
+mod streamable;
+pub mod tokens;
+
+use std::convert::Infallible;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::{Notify, Semaphore};
+use tokio::time::{sleep, timeout};
+
+pub use self::auth::Auth;
+use self::sessions::Sessions;
+use self::stall::Impatient;
+use crate::mcp::Server;
+
+pub const PATH: &str = "/mcp";
+
+/// How long a client may take over a request's head or its body, or read nothing of a reply.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// Further connections wait to be accepted.
+const MAX_CONNECTIONS: usize = 16_384;
+const MAX_HEAD_BYTES: usize = 32 << 10;
+/// How long requests have to finish once the server is told to stop.
+const GRACE: Duration = Duration::from_secs(5);
+
+/// What all connections share.
+struct App {
+    server: Arc<Server>,
+    auth: Auth,
+    sessions: Sessions,
+    bodies: body::Budget,
+    is_unsettled: AtomicBool,
+    unsettled: Notify,
+}
+
+/// Serves until SIGINT or SIGTERM. `ready` is called once those are handled.
+pub fn serve(
+    listener: std::net::TcpListener,
+    server: Arc<Server>,
+    auth: Auth,
+    ready: impl FnOnce(),
+) -> io::Result<()> {
+    // Not the executor's runtime, where busy plugins would hold up every connection.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .thread_name("cubby-http")
+        .enable_all()
+        .build()?;
+    let app = Arc::new(App {
+        server,
+        auth,
+        sessions: Sessions::default(),
+        bodies: body::Budget::default(),
+        is_unsettled: AtomicBool::new(false),
+        unsettled: Notify::new(),
+    });
+    listener.set_nonblocking(true)?;
+    let served = runtime.block_on(async {
+        let listener = TcpListener::from_std(listener)?;
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
+        ready();
+        let connections = GracefulShutdown::new();
+        tokio::select! {
+            () = accept(listener, &app, &connections) => {}
+            () = app.keep_settled() => {}
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+        app.server.close();
+        drop(timeout(GRACE, connections.shutdown()).await);
+        Ok(())
+    });
+    runtime.shutdown_timeout(GRACE);
+    app.server.gate().settle();
+    served
+}
+
+async fn accept(listener: TcpListener, app: &Arc<App>, connections: &GracefulShutdown) {
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new())
+        .header_read_timeout(PATIENCE)
+        .max_header_size(MAX_HEAD_BYTES);
+    let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    while let Ok(place) = room.clone().acquire_owned().await {
+        let stream = match listener.accept().await {
+            Ok((stream, _)) => stream,
+            Err(error) => {
+                // Most likely for want of descriptors, which others will give back.
+                tracing::warn!("can't accept a connection: {error}");
+                sleep(Duration::from_millis(100)).await;
+                continue;
+            }
+        };
+        if stream.set_nodelay(true).is_err() {
+            continue;
+        }
+        let app = app.clone();
+        let service = service_fn(move |request| {
+            let app = app.clone();
+            async move { Ok::<_, Infallible>(app.respond(request).await) }
+        });
+        let connection = connections
+            .watch(http.serve_connection(TokioIo::new(Impatient::new(stream, PATIENCE)), service));
+        tokio::spawn(async move {
+            if let Err(error) = connection.await {
+                tracing::debug!("a connection ended: {error}");
+            }
+            drop(place);
+        });
+    }
+}
+
+impl App {
+    fn settle_soon(&self) {
+        if !self.is_unsettled.load(Ordering::Relaxed)
+            && !self.is_unsettled.swap(true, Ordering::AcqRel)
+        {
+            self.unsettled.notify_one();
+        }
+    }
+
+    /// Does the work that calls defer, for many at once and on no connection's time.
+    async fn keep_settled(&self) {
+        loop {
+            self.unsettled.notified().await;
+            sleep(Duration::from_millis(5)).await;
+            self.is_unsettled.store(false, Ordering::SeqCst);
+            self.server.gate().settle();
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Responses that are not streams.
+
+use std::convert::Infallible;
+use std::fmt::Display;
+
+use bytes::Bytes;
+use http::header::CONTENT_TYPE;
+use http::{HeaderName, HeaderValue, StatusCode};
+use http_body_util::combinators::UnsyncBoxBody;
+use http_body_util::{Either, Full};
+
+use crate::mcp::{Reply, RpcError, Verdict};
+
+pub type Response = http::Response<Either<Full<Bytes>, UnsyncBoxBody<Bytes, Infallible>>>;
+
+/// Why a request goes no further. Its body is a JSON-RPC error, which clients show.
+pub struct Refusal(Box<Response>);
+
+pub type Result<T> = std::result::Result<T, Refusal>;
+
+impl Refusal {
+    pub fn new(status: StatusCode, why: impl Display) -> Self {
+        Self::with_error(status, &RpcError::invalid_request(why))
+    }
+
+    pub fn with_error(status: StatusCode, error: &RpcError) -> Self {
+        let mut response = json(Reply::error(None, error));
+        *response.status_mut() = status;
+        Self(Box::new(response))
+    }
+
+    pub fn header(mut self, name: HeaderName, value: &'static str) -> Self {
+        self.0
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
+        self
+    }
+
+    pub fn into_response(self) -> Response {
+        *self.0
+    }
+}
+
+pub fn json(reply: Reply) -> Response {
+    let mut response = Response::new(Either::Left(reply.json.into()));
+    *response.status_mut() = match reply.verdict {
+        Verdict::Served => StatusCode::OK,
+        Verdict::Malformed => StatusCode::BAD_REQUEST,
+        Verdict::UnknownMethod => StatusCode::NOT_FOUND,
+    };
+    response.headers_mut().insert(
+        CONTENT_TYPE,
+        const { HeaderValue::from_static("application/json") },
+    );
+    response
+}
+
+pub fn empty(status: StatusCode) -> Response {
+    let mut response = Response::new(Either::Left(Full::default()));
+    *response.status_mut() = status;
+    response
+}

@@ -1,0 +1,4 @@
+//! Bytes to messages, and who is calling.
+
+pub mod http;
+pub mod stdio;
