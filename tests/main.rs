@@ -6,3 +6,6 @@
     reason = "a toolbox, of which each topic uses a part"
 )]
 mod support;
+
+mod bundled;
+mod rust_sdk;
