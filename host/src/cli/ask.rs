@@ -21,7 +21,7 @@ impl Consent {
         if self.yes {
             return Ok(true);
         }
-        let answer = answer(question, "[y/N]")?.to_lowercase();
+        let answer = answer(question, "[y/N] ")?.to_lowercase();
         Ok(matches!(answer.as_str(), "y" | "yes"))
     }
 
@@ -30,7 +30,12 @@ impl Consent {
         if self.yes {
             return Ok(default.to_owned());
         }
-        let answer = answer(question, &format!("[{default}]"))?;
+        let shown = if default.is_empty() {
+            String::new()
+        } else {
+            format!("[{default}] ")
+        };
+        let answer = answer(question, &shown)?;
         Ok(if answer.is_empty() {
             default.to_owned()
         } else {
@@ -50,7 +55,7 @@ fn answer(question: &str, choices: &str) -> anyhow::Result<String> {
         return Err(anyhow!("there is no terminal on which to ask: {question}"))
             .hint("run this in a terminal, or agree with --yes");
     }
-    write!(io::stderr(), "{question} {choices} ")?;
+    write!(io::stderr(), "{question} {choices}")?;
     let mut line = String::new();
     if io::stdin().read_line(&mut line)? == 0 {
         bail!("the question was not answered");

@@ -10,6 +10,15 @@ pub mod output;
 pub mod secret;
 
 mod serve;
+mod add;
+mod allow;
+mod grant_flags;
+mod inspect;
+mod installed;
+mod list;
+mod remove;
+mod report;
+mod revoke;
 mod setup;
 mod token;
 
@@ -38,6 +47,12 @@ enum Command {
     Serve(serve::Args),
     /// Add cubby to a client's settings
     Setup(setup::Args),
+    Add(add::Args),
+    Remove(remove::Args),
+    List(list::Args),
+    Inspect(inspect::Args),
+    Allow(allow::Args),
+    Revoke(revoke::Args),
     Secret(secret::Args),
     /// List, grant or deny the calls that wait for a person
     Approvals(approvals::Args),
@@ -60,6 +75,12 @@ impl Command {
             Self::Serve(args) => args.run(home),
             Self::Setup(args) => args.run(&home),
             Self::Token(args) => runtime.block_on(args.run(home)),
+            Self::Add(args) => runtime.block_on(args.run(home)),
+            Self::Remove(args) => runtime.block_on(args.run(home)),
+            Self::List(args) => runtime.block_on(args.run(home)),
+            Self::Inspect(args) => runtime.block_on(args.run(home)),
+            Self::Allow(args) => args.run(home),
+            Self::Revoke(args) => args.run(home),
         }
     }
 }

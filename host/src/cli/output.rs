@@ -72,6 +72,21 @@ pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Str
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
+/// A table, indented under its title, or none if it has no rows.
+pub fn section<const N: usize>(
+    title: &str,
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> Option<String> {
+    let table = table(rows).replace('\n', "\n  ");
+    (!table.is_empty()).then(|| format!("{}\n  {table}", one_line(title)))
+}
+
+/// Items on one line, with commas between.
+pub fn list(items: impl IntoIterator<Item: Display>) -> String {
+    let items = items.into_iter().map(|item| one_line(&item.to_string()));
+    items.collect::<Vec<_>>().join(", ")
+}
+
 /// Untrusted text that can't start a line of its own.
 pub fn one_line(text: &str) -> String {
     escape(text, &[])

@@ -88,6 +88,10 @@ impl<'a> ConfigEdit<'a> {
         self.change(plugin, |document, table| document.set(table, key, text))
     }
 
+    pub fn unset(&mut self, plugin: &PluginName, key: &str) -> Result<()> {
+        self.change(plugin, |document, table| document.remove(table, key))
+    }
+
     /// Removes the plugin's table.
     pub fn forget(&mut self, plugin: &PluginName) -> Result<()> {
         if let Some(key) = self.key_of(plugin) {

@@ -1,8 +1,9 @@
 //! A plugin's grants, one by one: what `cubby allow` adds and `cubby revoke` takes away.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
-use super::{CredentialRule, NetRule, PathGrant, PluginConfig, Template};
+use super::{Config, CredentialRule, NetRule, PathGrant, PluginConfig, SecretName, Template};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Grant {
@@ -55,11 +56,32 @@ impl Grant {
             Self::Client(access) => access.name().to_owned(),
         }
     }
+
+    /// The secrets that it refers to.
+    pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
+        let value = match self {
+            Self::Credential(CredentialRule { value, .. }) | Self::Env(_, value) => Some(value),
+            _ => None,
+        };
+        value.into_iter().flat_map(Template::secrets)
+    }
 }
 
 impl fmt::Display for Grant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.key(), self.subject())
+    }
+}
+
+impl Config {
+    /// The secrets that any grant refers to.
+    pub fn secrets(&self) -> BTreeSet<SecretName> {
+        let grants: Vec<_> = self
+            .plugins
+            .values()
+            .flat_map(|plugin| plugin.grants())
+            .collect();
+        grants.iter().flat_map(Grant::secrets).cloned().collect()
     }
 }
 

@@ -95,6 +95,9 @@ pub trait Store: Send + Sync {
     /// As `lock`, but gives none in place of waiting.
     async fn try_lock(&self, owner: &str, name: &str) -> Result<Option<Lock>>;
 
+    /// Whether any space of `owner` has an entry.
+    async fn has_entries(&self, owner: &str) -> Result<bool>;
+
     /// Deletes every space of `owner`.
     async fn erase(&self, owner: &str) -> Result<()>;
 }

@@ -95,7 +95,8 @@ impl Document {
 
     pub fn remove(&mut self, table: &[&str], key: &str) {
         match find(&self.parse(), table) {
-            Item::Table(parent) => self.cut(parent.get(key).map(spans).unwrap_or_default()),
+            None => {}
+            Some(Item::Table(parent)) => self.cut(parent.get(key).map(spans).unwrap_or_default()),
             _ => self.change(table, |table| _ = table.remove(key)),
         }
     }
@@ -107,7 +108,9 @@ impl Document {
         key: &str,
         is_unwanted: impl Fn(usize, Option<&str>) -> bool,
     ) {
-        if let Some(list) = find(&self.parse(), table)[key].as_array_of_tables() {
+        if let Some(list) =
+            find(&self.parse(), &[table, &[key]].concat()).and_then(Item::as_array_of_tables)
+        {
             let tables = list.iter().enumerate();
             let unwanted = tables.filter(|(index, _)| is_unwanted(*index, None));
             return self.cut(unwanted.flat_map(|(_, table)| table_spans(table)).collect());
@@ -164,9 +167,9 @@ fn plain(text: &str) -> String {
     text.strip_prefix(BOM).unwrap_or(text).replace("\r\n", "\n")
 }
 
-fn find<'a>(document: &'a toml_edit::Document<String>, path: &[&str]) -> &'a Item {
+fn find<'a>(document: &'a toml_edit::Document<String>, path: &[&str]) -> Option<&'a Item> {
     path.iter()
-        .fold(document.as_item(), |item, key| &item[*key])
+        .try_fold(document.as_item(), |item, key| item.get(key))
 }
 
 fn change_below(item: &mut Item, path: &[&str], change: impl FnOnce(&mut dyn TableLike)) {

@@ -110,6 +110,13 @@ impl Store for Sqlite {
         self.locks.try_lock(owner, name)
     }
 
+    async fn has_entries(&self, owner: &str) -> Result<bool> {
+        self.read(|db| {
+            db.prepare("SELECT 1 FROM usage WHERE owner = ?")?
+                .exists([owner])
+        })
+    }
+
     async fn erase(&self, owner: &str) -> Result<()> {
         if matches!(self.path.try_exists(), Ok(false)) {
             return Ok(());

@@ -1,0 +1,52 @@
+//! `cubby allow`: adds grants to `cubby.toml`.
+
+use std::process::ExitCode;
+
+use anyhow::anyhow;
+
+use super::failure::Hint;
+use super::grant_flags::{self, GrantFlags};
+use super::{installed, output};
+use crate::config::{ConfigEdit, Home};
+use crate::model::PluginName;
+
+/// Grant a plugin access to folders, hosts, variables or the client
+#[derive(clap::Args)]
+pub struct Args {
+    plugin: PluginName,
+    #[command(flatten)]
+    flags: GrantFlags,
+}
+
+impl Args {
+    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let (plugin, grants) = (self.plugin, self.flags.grants());
+        if grants.is_empty() {
+            return Err(anyhow!("nothing to grant"))
+                .hint("give --read, --write, --workspace, --net, --env or --client");
+        }
+        // Under the lock, so that no grant outlives a `remove` and waits for a stranger.
+        let mut edit = ConfigEdit::begin(&home)?;
+        installed::require(&home, &plugin)?;
+        let exposure_before = installed::exposure(&home, edit.config());
+        let mut report = Vec::new();
+        for grant in &grants {
+            let holds = if edit.grant(&plugin, grant)? {
+                "now"
+            } else {
+                "already"
+            };
+            report.push(output::one_line(&format!(
+                "{plugin} {holds} holds: {grant}"
+            )));
+        }
+        edit.save()?;
+        output::print(report.join("\n"))?;
+        grant_flags::warn_of_missing_paths(&grants);
+        let exposure = installed::exposure(&home, edit.config());
+        if exposure != exposure_before {
+            exposure.into_iter().for_each(output::warn);
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,93 @@
+//! What is installed, for the commands that are about plugins.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fs, io};
+
+use anyhow::{Context, anyhow};
+use indicatif::{ProgressBar, ProgressFinish};
+
+use super::failure::Hint;
+use crate::catalog::{self, Catalog, Selection, Snapshot};
+use crate::config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
+use crate::model::PluginName;
+use crate::store::{self, Store};
+
+pub fn open(home: Home) -> anyhow::Result<(Arc<Catalog>, Arc<dyn Store>)> {
+    let store = store::open(&home);
+    let catalog = Catalog::open(home, store.clone(), Selection::default())?;
+    Ok((catalog, store))
+}
+
+/// Compiles whatever was dropped into the folder and has not been seen yet.
+pub async fn load(catalog: &Arc<Catalog>) -> Arc<Snapshot> {
+    let _spinner = spinner("Loading plugins".to_owned());
+    catalog.load_all().await
+}
+
+/// Shows on a terminal until it is dropped.
+pub fn spinner(message: String) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner()
+        .with_message(message)
+        .with_finish(ProgressFinish::AndClear);
+    if !spinner.is_hidden() {
+        spinner.enable_steady_tick(Duration::from_millis(100));
+    }
+    spinner
+}
+
+pub fn names(home: &Home) -> BTreeSet<PluginName> {
+    let files = catalog::files(home).into_iter();
+    files.filter_map(|(_, name)| name.ok()).collect()
+}
+
+/// More than one file can spell a name.
+pub fn files(home: &Home, plugin: &PluginName) -> Vec<PathBuf> {
+    let mut files = catalog::files(home);
+    files.retain(|(_, name)| name.as_ref().is_ok_and(|name| name == plugin));
+    files.into_iter().map(|(file, _)| file).collect()
+}
+
+pub fn delete(files: &[PathBuf]) -> anyhow::Result<()> {
+    files
+        .iter()
+        .try_for_each(|file| match fs::remove_file(file) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            deleted => deleted.with_context(|| format!("can't delete {}", file.display())),
+        })
+}
+
+pub fn require(home: &Home, plugin: &PluginName) -> anyhow::Result<()> {
+    let names = names(home);
+    if names.contains(plugin) {
+        return Ok(());
+    }
+    let hint = match nearest(plugin.as_str(), names.iter().map(PluginName::as_str)) {
+        Some(name) => format!("did you mean {name}?"),
+        None => "`cubby list` shows the plugins, and `cubby add` installs one".to_owned(),
+    };
+    Err(anyhow!("no plugin named {plugin} is installed")).hint(hint)
+}
+
+/// A warning, if a model could read files with one tool and send them anywhere with another.
+pub fn exposure(home: &Home, config: &Config) -> Option<String> {
+    let names = names(home);
+    let holders = |holds: fn(&PluginConfig) -> bool| {
+        let holders = names.iter().filter(|name| holds(&config.plugin(name)));
+        let holders: Vec<_> = holders.map(PluginName::as_str).collect();
+        (!holders.is_empty()).then(|| holders.join(", "))
+    };
+    let files = holders(|plugin| has_files(&plugin.files))?;
+    let network = holders(|plugin| plugin.net.iter().any(NetRule::is_wildcard))?;
+    Some(format!(
+        "the plugins together hold files ({files}) and open network ({network}), so text that a \
+         model reads can talk it into sending those files out. Name exact hosts in `net`, or put \
+         the tools that connect under `approve`."
+    ))
+}
+
+fn has_files(grants: &FileGrants) -> bool {
+    !(grants.read.is_empty() && grants.write.is_empty())
+}

@@ -1,0 +1,117 @@
+//! `cubby list`: what is installed, and what is wrong with it.
+
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::installed;
+use super::output::{self, Format};
+use super::report::{self, FailureReport, Report};
+use crate::catalog::Snapshot;
+use crate::config::Home;
+
+/// Show the plugins, what they hold, and why any did not load
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Overview<'a> {
+    plugins: Vec<Report<'a>>,
+    failures: Vec<FailureReport<'a>>,
+    conflicts: &'a [String],
+    warnings: Vec<String>,
+}
+
+impl Args {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let (catalog, _) = installed::open(home)?;
+        let snapshot = installed::load(&catalog).await;
+        catalog.settle();
+        let plugins = snapshot.plugins.values();
+        let overview = Overview {
+            plugins: plugins
+                .map(|plugin| Report::new(plugin, &snapshot))
+                .collect(),
+            failures: snapshot.failures.iter().map(FailureReport::new).collect(),
+            conflicts: &snapshot.conflicts,
+            warnings: warnings(catalog.home(), &snapshot),
+        };
+        if self.format.json {
+            output::json(&overview)?;
+        } else {
+            output::print(overview.text(catalog.home()))?;
+            overview.warnings.iter().for_each(output::warn);
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+impl Overview<'_> {
+    fn text(&self, home: &Home) -> String {
+        let plugins = if self.plugins.is_empty() {
+            let folder = home.plugins.display();
+            format!("No plugins are served. Run `cubby add time`, or put a .wasm file in {folder}")
+        } else {
+            let heading = ["PLUGIN", "VERSION", "OFFERS", "HOLDS"].map(String::from);
+            output::table([heading].into_iter().chain(self.plugins.iter().map(row)))
+        };
+        let problems: Vec<_> = (self.failures.iter().map(FailureReport::sentence))
+            .chain(self.conflicts.iter().cloned())
+            .chain(self.plugins.iter().flat_map(problems))
+            .map(|problem| output::indented(&problem))
+            .collect();
+        format!("{plugins}\n\n{}", problems.join("\n"))
+            .trim_end()
+            .to_owned()
+    }
+}
+
+fn row(plugin: &Report<'_>) -> [String; 4] {
+    let grants = plugin.grants.iter();
+    let grants = output::list(grants.map(|grant| format!("{} {}", grant.key, grant.subject)));
+    [
+        plugin.name.to_string(),
+        plugin.version.to_owned(),
+        report::offers(
+            plugin.tools.len(),
+            plugin.prompts.len(),
+            plugin.has_resources,
+        ),
+        if grants.is_empty() {
+            "nothing".to_owned()
+        } else {
+            grants
+        },
+    ]
+}
+
+fn problems(plugin: &Report<'_>) -> Vec<String> {
+    let name = plugin.name;
+    let lacks = plugin
+        .needs
+        .iter()
+        .any(|need| !need.met && !need.need.optional);
+    let lack =
+        lacks.then(|| format!("it needs more than it is granted: see `cubby inspect {name}`"));
+    let problems = plugin.unserved.iter().chain(&lack);
+    problems
+        .map(|problem| format!("{name}: {problem}"))
+        .collect()
+}
+
+fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
+    let names = installed::names(home);
+    let tables = snapshot.config.plugins.keys();
+    let leftovers = tables.filter(|name| !names.contains(*name)).map(|name| {
+        format!(
+            "cubby.toml has a table for {name}, which is not installed. A file dropped in under \
+             that name would get its grants: `cubby remove {name}` clears them."
+        )
+    });
+    leftovers
+        .chain(installed::exposure(home, &snapshot.config))
+        .collect()
+}

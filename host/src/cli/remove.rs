@@ -1,0 +1,62 @@
+//! `cubby remove`: deletes a plugin, and all that a stranger of its name could inherit.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+
+use super::ask::Consent;
+use super::{installed, output};
+use crate::config::{Config, ConfigEdit, Home, Secrets};
+use crate::model::PluginName;
+use crate::store::{self, Store};
+
+/// Delete plugins, with their grants and their stored state
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(required = true, value_name = "PLUGIN")]
+    plugins: Vec<PluginName>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+impl Args {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let (config, store) = (Config::load(&home)?, store::open(&home));
+        for plugin in &self.plugins {
+            if store.has_entries(plugin.as_str()).await? {
+                let question = format!("Remove {plugin} and erase its stored state for good?");
+                ensure!(self.consent.confirm(&question)?, "nothing was removed");
+            } else if !config.plugins.contains_key(plugin) {
+                installed::require(&home, plugin)?;
+            }
+        }
+        for plugin in &self.plugins {
+            let removed = remove(plugin, &home, &*store).await;
+            removed.with_context(|| format!("can't remove {plugin}"))?;
+        }
+        output::print(format_args!("Removed {}.", output::list(&self.plugins)))?;
+        note_unused_secrets(&config, &home)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// The file goes last: if a step fails, the plugin is still listed and can be removed again.
+async fn remove(plugin: &PluginName, home: &Home, store: &dyn Store) -> anyhow::Result<()> {
+    let mut edit = ConfigEdit::begin(home)?;
+    edit.forget(plugin)?;
+    edit.save()?;
+    store.erase(plugin.as_str()).await?;
+    installed::delete(&installed::files(home, plugin))
+}
+
+fn note_unused_secrets(before: &Config, home: &Home) -> anyhow::Result<()> {
+    let (after, stored) = (Config::load(home)?, Secrets::of(home).names()?);
+    for name in before.secrets().difference(&after.secrets()) {
+        if stored.contains(name) {
+            output::note(format_args!(
+                "No plugin uses the secret {name} now. To delete it, run: cubby secret remove {name}"
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,212 @@
+//! What `list`, `inspect` and `add` say of a plugin. The field names are the `--json` format.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use super::output;
+use crate::catalog::{Failure, Plugin, Snapshot};
+use crate::config::{Grant, PluginConfig, SecretName};
+use crate::gate::needs;
+use crate::model::{Access, Effect, Json, Label, Link, Need, PluginName, PromptArgument};
+
+#[derive(Serialize)]
+pub struct Report<'a> {
+    pub name: &'a PluginName,
+    pub version: &'a str,
+    pub description: &'a str,
+    pub file: Cow<'a, str>,
+    pub source: Option<&'a str>,
+    pub digest: &'a str,
+    pub tools: Vec<ToolReport<'a>>,
+    pub prompts: Vec<PromptReport<'a>>,
+    pub templates: Vec<TemplateReport<'a>>,
+    pub has_resources: bool,
+    pub needs: Vec<NeedReport<'a>>,
+    pub grants: Vec<GrantReport>,
+    pub hide: &'a [String],
+    pub disabled: Vec<&'a String>,
+    pub unserved: &'a [String],
+}
+
+#[derive(Serialize)]
+pub struct ToolReport<'a> {
+    pub name: &'a str,
+    pub description: &'a str,
+    pub effect: Effect,
+    pub needs_approval: bool,
+    pub input_schema: &'a Json,
+    pub output_schema: Option<&'a Json>,
+}
+
+#[derive(Serialize)]
+pub struct PromptReport<'a> {
+    pub name: &'a str,
+    pub description: &'a str,
+    pub arguments: Vec<&'a str>,
+}
+
+#[derive(Serialize)]
+pub struct TemplateReport<'a> {
+    pub uri: &'a str,
+    pub description: &'a str,
+}
+
+#[derive(Serialize)]
+pub struct NeedReport<'a> {
+    #[serde(flatten)]
+    pub need: &'a Need,
+    pub met: bool,
+    /// The command that would meet it.
+    pub allow: Option<String>,
+}
+
+#[derive(Serialize)]
+pub struct GrantReport {
+    pub key: &'static str,
+    pub subject: String,
+    /// The secrets that it refers to, by name.
+    pub secrets: Vec<SecretName>,
+}
+
+#[derive(Serialize)]
+pub struct FailureReport<'a> {
+    pub name: Option<&'a PluginName>,
+    pub file: Cow<'a, str>,
+    pub reason: &'a str,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(plugin: &'a Plugin, snapshot: &'a Snapshot) -> Self {
+        let (listing, config) = (&*plugin.listing, &*plugin.config);
+        let tools = snapshot
+            .tools()
+            .filter(|served| served.plugin.name == plugin.name);
+        let tools = tools.map(|served| ToolReport {
+            name: &served.name,
+            description: description(&served.tool().label),
+            effect: served.tool().effect,
+            needs_approval: served.needs_approval,
+            input_schema: &served.tool().input_schema,
+            output_schema: served.tool().output_schema.as_ref(),
+        });
+        let prompts = snapshot
+            .prompts()
+            .filter(|served| served.plugin.name == plugin.name);
+        let argument = |argument: &'a PromptArgument| argument.label.name.as_str();
+        let prompts = prompts.map(|served| PromptReport {
+            name: &served.name,
+            description: description(&served.prompt().label),
+            arguments: served.prompt().arguments.iter().map(argument).collect(),
+        });
+        let template = |link: &'a Link| TemplateReport {
+            uri: &link.uri,
+            description: description(&link.label),
+        };
+        Self {
+            name: &plugin.name,
+            version: &listing.manifest.version,
+            description: &listing.manifest.description,
+            file: plugin.file.to_string_lossy(),
+            source: config.source.as_deref(),
+            digest: &plugin.digest,
+            tools: tools.collect(),
+            prompts: prompts.collect(),
+            templates: listing.templates.iter().map(template).collect(),
+            has_resources: listing.has_resources,
+            needs: NeedReport::all(&plugin.name, &listing.manifest.needs, config),
+            grants: config.grants().iter().map(GrantReport::new).collect(),
+            hide: &config.files.hide,
+            disabled: config.disable.iter().collect(),
+            unserved: &listing.unserved,
+        }
+    }
+}
+
+impl<'a> NeedReport<'a> {
+    pub fn all(plugin: &PluginName, needs: &'a [Need], config: &PluginConfig) -> Vec<Self> {
+        let report = |need: &'a Need| {
+            let met = needs::is_met(&need.access, config);
+            let allow = needs::line(plugin, &need.access).filter(|_| !met);
+            Self { need, met, allow }
+        };
+        needs.iter().map(report).collect()
+    }
+
+    /// Columns: whether it is granted, what it is, and the plugin's reason.
+    pub fn row(&self) -> [String; 3] {
+        let state = match (self.met, self.need.optional) {
+            (true, _) => "granted",
+            (false, true) => "optional",
+            (false, false) => "MISSING",
+        };
+        [
+            state.to_owned(),
+            access(&self.need.access),
+            self.need.why.clone(),
+        ]
+    }
+}
+
+impl GrantReport {
+    fn new(grant: &Grant) -> Self {
+        Self {
+            key: grant.key(),
+            subject: grant.subject(),
+            secrets: grant.secrets().cloned().collect(),
+        }
+    }
+}
+
+impl<'a> FailureReport<'a> {
+    pub fn new(failure: &'a Failure) -> Self {
+        Self {
+            name: failure.name.as_ref(),
+            file: failure.file.to_string_lossy(),
+            reason: &failure.reason,
+        }
+    }
+
+    pub fn sentence(&self) -> String {
+        format!(
+            "{} did not load: {}",
+            output::one_line(&self.file),
+            self.reason
+        )
+    }
+}
+
+/// Goes on from "it may".
+pub fn access(access: &Access) -> String {
+    match access {
+        Access::ReadFiles => "read files".to_owned(),
+        Access::WriteFiles => "read and change files".to_owned(),
+        Access::Net(net) if net == "*" => "connect to any public address".to_owned(),
+        Access::Net(net) => format!("connect to {net}"),
+        Access::Env(name) => format!("see the variable {name}"),
+        Access::Credential(credential) => format!("sign in to {}", credential.net),
+        Access::Sampling => "use the client's model".to_owned(),
+        Access::Roots => "learn which folders the client has open".to_owned(),
+        Access::Other(_) => "have access of a kind that this cubby does not know".to_owned(),
+    }
+}
+
+/// Such as "2 tools, 1 prompt".
+pub fn offers(tools: usize, prompts: usize, has_resources: bool) -> String {
+    let counted = [(tools, "tool"), (prompts, "prompt")].map(|(count, noun)| match count {
+        0 => None,
+        1 => Some(format!("1 {noun}")),
+        _ => Some(format!("{count} {noun}s")),
+    });
+    let resources = has_resources.then(|| "resources".to_owned());
+    let offers = output::list(counted.into_iter().flatten().chain(resources));
+    if offers.is_empty() {
+        "nothing".to_owned()
+    } else {
+        offers
+    }
+}
+
+fn description(label: &Label) -> &str {
+    label.description.as_deref().unwrap_or_default()
+}

@@ -1,0 +1,77 @@
+//! `cubby revoke`: takes grants out of `cubby.toml`.
+
+use std::fs;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+
+use super::grant_flags::GrantFlags;
+use super::{installed, output};
+use crate::config::{ConfigEdit, Grant, Home, PathGrant};
+use crate::model::PluginName;
+
+/// Take grants away from a plugin: those named, or else all
+#[derive(clap::Args)]
+pub struct Args {
+    plugin: PluginName,
+    #[command(flatten)]
+    flags: GrantFlags,
+}
+
+impl Args {
+    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let (plugin, workspace) = (self.plugin, self.flags.workspace);
+        let mut named = self.flags.grants();
+        let mut edit = ConfigEdit::begin(&home)?;
+        if !edit.config().plugins.contains_key(&plugin) {
+            installed::require(&home, &plugin)?;
+        }
+        let is_meant = |named: &Grant, held: &Grant| {
+            is_same(named, held) || (workspace && is_in_workspace(named) && is_in_workspace(held))
+        };
+        let held = edit.config().plugin(&plugin).grants().into_iter();
+        let (revoked, kept): (Vec<_>, Vec<_>) = held
+            .partition(|held| named.is_empty() || named.iter().any(|named| is_meant(named, held)));
+        for grant in &revoked {
+            edit.revoke(&plugin, grant)?;
+        }
+        edit.save()?;
+
+        // A wider grant that is kept may still cover what was revoked.
+        let rest = if kept.is_empty() {
+            format!("{plugin} holds no grants.")
+        } else {
+            format!("{plugin} still holds: {}", output::list(&kept))
+        };
+        if !revoked.is_empty() {
+            output::print(format_args!("Revoked: {}", output::list(&revoked)))?;
+        }
+        output::print(rest)?;
+        named.retain(|named| !revoked.iter().any(|held| is_meant(named, held)));
+        ensure!(
+            named.is_empty(),
+            "{plugin} had no such grant: {}",
+            output::list(&named)
+        );
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn is_same(named: &Grant, held: &Grant) -> bool {
+    use PathGrant::Path;
+    match (named, held) {
+        (Grant::Read(Path(a)), Grant::Read(Path(b)))
+        | (Grant::Write(Path(a)), Grant::Write(Path(b))) => {
+            a == b || fs::canonicalize(a).is_ok_and(|a| fs::canonicalize(b).is_ok_and(|b| a == b))
+        }
+        (Grant::Env(a, _), Grant::Env(b, _)) => a == b,
+        _ => named == held,
+    }
+}
+
+fn is_in_workspace(grant: &Grant) -> bool {
+    matches!(
+        grant,
+        Grant::Read(PathGrant::Workspace(_)) | Grant::Write(PathGrant::Workspace(_))
+    )
+}
