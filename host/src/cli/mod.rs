@@ -1,24 +1,24 @@
 //! The command line: one file a command, and what the commands share.
 
-mod approvals;
-pub mod ask;
-mod compile;
-pub mod failure;
-mod log;
-mod logging;
-pub mod output;
-pub mod secret;
-
-mod serve;
 mod add;
 mod allow;
+mod approvals;
+pub mod ask;
+mod call;
+mod compile;
+pub mod failure;
 mod grant_flags;
 mod inspect;
 mod installed;
 mod list;
+mod log;
+mod logging;
+pub mod output;
 mod remove;
 mod report;
 mod revoke;
+pub mod secret;
+mod serve;
 mod setup;
 mod token;
 
@@ -45,7 +45,6 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Serve(serve::Args),
-    /// Add cubby to a client's settings
     Setup(setup::Args),
     Add(add::Args),
     Remove(remove::Args),
@@ -53,6 +52,7 @@ enum Command {
     Inspect(inspect::Args),
     Allow(allow::Args),
     Revoke(revoke::Args),
+    Call(call::Args),
     Secret(secret::Args),
     /// List, grant or deny the calls that wait for a person
     Approvals(approvals::Args),
@@ -73,12 +73,13 @@ impl Command {
             Self::Compile(args) => args.run(),
             Self::Secret(args) => args.run(home),
             Self::Serve(args) => args.run(home),
-            Self::Setup(args) => args.run(&home),
+            Self::Setup(args) => args.run(home),
             Self::Token(args) => runtime.block_on(args.run(home)),
             Self::Add(args) => runtime.block_on(args.run(home)),
             Self::Remove(args) => runtime.block_on(args.run(home)),
             Self::List(args) => runtime.block_on(args.run(home)),
             Self::Inspect(args) => runtime.block_on(args.run(home)),
+            Self::Call(args) => runtime.block_on(args.run(home)),
             Self::Allow(args) => args.run(home),
             Self::Revoke(args) => args.run(home),
         }

@@ -19,6 +19,7 @@ use crate::config::Home;
 /// The server's name in every client.
 const NAME: &str = "cubby";
 
+/// Add cubby to a client's settings
 #[derive(clap::Args)]
 pub struct Args {
     client: Client,
@@ -28,15 +29,15 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, home: &Home) -> anyhow::Result<ExitCode> {
-        let additions = self.client.additions(server_entry(home)?)?;
+    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let additions = self.client.additions(server_entry(&home)?)?;
         if self.print {
             for addition in additions {
                 output::note(format_args!("In {}:", addition.file.display()));
                 output::json(&addition.settings)?;
             }
         } else {
-            write(self.client, &additions, home)
+            write(self.client, &additions, &home)
                 .hint("with --print, this command shows the settings for you to add by hand")?;
         }
         Ok(ExitCode::SUCCESS)

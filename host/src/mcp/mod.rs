@@ -32,6 +32,7 @@ pub use revision::Revision;
 pub use session::Session;
 pub use wire::envelope::Reply;
 pub use wire::message::{Incoming, Message, Request};
+pub use wire::results::freeze;
 
 use crate::catalog::Snapshot;
 use crate::gate::Gate;

@@ -61,7 +61,9 @@ pub fn tool(out: &mut Members, output: &Output, revision: Revision) {
 pub fn freeze(output: &Output) -> serde_json::Result<Json> {
     serde_json::from_slice(&json::object(|out| {
         tool(out, output, Revision::V2026_07_28);
-        out.value("_meta", meta(&output.extra));
+        if let Some(meta) = meta(&output.extra) {
+            out.value("_meta", meta);
+        }
     }))
 }
 

@@ -1,0 +1,171 @@
+//! `cubby call`: one tool call, by the same path as a client's.
+
+use std::io::{self, Read};
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, anyhow, ensure};
+use indicatif::ProgressBar;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::failure::Hint;
+use super::installed;
+use super::output::{self, Format};
+use crate::config::Home;
+use crate::gate::Gate;
+use crate::mcp;
+use crate::model::{
+    Caller, Json, Level, Output, PluginName, Progress, Request, Sink, Stop, TaskSupport, Workspace,
+};
+
+/// What a shell reports for a command that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+/// Call a tool as a client would; exit with 1 if it fails
+#[derive(clap::Args)]
+pub struct Args {
+    /// The tool's name, as `cubby inspect` shows it
+    tool: String,
+    /// The arguments as a JSON object, or - to read them from stdin
+    #[arg(value_name = "JSON", default_value = "{}")]
+    arguments: String,
+    #[command(flatten)]
+    format: Format,
+}
+
+impl Args {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let (catalog, store) = installed::open(home)?;
+        let arguments = read(
+            self.arguments,
+            catalog.snapshot().config.limits.message_size,
+        )?;
+        let gate = Gate::new(catalog, store);
+        let output = tokio::select! {
+            output = call(&gate, &self.tool, &arguments) => Some(output),
+            Ok(()) = tokio::signal::ctrl_c() => None,
+        };
+        gate.settle();
+        let Some(output) = output.transpose()? else {
+            return Ok(INTERRUPTED.into());
+        };
+        let result = mcp::freeze(&output)?;
+        match (self.format.json, output.is_error) {
+            (true, _) => output::json(&result)?,
+            (false, true) => output::note(text_of(&result)?),
+            (false, false) => output::data(&text_of(&result)?)?,
+        }
+        Ok(u8::from(output.is_error).into())
+    }
+}
+
+fn read(mut text: String, limit: u64) -> anyhow::Result<Json> {
+    if text == "-" {
+        let mut bytes = Vec::new();
+        io::stdin()
+            .take(limit + 1)
+            .read_to_end(&mut bytes)
+            .context("can't read stdin")?;
+        ensure!(
+            bytes.len() as u64 <= limit,
+            "the arguments are over `message_size`, {limit} bytes"
+        );
+        text = String::from_utf8(bytes).context("the arguments are not UTF-8")?;
+    }
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .context("the arguments are not JSON")
+        .hint(r#"give an object in single quotes, such as '{"text": "hello"}'"#)
+}
+
+async fn call(gate: &Gate, name: &str, arguments: &RawValue) -> anyhow::Result<Output> {
+    let snapshot = installed::load(gate.catalog()).await;
+    let tool = snapshot
+        .tool(name)
+        .hint("`cubby inspect PLUGIN` shows a plugin's tools")?;
+    let mut request = Request {
+        in_task: tool.tool().task != TaskSupport::Never,
+        sink: Some(Arc::new(News::new(name))),
+        ..Request::new(Caller::Local, Workspace::WorkingDirectory)
+    };
+    loop {
+        match gate.call_tool(&request, name, arguments).await {
+            Ok(output) => return Ok(output),
+            Err(Stop::NeedsTask(round)) if !request.in_task => {
+                (request.in_task, request.round) = (true, *round);
+            }
+            Err(Stop::NeedsInput(_)) => {
+                return Err(anyhow!(
+                    "{name} has a question that only an MCP client can answer"
+                ))
+                .hint("call it from a client: `cubby setup` connects one");
+            }
+            Err(stop) => return Ok(Output::error(stop.to_string())),
+        }
+    }
+}
+
+/// A result's text, with a line in place of each block that has none.
+fn text_of(result: &RawValue) -> anyhow::Result<String> {
+    #[derive(serde::Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Parts {
+        content: Vec<Value>,
+        structured_content: Option<Json>,
+    }
+    let parts: Parts = serde_json::from_str(result.get())?;
+    let lines = parts.content.iter().map(|block| {
+        let inner = block.get("resource").unwrap_or(block);
+        inner["text"]
+            .as_str()
+            .map(str::to_owned)
+            .unwrap_or_else(|| {
+                let facts = [&block["type"], &inner["mimeType"], &inner["uri"]];
+                let facts = output::list(facts.into_iter().filter_map(Value::as_str));
+                format!("[{facts}: shown with --json]")
+            })
+    });
+    Ok(match parts.structured_content {
+        Some(structured) if parts.content.is_empty() => structured.to_string(),
+        _ => lines.collect::<Vec<_>>().join("\n"),
+    })
+}
+
+/// Shows progress and the plugin's log on stderr.
+struct News(ProgressBar);
+
+impl News {
+    fn new(tool: &str) -> Self {
+        Self(installed::spinner(format!(
+            "Calling {}",
+            output::one_line(tool)
+        )))
+    }
+}
+
+impl Sink for News {
+    fn progress(
+        &self,
+        Progress {
+            done,
+            total,
+            message,
+        }: Progress,
+    ) {
+        let total = total.map(|total| format!("/{total}")).unwrap_or_default();
+        let line = format!("[{done}{total}] {}", message.unwrap_or_default());
+        let line = output::one_line(line.trim_end());
+        if self.0.is_hidden() {
+            output::note(line);
+        } else {
+            self.0.set_message(line);
+        }
+    }
+
+    fn log(&self, plugin: &PluginName, level: Level, message: &str) {
+        if level > Level::Debug {
+            let line = format!("[{plugin}] {}", output::indented(message));
+            self.0.suspend(|| output::note(line));
+        }
+    }
+}
