@@ -75,7 +75,7 @@ pub fn thaw(frozen: &RawValue) -> serde_json::Result<Output> {
         #[serde(default, deserialize_with = "present")]
         structured_content: Option<Json>,
         is_error: bool,
-        #[serde(rename = "_meta")]
+        #[serde(default, rename = "_meta")]
         meta: Value,
     }
 
