@@ -9,3 +9,6 @@ mod support;
 
 mod bundled;
 mod rust_sdk;
+mod components;
+mod containment;
+mod reload;

@@ -123,6 +123,17 @@ pub trait Holder: Send + 'static {
     fn capabilities(&mut self) -> &mut Capabilities;
 }
 
+/// Whether [`link`] defines the package of the interface with this name.
+pub fn provides(interface: &str) -> bool {
+    let package = interface.split_once('/').map_or("", |(package, _)| package);
+    match package.strip_prefix("wasi:") {
+        Some("cli" | "clocks" | "config" | "filesystem" | "http" | "io" | "random" | "sockets") => {
+            interface.contains("@0.2.")
+        }
+        _ => package == "cubby:plugin" && interface.contains("@0.1."),
+    }
+}
+
 /// Defines everything that a plugin may import.
 pub fn link<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     system::link(linker)?;

@@ -37,12 +37,12 @@ pub(super) fn approval_rule<'a>(
     for entry in config.disable.iter().filter(is_unknown) {
         warn("disable", entry, "that disables nothing");
     }
-    for entry in config
-        .tools
-        .keys()
-        .filter(|entry| !tools.iter().any(|tool| tool.label.name == **entry))
-    {
+    let is_no_own_name = |entry: &&String| !tools.iter().any(|tool| tool.label.name == **entry);
+    for entry in config.tools.keys().filter(is_no_own_name) {
         warn("tools", entry, "that limits nothing");
+    }
+    for entry in config.describe.keys().filter(is_no_own_name) {
+        warn("describe", entry, "that describes nothing");
     }
     move |tool| {
         gates_all

@@ -176,8 +176,8 @@ impl Catalog {
         let config = self.snapshot().config.clone();
         let examined = async {
             folder::check_size(bytes.len() as u64, config.limits.plugin_size)?;
-            let code = self.workshop.compile(&Wasm::new(bytes)).await?;
-            self.workshop.describe(name, &code, &config).await
+            let built = self.workshop.compile(Wasm::new(bytes)).await?;
+            self.workshop.describe(name, &built, &config).await
         };
         examined
             .await

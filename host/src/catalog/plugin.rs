@@ -34,7 +34,7 @@ impl Plugin {
             name: grants.plugin.clone(),
             file: program.file.clone(),
             digest: program.digest.clone(),
-            listing: program.listing.clone(),
+            listing: described(&program.listing, &grants.config),
             config: grants.config.clone(),
             net: grants.net.clone(),
             grants: Arc::new(grants),
@@ -123,4 +123,16 @@ impl Plugin {
         }
         answer
     }
+}
+
+/// `listing` with the descriptions that `cubby.toml` gives.
+fn described(listing: &Arc<Listing>, config: &PluginConfig) -> Arc<Listing> {
+    let mut listing = listing.clone();
+    for (name, description) in &config.describe {
+        let mut tools = Arc::make_mut(&mut listing).tools.iter_mut();
+        if let Some(tool) = tools.find(|tool| tool.label.name == *name) {
+            tool.label.description = Some(description.clone());
+        }
+    }
+    listing
 }

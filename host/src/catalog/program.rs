@@ -59,13 +59,13 @@ impl Program {
         if let Some(code) = workshop.cached(&self.digest)? {
             return Ok(code);
         }
-        let (digest, code) = workshop.compile_file(&self.file, self.size).await?;
-        if digest != self.digest {
+        let built = workshop.compile_file(&self.file, self.size).await?;
+        if built.digest != self.digest {
             return Err(Fault::Host(
                 "its file is being replaced. Try again in a moment".into(),
             ));
         }
-        Ok(code)
+        Ok(built.code)
     }
 
     pub(super) fn has_template_for(&self, uri: &str) -> bool {

@@ -90,9 +90,16 @@ async fn judge(
     size: u64,
 ) -> Verdict {
     let examined = async {
-        let (digest, code) = catalog.workshop.compile_file(file, size).await?;
-        let listing = catalog.workshop.describe(name, &code, config).await?.into();
-        Ok(Verdict::Loaded { digest, listing })
+        let built = catalog.workshop.compile_file(file, size).await?;
+        let listing = catalog
+            .workshop
+            .describe(name, &built, config)
+            .await?
+            .into();
+        Ok(Verdict::Loaded {
+            digest: built.digest,
+            listing,
+        })
     };
     examined.await.unwrap_or_else(|fault: Fault| {
         let reason = fault.to_string();

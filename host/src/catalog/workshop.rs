@@ -13,7 +13,7 @@ use super::vet;
 use crate::capability::{Capabilities, Environment};
 use crate::config::{Config, Home, Limits};
 use crate::model::{Exceeded, Listing, PluginName, Trail};
-use crate::sandbox::{Bounds, Code, Fault, LISTING_SLOTS, Run, Sandbox, compiler};
+use crate::sandbox::{Bounds, Code, Docs, Fault, LISTING_SLOTS, Run, Sandbox, compiler};
 use crate::{disk, executor};
 
 const LISTING_TIME: Duration = Duration::from_secs(5);
@@ -27,6 +27,13 @@ pub(super) struct Workshop {
     small_files: Semaphore,
     large_files: Semaphore,
     listing_slots: Semaphore,
+}
+
+/// What is kept of a component's bytes.
+pub(super) struct Built {
+    pub(super) digest: String,
+    pub(super) code: Arc<Code>,
+    docs: Docs,
 }
 
 impl Workshop {
@@ -61,7 +68,7 @@ impl Workshop {
     pub(super) fn cached(&self, digest: &str) -> Result<Option<Arc<Code>>, Fault> {
         let sandbox = self.sandbox()?;
         #[expect(unsafe_code)]
-        // SAFETY: only `compile` writes there, by renaming a whole file into a private folder
+        // SAFETY: only `code_of` writes there, by renaming a whole file into a private folder
         // that no plugin can reach.
         let mapped = unsafe { sandbox.map(&self.code_file(sandbox, digest)) };
         mapped
@@ -70,24 +77,26 @@ impl Workshop {
             .transpose()
     }
 
-    /// Gives the file's digest too. Files wait their turn unread, so many take no more memory.
-    pub(super) async fn compile_file(
-        &self,
-        file: &Path,
-        size: u64,
-    ) -> Result<(String, Arc<Code>), Fault> {
+    /// Files wait their turn unread, so many take no more memory.
+    pub(super) async fn compile_file(&self, file: &Path, size: u64) -> Result<Built, Fault> {
         let lane = if size < LARGE_FILE {
             &self.small_files
         } else {
             &self.large_files
         };
         let _turn = lane.acquire().await;
-        let wasm = Wasm::read(file, size).await?;
-        let code = self.compile(&wasm).await?;
-        Ok((wasm.digest, code))
+        self.compile(Wasm::read(file, size).await?).await
     }
 
-    pub(super) async fn compile(&self, wasm: &Wasm) -> Result<Arc<Code>, Fault> {
+    pub(super) async fn compile(&self, wasm: Wasm) -> Result<Built, Fault> {
+        Ok(Built {
+            code: self.code_of(&wasm).await?,
+            docs: Docs::of(&wasm.bytes),
+            digest: wasm.digest,
+        })
+    }
+
+    async fn code_of(&self, wasm: &Wasm) -> Result<Arc<Code>, Fault> {
         if let Some(code) = self.cached(&wasm.digest)? {
             return Ok(code);
         }
@@ -123,7 +132,7 @@ impl Workshop {
     pub(super) async fn describe(
         &self,
         name: &PluginName,
-        code: &Arc<Code>,
+        built: &Built,
         config: &Config,
     ) -> Result<Listing, Fault> {
         let (plugin, limits) = (config.plugin(name), &config.limits);
@@ -132,7 +141,7 @@ impl Workshop {
         let _slot = self.listing_slots.acquire().await;
         let run = Run {
             sandbox: self.sandbox()?,
-            code,
+            code: &built.code,
             capabilities: Capabilities::for_listing(environment, limits, &trail),
             bounds: Bounds {
                 time: LISTING_TIME,
@@ -142,7 +151,7 @@ impl Workshop {
             },
             trail: &trail,
         };
-        vet::listing(run.describe().await?)
+        vet::listing(run.describe(&built.docs).await?)
     }
 
     fn code_file(&self, sandbox: &Sandbox, digest: &str) -> PathBuf {

@@ -151,6 +151,10 @@ fn plugin(table: &mut Table<'_>, folder: &Path) -> Result<PluginConfig> {
     table.set("approve", &mut to.approve, approve)?;
     table.set("disable", &mut to.disable, |f| f.list(Field::string))?;
     table.set("state", &mut to.state, state)?;
+    table.set("describe", &mut to.describe, |f| {
+        let description = |f: Field<'_>| Ok((f.key.to_owned(), f.string()?));
+        f.entries()?.into_iter().map(description).collect()
+    })?;
     table.set("tools", &mut to.tools, |f| {
         let tool = |f: Field<'_>| Ok((f.key.to_owned(), f.table(quota)?));
         f.entries()?.into_iter().map(tool).collect()

@@ -114,6 +114,7 @@ fn every_key_of_a_plugin_reaches_its_setting() {
             tools: ["delete_note".into()].into(),
         },
         disable: ["purge".into()].into(),
+        describe: [("search".into(), "Finds notes.".into())].into(),
         state: StateScope::Workspace,
         timeout: Some(Duration::from_millis(500)),
         memory: Some(64 << 20),

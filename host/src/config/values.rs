@@ -141,6 +141,8 @@ pub struct PluginConfig {
     pub approve: Approve,
     /// Tools that are not served, by the plugin's own names for them.
     pub disable: BTreeSet<String>,
+    /// Descriptions that replace those of the plugin's tools.
+    pub describe: BTreeMap<String, String>,
     pub state: StateScope,
     pub timeout: Option<Duration>,
     pub memory: Option<u64>,

@@ -2,15 +2,23 @@
 
 use std::sync::atomic::AtomicBool;
 
+use serde_json::value::RawValue;
+use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, InstancePre, Linker};
 
 use super::contract::Exports;
 use super::instance::Guest;
+use super::plain::{Docs, Functions};
 use super::scheduler::Turns;
+use super::{Answer, Fault, Run};
+use crate::capability;
+use crate::model::{Listing, Output};
 
 pub struct Code {
     pub(super) pre: InstancePre<Guest>,
     pub(super) exports: Exports,
+    /// Some for a component that exports nothing of the contract.
+    functions: Option<Functions>,
     pub(super) turns: Turns,
     /// False once it is seen to call the host while it starts, which a spare can't do for a caller.
     pub(super) starts_alone: AtomicBool,
@@ -18,14 +26,68 @@ pub struct Code {
 
 impl Code {
     pub(super) fn link(linker: &Linker<Guest>, component: &Component) -> Result<Self, String> {
-        let pre = linker.instantiate_pre(component).map_err(|error| {
-            format!("it imports something that cubby does not provide: {error:#}")
-        })?;
+        let pre = linker
+            .instantiate_pre(component)
+            .map_err(|error| unlinkable(component, &error))?;
+        let ty = component.component_type();
+        let mut contract = ty
+            .exports(component.engine())
+            .map(|it| it.0)
+            .filter(|name| name.starts_with("cubby:plugin/"));
+        let functions = match contract.next() {
+            None => Some(Functions::of(component)),
+            Some(name) if name.contains("@0.1.") => None,
+            Some(name) => {
+                return Err(format!(
+                    "it exports {name}, and this cubby knows 0.1. Upgrade cubby"
+                ));
+            }
+        };
+        drop(contract);
         Ok(Self {
             exports: Exports::of(component),
+            functions,
             pre,
             turns: Turns::default(),
             starts_alone: true.into(),
         })
+    }
+}
+
+fn unlinkable(component: &Component, error: &wasmtime::Error) -> String {
+    let engine = component.engine();
+    let ty = component.component_type();
+    let needs_code = |item: &ComponentItem| match item {
+        ComponentItem::ComponentInstance(interface) => interface
+            .exports(engine)
+            .any(|(_, member)| !matches!(member.ty, ComponentItem::Type(_))),
+        other => !matches!(other, ComponentItem::Type(_)),
+    };
+    let missing = ty
+        .imports(engine)
+        .filter(|(name, import)| needs_code(&import.ty) && !capability::provides(name));
+    let missing = match Vec::from_iter(missing.map(|it| it.0)).join(", ") {
+        names if names.is_empty() => format!("{error:#}"),
+        names => names,
+    };
+    format!(
+        "it has imports that cubby lacks: {missing}. cubby provides WASI 0.2, wasi:config and cubby:plugin. \
+         Build it without the others, or plug in components that export them, as `wac plug` does"
+    )
+}
+
+impl Run<'_> {
+    pub async fn describe(self, docs: &Docs) -> Result<Listing, Fault> {
+        match &self.code.functions {
+            Some(functions) => functions.listing(docs),
+            None => self.describe_by_contract().await,
+        }
+    }
+
+    pub async fn call_tool(self, name: &str, arguments: &RawValue) -> Answer<Output> {
+        match &self.code.functions {
+            Some(functions) => Box::pin(self.call_function(functions, name, arguments)).await,
+            None => self.call_by_contract(name, arguments).await,
+        }
     }
 }

@@ -58,7 +58,7 @@ impl Exports {
 }
 
 impl Run<'_> {
-    pub async fn describe(self) -> Result<Listing, Fault> {
+    pub(super) async fn describe_by_contract(self) -> Result<Listing, Fault> {
         let exports = &self.code.exports;
         let (manifest, tools, templates, prompts) = self
             .in_instance(async |store, instance| {
@@ -102,7 +102,7 @@ impl Run<'_> {
         })
     }
 
-    pub async fn call_tool(self, name: &str, arguments: &RawValue) -> Answer<Output> {
+    pub(super) async fn call_by_contract(self, name: &str, arguments: &RawValue) -> Answer<Output> {
         let export = self.code.exports.call_tool;
         self.request::<_, tools::Output>(export, (name, arguments.get()))
             .await

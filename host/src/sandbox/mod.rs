@@ -7,6 +7,7 @@ mod engine;
 mod fault;
 mod instance;
 mod lift;
+mod plain;
 mod scheduler;
 mod standby;
 
@@ -21,6 +22,7 @@ pub use contract::Answer;
 pub use engine::Layout;
 pub use fault::Fault;
 pub use instance::{Bounds, Run};
+pub use plain::Docs;
 
 use self::instance::Guest;
 use self::scheduler::Scheduler;

@@ -1,0 +1,212 @@
+//! The WIT value types that JSON can carry, and their schemas. `docs/components.md` has the table.
+
+use serde_json::{Map, Value, json};
+use wasmtime::component::Type;
+use wasmtime::component::types::ComponentFunc;
+
+/// Types can share their parts, and so be far larger written out than in the file.
+const MAX_PARTS: u32 = 2000;
+
+#[derive(Clone, Debug)]
+pub(super) enum Shape {
+    Bool,
+    Integer(Integer),
+    F32,
+    F64,
+    Char,
+    String,
+    /// `list<u8>`.
+    Bytes,
+    List(Box<Shape>),
+    Tuple(Vec<Shape>),
+    Record(Vec<(String, Shape)>),
+    Variant(Vec<(String, Option<Shape>)>),
+    Enum(Vec<String>),
+    Flags(Vec<String>),
+    Option(Box<Shape>),
+    Result(Option<Box<Shape>>, Option<Box<Shape>>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Integer {
+    U8,
+    U16,
+    U32,
+    U64,
+    S8,
+    S16,
+    S32,
+    S64,
+}
+
+type Unservable = &'static str;
+
+impl Shape {
+    /// The parameters as a record, and the result.
+    pub(super) fn of_function(
+        function: &ComponentFunc,
+    ) -> Result<(Self, Option<Self>), Unservable> {
+        let mut parts = 0;
+        let parameters = function
+            .params()
+            .map(|(name, ty)| Ok((name.to_owned(), Self::of(&ty, &mut parts)?)));
+        let parameters = Self::Record(parameters.collect::<Result<_, Unservable>>()?);
+        Ok((
+            parameters,
+            Self::maybe(function.results().next(), &mut parts)?,
+        ))
+    }
+
+    fn maybe(ty: Option<Type>, parts: &mut u32) -> Result<Option<Self>, Unservable> {
+        ty.map(|ty| Self::of(&ty, parts)).transpose()
+    }
+
+    fn of(ty: &Type, parts: &mut u32) -> Result<Self, Unservable> {
+        *parts += 1;
+        if *parts > MAX_PARTS {
+            return Err("its types are too large for a schema");
+        }
+        Ok(match ty {
+            Type::Bool => Self::Bool,
+            Type::U8 => Self::Integer(Integer::U8),
+            Type::U16 => Self::Integer(Integer::U16),
+            Type::U32 => Self::Integer(Integer::U32),
+            Type::U64 => Self::Integer(Integer::U64),
+            Type::S8 => Self::Integer(Integer::S8),
+            Type::S16 => Self::Integer(Integer::S16),
+            Type::S32 => Self::Integer(Integer::S32),
+            Type::S64 => Self::Integer(Integer::S64),
+            Type::Float32 => Self::F32,
+            Type::Float64 => Self::F64,
+            Type::Char => Self::Char,
+            Type::String => Self::String,
+            Type::List(list) if list.ty() == Type::U8 => Self::Bytes,
+            Type::List(list) => Self::List(Self::of(&list.ty(), parts)?.into()),
+            Type::Tuple(tuple) => Self::Tuple(
+                tuple
+                    .types()
+                    .map(|ty| Self::of(&ty, parts))
+                    .collect::<Result<_, _>>()?,
+            ),
+            Type::Record(record) => {
+                let fields = record
+                    .fields()
+                    .map(|field| Ok((field.name.to_owned(), Self::of(&field.ty, parts)?)));
+                Self::Record(fields.collect::<Result<_, Unservable>>()?)
+            }
+            Type::Variant(variant) => {
+                let cases = variant
+                    .cases()
+                    .map(|case| Ok((case.name.to_owned(), Self::maybe(case.ty, parts)?)));
+                Self::Variant(cases.collect::<Result<_, Unservable>>()?)
+            }
+            Type::Enum(cases) => Self::Enum(cases.names().map(str::to_owned).collect()),
+            Type::Flags(flags) => Self::Flags(flags.names().map(str::to_owned).collect()),
+            Type::Option(option) => Self::Option(Self::of(&option.ty(), parts)?.into()),
+            Type::Result(result) => Self::Result(
+                Self::maybe(result.ok(), parts)?.map(Box::new),
+                Self::maybe(result.err(), parts)?.map(Box::new),
+            ),
+            Type::Own(_) | Type::Borrow(_) => {
+                return Err(
+                    "it takes or returns a resource, and nothing outlives a call's instance",
+                );
+            }
+            _ => return Err("it takes or returns a type that WASI 0.2 lacks, such as a stream"),
+        })
+    }
+
+    pub(super) fn schema(&self) -> Value {
+        match self {
+            Self::Bool => json!({ "type": "boolean" }),
+            Self::Integer(integer) => integer.schema(),
+            Self::F32 | Self::F64 => {
+                json!({ "anyOf": [{ "type": "number" }, { "type": "string", "enum": ["NaN", "Infinity", "-Infinity"] }] })
+            }
+            Self::Char => json!({ "type": "string", "minLength": 1, "maxLength": 1 }),
+            Self::String => json!({ "type": "string" }),
+            Self::Bytes => {
+                json!({ "type": "string", "contentEncoding": "base64", "description": "Bytes, in base64." })
+            }
+            Self::List(item) => json!({ "type": "array", "items": item.schema() }),
+            Self::Tuple(items) => json!({
+                "type": "array",
+                "prefixItems": Vec::from_iter(items.iter().map(Self::schema)),
+                "minItems": items.len(),
+                "maxItems": items.len(),
+            }),
+            Self::Record(fields) => {
+                let required = fields
+                    .iter()
+                    .filter(|(_, shape)| !matches!(shape, Self::Option(_)));
+                object(
+                    fields
+                        .iter()
+                        .map(|(name, shape)| (name.as_str(), shape.schema())),
+                    required.map(|it| it.0.as_str()),
+                )
+            }
+            Self::Variant(cases) => one_of(
+                cases
+                    .iter()
+                    .map(|(name, shape)| (name.as_str(), shape.as_ref())),
+            ),
+            Self::Result(ok, err) => one_of([("ok", ok.as_deref()), ("err", err.as_deref())]),
+            Self::Enum(names) => json!({ "type": "string", "enum": names }),
+            Self::Flags(names) => {
+                json!({ "type": "array", "items": { "type": "string", "enum": names }, "uniqueItems": true })
+            }
+            Self::Option(inner) => {
+                let some = match **inner {
+                    // A bare null would not say which of the two options is none.
+                    Self::Option(_) => object([("some", inner.schema())], ["some"]),
+                    _ => inner.schema(),
+                };
+                json!({ "anyOf": [some, { "type": "null" }] })
+            }
+        }
+    }
+}
+
+impl Integer {
+    fn schema(self) -> Value {
+        let (minimum, maximum): (i64, i64) = match self {
+            Self::U8 => (0, u8::MAX.into()),
+            Self::U16 => (0, u16::MAX.into()),
+            Self::U32 => (0, u32::MAX.into()),
+            Self::S8 => (i8::MIN.into(), i8::MAX.into()),
+            Self::S16 => (i16::MIN.into(), i16::MAX.into()),
+            Self::S32 => (i32::MIN.into(), i32::MAX.into()),
+            Self::U64 | Self::S64 => {
+                let description = "An integer. Beyond 2^53, its digits as a string.";
+                return json!({ "type": ["integer", "string"], "description": description });
+            }
+        };
+        json!({ "type": "integer", "minimum": minimum, "maximum": maximum })
+    }
+}
+
+fn object<'a>(
+    properties: impl IntoIterator<Item = (&'a str, Value)>,
+    required: impl IntoIterator<Item = &'a str>,
+) -> Value {
+    json!({
+        "type": "object",
+        "properties": Map::from_iter(properties.into_iter().map(|(name, schema)| (name.to_owned(), schema))),
+        "required": Vec::from_iter(required),
+        "additionalProperties": false,
+    })
+}
+
+fn one_of<'a>(cases: impl IntoIterator<Item = (&'a str, Option<&'a Shape>)>) -> Value {
+    let cases = cases.into_iter().map(|(name, payload)| {
+        object(
+            [(
+                name,
+                payload.map_or_else(|| json!({ "type": "null" }), Shape::schema),
+            )],
+            [name],
+        )
+    });
+    json!({ "anyOf": Vec::from_iter(cases) })
+}
