@@ -8,6 +8,7 @@
 mod support;
 
 mod bundled;
+mod files;
 mod rust_sdk;
 mod components;
 mod containment;

@@ -61,7 +61,7 @@ impl Hide {
         let mut ends = std::iter::successors(Some(path), |path| Some(path::parent(path)))
             .take_while(|path| path.len() > start);
         self.everything
-            || self.anchored.is_match(path)
+            || (!self.anchored.is_empty() && self.anchored.is_match(path))
             || (!self.floating.is_empty() && ends.any(|path| self.floating.is_match(path)))
     }
 }

@@ -130,7 +130,9 @@ impl Access {
         // An empty file that this call has just made only holds the name for a move.
         let is_placeholder =
             old_stat.st_size == 0 && *self.claimed.lock() == Some(FileId::of(&old_stat));
-        if sys::kind(&old_stat).is_file() && !is_placeholder && mode(&old_stat) != mode(new_stat) {
+        // Across file systems the rename will fail, and must leave the file as it was.
+        let is_replaced = sys::kind(&old_stat).is_file() && old_stat.st_dev == new_stat.st_dev;
+        if is_replaced && !is_placeholder && mode(&old_stat) != mode(new_stat) {
             let (file, _) = sys::open(&new.path, OFlags::RDONLY, Intent::Write)?;
             fs::fchmod(file, mode(&old_stat))?;
         }
