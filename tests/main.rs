@@ -9,6 +9,7 @@ mod support;
 
 mod bundled;
 mod files;
+mod gate;
 mod rust_sdk;
 mod components;
 mod containment;

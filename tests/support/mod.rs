@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 pub use client::{Client, LATEST, WITH_HANDSHAKE, text};
 pub use plugins::plugin;
-pub use run::Run;
+pub use run::{Process, Run};
 pub use sandbox::Sandbox;
 
 /// How long a test waits for anything. It only ends a hang, so it allows for a loaded machine.

@@ -11,7 +11,7 @@ use tempfile::NamedTempFile;
 use super::eventually;
 
 /// Killed when dropped.
-pub(super) struct Process {
+pub struct Process {
     pub child: Child,
     stderr: NamedTempFile,
 }

@@ -12,7 +12,7 @@ use super::resources::with_resources;
 use crate::catalog::{Plugin, Snapshot};
 use crate::model::{Caller, PluginName, Request, Stop, Workspace};
 
-/// How long a list is trusted, and how long a plugin that failed to give one is left alone.
+/// How long a list is trusted, unless a URI is on none.
 const LIFETIME: Duration = Duration::from_mins(1);
 
 const MAX_URIS_PER_PLUGIN: usize = 100_000;
@@ -24,17 +24,13 @@ pub struct Routes(Mutex<HashMap<(PluginName, Caller, Workspace), Listed>>);
 struct Listed {
     generation: u64,
     at: Instant,
-    /// None if listing failed.
-    uris: Option<HashSet<String>>,
+    /// Empty if listing failed, so that a broken plugin does not hold up every read.
+    uris: HashSet<String>,
 }
 
 impl Listed {
     fn is_current(&self, snapshot: &Snapshot) -> bool {
         self.generation == snapshot.generation && self.at.elapsed() < LIFETIME
-    }
-
-    fn has(&self, uri: &str) -> bool {
-        self.uris.as_ref().is_some_and(|uris| uris.contains(uri))
     }
 }
 
@@ -90,18 +86,18 @@ impl Gate {
         );
         if let Some(known) = self.routes.0.lock().get(&key)
             && known.is_current(snapshot)
-            && (known.uris.is_none() || since.is_none_or(|since| known.at >= since))
+            && since.is_none_or(|since| known.at >= since)
         {
-            return known.has(uri);
+            return known.uris.contains(uri);
         }
         let page = self.list_own(&snapshot.config, request, plugin, None, MAX_URIS_PER_PLUGIN);
-        let links = page.await.ok().map(|page| page.links);
+        let links = page.await.unwrap_or_default().links;
         let listed = Listed {
             generation: snapshot.generation,
             at: Instant::now(),
-            uris: links.map(|links| links.into_iter().map(|link| link.uri).collect()),
+            uris: links.into_iter().map(|link| link.uri).collect(),
         };
-        let has = listed.has(uri);
+        let has = listed.uris.contains(uri);
         let mut routes = self.routes.0.lock();
         routes.retain(|_, known| known.is_current(snapshot));
         routes.insert(key, listed);

@@ -2,7 +2,7 @@
 //! that record.
 
 use std::borrow::Cow;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::value::to_raw_value;
@@ -14,6 +14,9 @@ use super::{Gate, needs, questions};
 use crate::catalog::{Call, Plugin};
 use crate::config::Config;
 use crate::model::{Caller, Effect, Json, Refusal, Request, Stop, Tool, Trail};
+
+/// All plugins are listed for one reply, so one whose slots are full must not keep it waiting.
+const LIST_PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Visit<'a> {
     pub config: &'a Config,
@@ -81,6 +84,9 @@ impl<'a> Visit<'a> {
         // Clients send these by themselves, and at every key press.
         if matches!(self.method, Method::List | Method::Completion) {
             claim.waive_rates();
+        }
+        if self.method == Method::List {
+            claim.patience = claim.patience.min(LIST_PATIENCE);
         }
         let admitted = self.gate.admission.admit(claim).await;
         admitted.map_err(|busy| self.turn_away(Outcome::Limited, Stop::Failed(busy.to_string())))

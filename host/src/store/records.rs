@@ -57,10 +57,15 @@ impl<T: Record> Records<T> {
 
     /// Every record in `scope`, with its key.
     pub async fn all(&self, scope: &str) -> Result<Vec<(String, T)>> {
+        self.under(scope, "").await
+    }
+
+    /// Those of [`Self::all`] whose keys start with `prefix`.
+    pub async fn under(&self, scope: &str, prefix: &str) -> Result<Vec<(String, T)>> {
         let space = Self::space(scope);
         let entries = self
             .store
-            .scan(&space, "", None, u32::MAX, u64::MAX)
+            .scan(&space, prefix, None, u32::MAX, u64::MAX)
             .await?;
         entries
             .iter()

@@ -14,17 +14,18 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use self::records::{Address, FORMAT, Ticket};
+use self::records::{Address, EVERYONE, Ticket};
 pub use self::records::{Approval, Status};
 pub use self::subject::{Subject, canonical};
 use super::audit::{ApprovalMark, ApprovalState};
 use super::questions::{self, APPROVAL_KEY};
 use crate::model::{Request, Round, Stop};
-use crate::store::{self, Store};
+use crate::random;
+use crate::store::{self, Records, Store};
 
 /// What one caller may have in the store at a time.
-const MAX_APPROVALS: u32 = 100;
-const MAX_APPROVAL_BYTES: u64 = 32 << 20;
+const MAX_APPROVALS: usize = 100;
+const MAX_APPROVAL_BYTES: usize = 32 << 20;
 const MAX_TICKET_BYTES: u64 = 1 << 20;
 
 pub struct Approvals {
@@ -113,7 +114,7 @@ impl Approvals {
         key: &str,
     ) -> store::Result<Verdict> {
         let mut address = Address::of_ticket(call, key.to_owned());
-        let ticket = address.read::<Ticket>(&*self.store).await?;
+        let ticket = address.read::<Ticket>(&self.store).await?;
         let ticket = ticket.filter(|ticket| ticket.fingerprint == call.fingerprint());
         let ticket = ticket.ok_or(store::Error::Conflict)?;
         let answer = round.answers.get(APPROVAL_KEY);
@@ -132,7 +133,7 @@ impl Approvals {
     ) -> store::Result<Verdict> {
         let mut address = Address::of_approval(call);
         let approval = loop {
-            match address.read::<Approval>(&*self.store).await? {
+            match address.read::<Approval>(&self.store).await? {
                 Some(answered) if answered.status != Status::Waiting => break answered,
                 _ if form::can_be_shown(request) => {
                     return self.ask_client(request, call, lifetime).await;
@@ -168,7 +169,7 @@ impl Approvals {
         call: &Subject,
         lifetime: Duration,
     ) -> store::Result<Verdict> {
-        let id = records::random_hex::<5>();
+        let id = records::new_id();
         let ticket = self.issue_ticket(id.clone(), call, false, lifetime).await?;
         let round = Round {
             approval: Some(ticket),
@@ -185,25 +186,18 @@ impl Approvals {
         call: &Subject,
         lifetime: Duration,
     ) -> store::Result<Approval> {
-        let prefix = records::caller_prefix(&call.caller);
-        let filed = self.store.scan(
-            &address.space,
-            &prefix,
-            None,
-            MAX_APPROVALS,
-            MAX_APPROVAL_BYTES,
-        );
-        let filed = filed.await?;
-        let bytes: usize = filed
+        let approvals = Records::<Approval>::new(self.store.clone());
+        let filed = approvals
+            .under(EVERYONE, &records::caller_prefix(call))
+            .await?;
+        let sizes = filed
             .iter()
-            .map(|entry| entry.key.len() + entry.value.len())
-            .sum();
-        if filed.len() >= MAX_APPROVALS as usize || bytes as u64 >= MAX_APPROVAL_BYTES {
+            .map(|(_, approval)| approval.call.arguments.get().len());
+        if filed.len() >= MAX_APPROVALS || sizes.sum::<usize>() >= MAX_APPROVAL_BYTES {
             return Err(store::Error::OverQuota);
         }
         let approval = Approval {
-            format: FORMAT,
-            id: records::random_hex::<5>(),
+            id: records::new_id(),
             status: Status::Waiting,
             asked: Timestamp::now(),
             expires: records::expiry(lifetime),
@@ -221,9 +215,8 @@ impl Approvals {
         approved: bool,
         lifetime: Duration,
     ) -> store::Result<String> {
-        let address = Address::of_ticket(call, records::random_hex::<16>());
+        let address = Address::of_ticket(call, random::id());
         let ticket = Ticket {
-            format: FORMAT,
             id,
             fingerprint: call.fingerprint(),
             approved,
@@ -235,9 +228,7 @@ impl Approvals {
     }
 
     async fn remove(&self, record: &Address) -> store::Result<()> {
-        self.store
-            .commit(&record.space, record.replacing(None))
-            .await
+        self.store.commit(&record.space, record.deleting()).await
     }
 }
 

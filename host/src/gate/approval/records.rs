@@ -1,26 +1,31 @@
 //! Approvals as they are stored.
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
-use ring::rand::{SecureRandom, SystemRandom};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Subject;
-use crate::store::{Commit, Entry, Error, Result, Space, Store};
+use crate::random;
+use crate::store::{Commit, Record, Records, Result, Space, Store};
 
-pub const FORMAT: u32 = 1;
+/// All callers' approvals share a scope, so that `cubby approvals` can list them.
+pub const EVERYONE: &str = "";
 
 /// A call that waits for `cubby approvals`, or has had its answer there.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Approval {
-    pub(super) format: u32,
     pub id: String,
     pub status: Status,
     pub asked: Timestamp,
     pub expires: Timestamp,
     pub call: Subject,
+}
+
+impl Record for Approval {
+    const OWNER: &str = "cubby/approvals";
+    const VERSION: u32 = 1;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -34,7 +39,6 @@ pub enum Status {
 /// Lets one round of a call run, once. Its key travels in the sealed state of that round.
 #[derive(Serialize, Deserialize)]
 pub struct Ticket {
-    pub format: u32,
     /// The approval's id.
     pub id: String,
     pub fingerprint: String,
@@ -42,82 +46,64 @@ pub struct Ticket {
     pub approved: bool,
 }
 
+impl Record for Ticket {
+    const OWNER: &str = "cubby/approval-tickets";
+    const VERSION: u32 = 1;
+}
+
 /// Where a record is, and the version at which it was read. None if it was absent.
-#[derive(Clone)]
 pub struct Address {
     pub space: Space,
     pub key: String,
-    pub version: Option<u64>,
+    version: Option<u64>,
 }
 
 impl Address {
-    /// All callers share the space, so that `cubby approvals` can list it.
     pub fn of_approval(call: &Subject) -> Self {
-        Self::new(
-            approvals_space(),
-            caller_prefix(&call.caller) + &call.fingerprint(),
-        )
+        Self::new::<Approval>(EVERYONE, caller_prefix(call) + &call.fingerprint())
     }
 
     pub fn of_ticket(call: &Subject, key: String) -> Self {
-        let (owner, scope) = ("cubby/approval-tickets".to_owned(), call.caller.clone());
-        Self::new(Space { owner, scope }, key)
+        Self::new::<Ticket>(&call.caller, key)
     }
 
-    fn new(space: Space, key: String) -> Self {
+    fn new<T: Record>(scope: &str, key: String) -> Self {
+        let (owner, scope) = (T::OWNER.to_owned(), scope.to_owned());
         Self {
-            space,
+            space: Space { owner, scope },
             key,
             version: None,
         }
     }
 
-    pub async fn read<T: DeserializeOwned>(&mut self, store: &dyn Store) -> Result<Option<T>> {
-        let entry = store.get(&self.space, &self.key).await?;
-        self.version = entry.as_ref().map(|entry| entry.version);
-        entry.as_ref().map(decode).transpose()
+    pub async fn read<T: Record>(&mut self, store: &Arc<dyn Store>) -> Result<Option<T>> {
+        let records = Records::new(store.clone());
+        let (record, version) = records.get(&self.space.scope, &self.key).await?.unzip();
+        self.version = version;
+        Ok(record)
     }
 
     /// A commit that holds only if the record is as it was read.
-    pub fn replacing(&self, value: Option<Vec<u8>>) -> Commit {
+    pub fn deleting(&self) -> Commit {
         Commit {
             checks: vec![(self.key.clone(), self.version)],
-            writes: vec![(self.key.clone(), value)],
+            writes: vec![(self.key.clone(), None)],
             ..Commit::default()
         }
     }
 
-    pub fn writing(&self, record: &impl Serialize, expires: Timestamp) -> Commit {
-        let value = serde_json::to_vec(record).expect("a record is JSON");
+    /// As [`Self::deleting`], with `record` in its place.
+    pub fn writing(&self, record: &impl Record, expires: Timestamp) -> Commit {
         Commit {
+            writes: vec![record.put(&self.key)],
             expires: expires.try_into().ok(),
-            ..self.replacing(Some(value))
+            ..self.deleting()
         }
     }
 }
 
-pub fn approvals_space() -> Space {
-    let (owner, scope) = ("cubby/approvals".to_owned(), String::new());
-    Space { owner, scope }
-}
-
-pub fn caller_prefix(caller: &str) -> String {
-    format!("{caller}\n")
-}
-
-pub fn decode<T: DeserializeOwned>(entry: &Entry) -> Result<T> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        format: u32,
-    }
-    let unreadable = |error| Error::Unavailable(format!("an approval is unreadable: {error}"));
-    let Versioned { format } = serde_json::from_slice(&entry.value).map_err(unreadable)?;
-    if format != FORMAT {
-        return Err(Error::Unavailable(format!(
-            "an approval has format {format}: upgrade cubby"
-        )));
-    }
-    serde_json::from_slice(&entry.value).map_err(unreadable)
+pub fn caller_prefix(call: &Subject) -> String {
+    format!("{}\n", call.caller)
 }
 
 pub fn expiry(lifetime: Duration) -> Timestamp {
@@ -126,10 +112,7 @@ pub fn expiry(lifetime: Duration) -> Timestamp {
         .unwrap_or(Timestamp::MAX)
 }
 
-pub fn random_hex<const BYTES: usize>() -> String {
-    let mut bytes = [0; BYTES];
-    SystemRandom::new()
-        .fill(&mut bytes)
-        .expect("the system has random bytes");
-    hex::encode(bytes)
+/// Short enough to type.
+pub fn new_id() -> String {
+    hex::encode(random::bytes::<5>())
 }

@@ -1,0 +1,35 @@
+use super::*;
+
+#[test]
+fn bad_arguments_are_refused_before_the_plugin_runs() {
+    let sandbox = puppet("write = ['${workspace}']");
+    let (mut client, file) = (sandbox.serve(), sandbox.work().join("a.txt"));
+    assert_eq!(
+        client.fails("puppet_act", json!({"write": file, "count": "luck"})),
+        r#"Invalid arguments for puppet_act: `count`: "luck" is not one of ["lock","check"]"#
+    );
+    assert!(!file.exists());
+    client.ok("puppet_act", json!({"write": file, "count": "lock"}));
+    assert!(file.exists());
+}
+
+#[test]
+fn structured_output_is_held_to_its_schema() {
+    let mut client = puppet("").serve();
+    let fits = client.call("puppet_sum", json!({"structured": {"total": 3}}));
+    assert_eq!(fits["structuredContent"], json!({"total": 3}));
+    for (script, problem) in [
+        (
+            json!({"structured": {"total": "3"}}),
+            r#"`total`: "3" is not of type "integer""#,
+        ),
+        (json!({}), "it has no structured content"),
+    ] {
+        let result = client.call("puppet_sum", script);
+        assert!(
+            result["isError"] == true && text(&result).ends_with(problem),
+            "{result}"
+        );
+        assert_eq!(result.get("structuredContent"), None);
+    }
+}
