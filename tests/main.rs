@@ -1,5 +1,6 @@
 //! The real binary, real components and real clients. One binary, because each link is slow.
 
+mod net;
 #[allow(
     dead_code,
     unused_imports,

@@ -1,9 +1,11 @@
 //! One request, from its checks to the response that the plugin sees.
 
+use std::mem;
 use std::pin::pin;
 use std::sync::Arc;
 
-use http::{Request, Response};
+use http::header::{CONTENT_LENGTH, USER_AGENT};
+use http::{HeaderValue, Method, Request, Response};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper_util::client::legacy::{self, connect::capture_connection};
@@ -18,6 +20,9 @@ use super::redact::Redactor;
 use super::{Pool, coding, credentials, route};
 use crate::config::{InvalidNetRule, Origin};
 use crate::model::{Level, Refusal, Trail};
+
+/// For a request that names no agent, which some services refuse.
+const AGENT: HeaderValue = HeaderValue::from_static(concat!("cubby/", env!("CARGO_PKG_VERSION")));
 
 /// A request that has passed the checks.
 pub struct Exchange {
@@ -59,6 +64,8 @@ impl Exchange {
             .map_err(deny)?;
         *request.uri_mut() = route::uri_of(&origin, request.uri().path(), query.as_deref())
             .ok_or(Error::HttpRequestUriInvalid)?;
+
+        request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
 
         let limit = BodyLimit::new(access.body_limit, trail.clone());
         limit.check_declared(request.headers())?;
@@ -109,6 +116,8 @@ impl Destination {
         mut request: Request<WasiBody>,
         options: RequestOptions,
     ) -> Result<Response<Incoming>, Error> {
+        // Kept, so that the plugin can still finish it.
+        let _unsent = lacks_content(&request).then(|| mem::take(request.body_mut()));
         let mut connection = capture_connection(&mut request);
         let mut response = pin!(self.pool.send(&self.origin, self.reach, request));
         let connecting = async {
@@ -147,6 +156,15 @@ impl Destination {
             None if cause(&error).is_some_and(hyper::Error::is_parse) => Error::HttpProtocolError,
             None => Error::ConnectionTerminated,
         }
+    }
+}
+
+/// Guests open a body for every request. Over HTTP/2 an open one counts as content, and servers
+/// refuse a `GET` that has some.
+fn lacks_content(request: &Request<WasiBody>) -> bool {
+    match request.headers().get(CONTENT_LENGTH) {
+        Some(length) => length == "0",
+        None => matches!(*request.method(), Method::GET | Method::HEAD),
     }
 }
 
