@@ -77,8 +77,8 @@ pub fn entry_for(text: &str) -> Option<NetRule> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::grants::tests::grants;
     use super::*;
+    use crate::capability::net::grants::tests::grants;
 
     #[test]
     fn an_address_for_the_client_to_load_is_held_to_the_grants() {

@@ -1,5 +1,6 @@
 //! The limits on a body's size and pace.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytesize::ByteSize;
@@ -9,12 +10,15 @@ use http::header::CONTENT_LENGTH;
 use http_body_util::{BodyExt, Limited, StreamBody};
 use wasmtime_wasi_http::{Error, WasiBody};
 
+use crate::capability::net::Slot;
 use crate::model::{Refusal, Trail};
 
 #[derive(Clone)]
 pub struct BodyLimit {
     bytes: u64,
     trail: Trail,
+    /// Each limited body holds it: either one can keep the connection busy after the other ends.
+    _slot: Arc<Slot>,
 }
 
 #[derive(Clone, Copy)]
@@ -24,8 +28,12 @@ pub enum Direction {
 }
 
 impl BodyLimit {
-    pub fn new(bytes: u64, trail: Trail) -> Self {
-        Self { bytes, trail }
+    pub fn new(bytes: u64, trail: Trail, slot: Slot) -> Self {
+        Self {
+            bytes,
+            trail,
+            _slot: Arc::new(slot),
+        }
     }
 
     /// Refuses a request that says that it is too long. A response is refused only when it is

@@ -16,10 +16,10 @@ use hyper_util::rt::TokioIo;
 use tower::{BoxError, ServiceExt, service_fn};
 use wasmtime_wasi_http::Error;
 
-use super::super::grants::{Grants, Reach};
-use super::super::resolver::{ResolveError, Resolver};
 use super::route::{Route, is_socks, origin_of};
 use super::wire::{Stream, Wire, secure};
+use crate::capability::net::grants::{Grants, Reach};
+use crate::capability::net::resolver::{ResolveError, Resolver};
 use crate::config::{Host, Origin, Scheme};
 
 /// The pool may go on connecting after the request that wanted the connection has gone.
@@ -216,8 +216,8 @@ impl ConnectError {
 
 #[cfg(test)]
 mod tests {
-    use super::super::super::resolver::tests::fake;
     use super::*;
+    use crate::capability::net::resolver::tests::fake;
 
     #[tokio::test]
     async fn a_proxy_is_given_the_checked_address_of_a_name_under_a_wildcard() {

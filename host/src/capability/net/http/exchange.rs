@@ -11,13 +11,13 @@ use hyper::body::Incoming;
 use hyper_util::client::legacy::{self, connect::capture_connection};
 use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 
-use super::super::grants::{Reach, not_public};
-use super::super::resolver::ResolveError;
-use super::super::{Access, Slot};
 use super::body::{BodyLimit, Direction, paced, within};
 use super::connect::ConnectError;
 use super::redact::Redactor;
 use super::{Pool, coding, credentials, route};
+use crate::capability::net::Access;
+use crate::capability::net::grants::{Reach, not_public};
+use crate::capability::net::resolver::ResolveError;
 use crate::config::{InvalidNetRule, Origin};
 use crate::model::{Level, Refusal, Trail};
 
@@ -33,7 +33,6 @@ pub struct Exchange {
     /// Present where the request carries a credential.
     redactor: Option<Arc<Redactor>>,
     limit: BodyLimit,
-    slot: Slot,
 }
 
 struct Destination {
@@ -67,7 +66,7 @@ impl Exchange {
 
         request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
 
-        let limit = BodyLimit::new(access.body_limit, trail.clone());
+        let limit = BodyLimit::new(access.body_limit, trail.clone(), slot);
         limit.check_declared(request.headers())?;
         Ok(Self {
             decodes: coding::negotiate(&mut request) || redactor.is_some(),
@@ -80,20 +79,17 @@ impl Exchange {
             },
             redactor,
             limit,
-            slot,
         })
     }
 
     pub async fn run(self, options: RequestOptions) -> Result<Response<WasiBody>, Error> {
-        let Self { limit, slot, .. } = self;
+        let limit = self.limit;
         let response = self.destination.send(self.request, options).await?;
         let mut response = response.map(|body| {
-            // The closure lives as long as the body does, and keeps the slot until then.
-            let body = body.map_err(move |error| {
-                let _ = &slot;
-                Error::Hyper(error)
-            });
-            limit.apply(body.boxed_unsync(), Direction::Response)
+            limit.apply(
+                body.map_err(Error::Hyper).boxed_unsync(),
+                Direction::Response,
+            )
         });
         if self.decodes {
             response = coding::decode(response);

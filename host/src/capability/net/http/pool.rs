@@ -12,11 +12,11 @@ use tower::service_fn;
 use tower::util::BoxCloneSyncService;
 use wasmtime_wasi_http::WasiBody;
 
-use super::super::grants::{Grants, Reach};
-use super::super::resolver::Resolver;
 use super::connect::{ConnectError, Connector};
 use super::route::Route;
 use super::wire::Wire;
+use crate::capability::net::grants::{Grants, Reach};
+use crate::capability::net::resolver::Resolver;
 use crate::config::Origin;
 
 /// The pool's timer runs only while it holds an idle connection.

@@ -3,7 +3,7 @@
 use http::Uri;
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 
-use super::super::grants::Reach;
+use crate::capability::net::grants::Reach;
 use crate::config::{InvalidNetRule, Origin, Scheme};
 
 pub enum Route {

@@ -14,9 +14,9 @@ use wasmtime_wasi::p2::bindings::sockets::network::{ErrorCode, IpAddress};
 use wasmtime_wasi::p2::{DynPollable, Network, Pollable, SocketResult, subscribe};
 use wasmtime_wasi::runtime::{AbortOnDropJoinHandle, spawn};
 
-use super::super::grants::no_lookup;
-use super::super::resolver::ResolveError;
-use super::super::{Net, NetView};
+use crate::capability::net::grants::no_lookup;
+use crate::capability::net::resolver::ResolveError;
+use crate::capability::net::{Net, NetView};
 use crate::config::Host;
 
 type Answer = Result<vec::IntoIter<IpAddr>, ErrorCode>;
@@ -115,8 +115,8 @@ impl ip_name_lookup::HostResolveAddressStream for NetView<'_> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::super::{NetRules, grants, resolver};
     use super::*;
+    use crate::capability::net::{NetRules, grants, resolver};
     use crate::model::Trail;
 
     /// The fake resolver panics if a name that it does not know gets as far as a query.

@@ -165,8 +165,8 @@ impl Resolved {
 
 #[cfg(test)]
 mod tests {
-    use super::super::grants::tests::grants;
     use super::*;
+    use crate::capability::net::grants::tests::grants;
 
     #[test]
     fn an_address_is_reached_only_through_a_name_granted_on_that_port() {
