@@ -158,3 +158,17 @@ fn a_proxy_is_no_way_around_the_grants() {
     );
     assert_eq!(proxy.connections(), 0);
 }
+
+#[test]
+fn idle_connections_to_many_hosts_do_not_pile_up() {
+    let proxy = Server::hello();
+    let origins: Vec<_> = (0..260)
+        .map(|n| format!("http://{n}.service.test"))
+        .collect();
+    let net: Vec<_> = origins.iter().map(String::as_str).collect();
+    let mut client = serve_with(&spy(&net, ""), &[("HTTP_PROXY", &proxy.origin())]);
+    for origin in origins.iter().chain(&origins[..1]) {
+        send(&mut client, json!({"origin": origin}));
+    }
+    assert_eq!(proxy.connections(), origins.len() + 1, "the first was kept");
+}

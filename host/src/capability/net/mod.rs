@@ -97,3 +97,20 @@ pub fn link<T: HasNet>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     http::link(linker)?;
     sockets::link(linker)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::iter;
+
+    use super::*;
+
+    #[test]
+    fn the_calls_of_a_plugin_share_its_slots() {
+        let rules = Arc::<NetRules>::default();
+        let call = || Net::new(Arc::clone(&rules), 0, Trail::default()).access;
+        let mut slots: Vec<_> = iter::from_fn(|| call().take_slot()).take(1000).collect();
+        assert_eq!(slots.len(), SLOTS_PER_PLUGIN);
+        slots.pop();
+        assert!(call().take_slot().is_some());
+    }
+}

@@ -69,11 +69,12 @@ impl Resolver {
 pub mod tests {
     use super::*;
 
-    /// Knows three names, and panics if it is asked for another.
+    /// Knows a few names, and panics if it is asked for another.
     pub fn fake() -> Resolver {
         Resolver::new(|name| {
             let addresses: &[&str] = match name {
                 "public.test" => &["1.2.3.4"],
+                "here.test" => &["127.0.0.1"],
                 "private.test" => &["10.0.0.1", "::ffff:127.0.0.1"],
                 "mixed.test" => &["192.168.0.1", "1.2.3.5", "64:ff9b::a00:1"],
                 _ => panic!("{name} was looked up"),

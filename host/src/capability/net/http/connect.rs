@@ -217,12 +217,30 @@ impl ConnectError {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::capability::net::grants::tests::grants;
     use crate::capability::net::resolver::tests::fake;
+
+    fn connector(entries: &[&str]) -> Connector {
+        let no_proxies = Matcher::builder().build_strict().unwrap();
+        Connector::new(grants(entries), fake(), no_proxies)
+    }
+
+    #[tokio::test]
+    async fn the_address_connected_to_is_the_one_that_was_checked() {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let origin = format!("http://here.test:{}", listener.local_addr().unwrap().port());
+        let connect = async |entry| connector(&[entry]).connect(origin.parse().unwrap()).await;
+        let refused = connect("*").await;
+        assert!(matches!(
+            refused,
+            Err(ConnectError::Resolve(ResolveError::NotPublic))
+        ));
+        connect(&origin).await.unwrap();
+    }
 
     #[tokio::test]
     async fn a_proxy_is_given_the_checked_address_of_a_name_under_a_wildcard() {
-        let no_proxies = Matcher::builder().build_strict().unwrap();
-        let connector = Connector::new(Grants::default(), fake(), no_proxies);
+        let connector = connector(&[]);
         let ends = async |name: &str, reach| {
             let host = name.parse().unwrap();
             format!("{:?}", connector.tunnel_ends(&host, reach).await)
