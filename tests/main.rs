@@ -1,6 +1,7 @@
 //! The real binary, real components and real clients. One binary, because each link is slow.
 
 mod net;
+mod commands;
 #[allow(
     dead_code,
     unused_imports,

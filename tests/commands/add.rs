@@ -1,0 +1,203 @@
+//! `add` and `remove`.
+
+use insta::assert_snapshot;
+
+use super::*;
+
+fn with_needy() -> Sandbox {
+    let sandbox = Sandbox::new();
+    download(&sandbox, "needy", "needy.wasm");
+    sandbox
+}
+
+/// `needy`, added with grants and with one call counted in its state.
+fn with_needy_in_use() -> Sandbox {
+    let sandbox = with_needy();
+    sandbox.cubby(["add", "needy.wasm", "--yes"]).ok();
+    assert_eq!(count(&sandbox), "1\n");
+    sandbox
+}
+
+fn count(sandbox: &Sandbox) -> String {
+    sandbox.cubby(["call", "needy_count"]).ok()
+}
+
+#[test]
+fn a_stand_in_keeps_its_bare_names_and_a_second_copy_does_not() {
+    let sandbox = Sandbox::new();
+    assert_snapshot!(
+        session(
+            &sandbox,
+            &["add time", "add time --as clock", "add time", "list"]
+        ) + &config(&sandbox)
+    );
+    for tool in ["get_current_time", "clock_get_current_time"] {
+        sandbox.cubby(["call", tool, r#"{"timezone": "UTC"}"#]).ok();
+    }
+}
+
+#[test]
+fn yes_accepts_what_is_offered_and_says_what_is_left_to_do() {
+    let sandbox = with_needy();
+    assert_snapshot!(session(&sandbox, &["add needy.wasm --yes"]) + &config(&sandbox));
+}
+
+#[test]
+fn without_a_terminal_a_question_fails_and_nothing_is_installed() {
+    let sandbox = with_needy();
+    assert_snapshot!(session(&sandbox, &["add time needy.wasm"]));
+    assert!(installed(&sandbox).is_empty());
+    assert!(!sandbox.home().join("cubby.toml").exists());
+}
+
+#[test]
+fn a_person_chooses_folders_values_and_secrets() {
+    let sandbox = with_needy();
+    let files = ["n", "y", "$BAD", "notes", "~", ""];
+    let rest = ["y", "yes", "hunter2", "metric", ""];
+    typed(&sandbox, "add needy.wasm", &[&files[..], &rest].concat()).ok();
+    assert_snapshot!(config(&sandbox));
+    let secrets = cubby::config::Secrets::of(&cubby::config::Home::at(&sandbox.home()));
+    let stored = secrets
+        .get(&"needy-notes-example".parse().unwrap())
+        .unwrap();
+    assert_eq!(stored.unwrap(), "hunter2");
+}
+
+#[test]
+fn a_folder_on_the_command_line_is_not_widened_by_yes() {
+    let sandbox = with_needy();
+    sandbox
+        .cubby(["add", "needy.wasm", "--read", ".", "--yes"])
+        .ok();
+    let config = config(&sandbox);
+    assert!(
+        config.contains("read = [\"/ROOT/work\"]") && !config.contains("write"),
+        "{config}"
+    );
+}
+
+#[test]
+fn among_several_plugins_a_grant_goes_only_where_it_is_needed() {
+    let sandbox = Sandbox::new();
+    let lines = [
+        "add time memory --net '*'",
+        "add filesystem fetch memory time --write . --net '*'",
+    ];
+    assert_snapshot!(session(&sandbox, &lines) + &config(&sandbox));
+}
+
+#[test]
+fn what_is_not_a_plugin_is_refused_and_replaces_nothing() {
+    let sandbox = with_needy().install("echo");
+    sandbox.write("work/echo.wasm", "<html>Not found</html>");
+    download(&sandbox, "echo", "größe.wasm");
+    let lines = [
+        "add echo.wasm --yes",
+        "add tmie",
+        "add .",
+        "add größe.wasm",
+        "add https://plugins.example/a.wasm",
+        "add time finance --as both",
+        "add needy.wasm ./needy.wasm",
+    ];
+    assert_snapshot!(session(&sandbox, &lines));
+    assert_eq!(installed(&sandbox), ["echo.wasm"]);
+    sandbox.cubby(["call", "echo_echo", r#"{"text": ""}"#]).ok();
+
+    let error = sandbox
+        .config("limits.plugin_size = 1000")
+        .cubby(["add", "needy.wasm"])
+        .fails();
+    assert!(error.contains("plugin_size"), "{error}");
+}
+
+#[test]
+fn a_new_build_from_the_same_source_keeps_grants_and_state() {
+    let sandbox = with_needy_in_use();
+    let before = config(&sandbox);
+    let mut build = fs::read(plugin("needy")).unwrap();
+    // A custom section with the name "v".
+    build.extend(b"\0\x02\x01v");
+    sandbox.write("work/needy.wasm", &build);
+    sandbox.cubby(["add", "../work/needy.wasm"]).ok();
+    assert!(fs::read(sandbox.home().join("plugins/needy.wasm")).unwrap() == build);
+    assert_eq!(
+        (config(&sandbox), count(&sandbox)),
+        (before, "2\n".to_owned())
+    );
+}
+
+#[test]
+fn a_stranger_of_the_same_name_gets_no_grant_and_no_state() {
+    let sandbox = with_needy_in_use();
+    download(&sandbox, "echo", "other/needy.wasm");
+    let before = config(&sandbox);
+    let declined = typed(&sandbox, "add other/needy.wasm", &[""]).fails();
+    assert!(declined.contains("nothing was added"), "{declined}");
+    assert_eq!(
+        (config(&sandbox), count(&sandbox)),
+        (before, "2\n".to_owned())
+    );
+
+    let lines = ["add other/needy.wasm", "add other/needy.wasm --yes"];
+    assert_snapshot!(session(&sandbox, &lines) + &config(&sandbox));
+    assert_eq!(count(&sandbox.install("needy")), "1\n");
+}
+
+#[test]
+fn a_leftover_table_loses_its_grants_and_keeps_its_restrictions() {
+    let sandbox = Sandbox::new()
+        .config("# Mine.\n[plugins.Echo]\nsource = \"/old/echo.wasm\"\nprefix = \"\"\nwrite = [\"/\"]\napprove = [\"writes\"]\n");
+    download(&sandbox, "echo", "echo.wasm");
+    assert_snapshot!(
+        session(&sandbox, &["add echo.wasm", "add echo.wasm --yes"]) + &config(&sandbox)
+    );
+}
+
+#[test]
+fn a_table_for_the_same_source_keeps_its_grants_once_a_person_agrees() {
+    let table = "[plugins.time]\nsource = \"time\"\nenv = { TZ = \"UTC\" }\n";
+    let sandbox = Sandbox::new().config(table);
+    assert_snapshot!(session(&sandbox, &["add time", "add time --yes"]));
+    assert_eq!(config(&sandbox), table);
+}
+
+#[test]
+fn a_file_that_spells_the_name_another_way_is_replaced_too() {
+    let sandbox = Sandbox::new().install_as("echo", "Time");
+    sandbox.cubby(["add", "time", "--yes"]).ok();
+    assert_eq!(installed(&sandbox), ["time.wasm"]);
+}
+
+#[test]
+fn a_stored_secret_is_never_handed_to_a_newcomer() {
+    let sandbox = with_needy();
+    Run::of(
+        &mut sandbox.command(["secret", "set", "needy-notes-example"]),
+        "old",
+    )
+    .ok();
+    sandbox.cubby(["add", "needy.wasm", "--yes"]).ok();
+    assert!(config(&sandbox).contains("${secret:needy-notes-example-2}"));
+}
+
+#[test]
+fn remove_asks_before_it_erases_state_and_then_leaves_nothing() {
+    let sandbox = with_needy_in_use().install("echo");
+    Run::of(
+        &mut sandbox.command(["secret", "set", "needy-notes-example"]),
+        "key",
+    )
+    .ok();
+    let lines = [
+        "remove echo neddy",
+        "remove echo needy",
+        "remove echo",
+        "remove needy --yes",
+    ];
+    assert_snapshot!(session(&sandbox, &lines));
+    assert!(installed(&sandbox).is_empty());
+    assert_eq!(config(&sandbox), "");
+    assert_eq!(count(&sandbox.install("needy")), "1\n");
+}
