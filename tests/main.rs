@@ -15,4 +15,6 @@ mod gate;
 mod rust_sdk;
 mod components;
 mod containment;
+mod files;
 mod reload;
+mod rust_sdk;

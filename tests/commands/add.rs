@@ -13,7 +13,9 @@ fn with_needy() -> Sandbox {
 /// `needy`, added with grants and with one call counted in its state.
 fn with_needy_in_use() -> Sandbox {
     let sandbox = with_needy();
-    sandbox.cubby(["add", "needy.wasm", "--yes"]).ok();
+    sandbox
+        .cubby(["add", "needy.wasm", "--yes", "--env", "UNITS=metric"])
+        .ok();
     assert_eq!(count(&sandbox), "1\n");
     sandbox
 }
@@ -200,4 +202,21 @@ fn remove_asks_before_it_erases_state_and_then_leaves_nothing() {
     assert!(installed(&sandbox).is_empty());
     assert_eq!(config(&sandbox), "");
     assert_eq!(count(&sandbox.install("needy")), "1\n");
+}
+
+#[test]
+fn a_file_that_is_being_checked_sees_no_variable_of_the_plugin_that_it_would_replace() {
+    let sandbox = Sandbox::new().install_as("echo", "puppet");
+    download(&sandbox, "puppet", "puppet.wasm");
+    // It declares needs only if it sees this.
+    sandbox.config("plugins.puppet.env.NEEDY = '1'");
+    let added = sandbox.cubby(["add", "puppet.wasm", "--yes"]).ok();
+    assert!(!added.contains("api.example.com"), "{added}");
+    sandbox.cubby(["allow", "puppet", "--env", "NEEDY=1"]).ok();
+    assert!(
+        sandbox
+            .cubby(["inspect", "puppet"])
+            .ok()
+            .contains("api.example.com")
+    );
 }

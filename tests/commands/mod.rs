@@ -3,6 +3,7 @@
 mod add;
 mod call;
 mod grants;
+mod help;
 mod home;
 mod inspect;
 mod setup;

@@ -173,7 +173,11 @@ impl Catalog {
 
     /// Compiles a component and has it describe itself, as if it were installed as `name`.
     pub async fn examine(&self, name: &PluginName, bytes: Vec<u8>) -> Result<Arc<Listing>, String> {
-        let config = self.snapshot().config.clone();
+        let mut config = Config::clone(&self.snapshot().config);
+        // The variables are those of whichever plugin has the name now, and may hold its secrets.
+        if let Some(plugin) = config.plugins.get_mut(name) {
+            Arc::make_mut(plugin).env.clear();
+        }
         let examined = async {
             folder::check_size(bytes.len() as u64, config.limits.plugin_size)?;
             let built = self.workshop.compile(Wasm::new(bytes)).await?;

@@ -26,7 +26,6 @@ use crate::gate::needs;
 use crate::model::{Access, Listing, Need, PluginName};
 use crate::store::Store;
 
-/// Install plugins, and offer to grant what they need
 #[derive(clap::Args)]
 pub struct Args {
     /// The name of a bundled plugin, or a .wasm file
@@ -234,7 +233,8 @@ impl Plan {
                 edit.revoke(name, &grant)?;
             }
             // With another's prefix, it could pose as that one.
-            if old.config.source.is_some() || !old.files.is_empty() {
+            let is_anothers = |source: &String| *source != self.source.to_string();
+            if !old.files.is_empty() || old.config.source.as_ref().is_some_and(is_anothers) {
                 edit.unset(name, "prefix")?;
             }
         }

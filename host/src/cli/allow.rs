@@ -10,7 +10,6 @@ use super::{installed, output};
 use crate::config::{ConfigEdit, Home};
 use crate::model::PluginName;
 
-/// Grant a plugin access to folders, hosts, variables or the client
 #[derive(clap::Args)]
 pub struct Args {
     plugin: PluginName,

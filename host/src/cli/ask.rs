@@ -7,7 +7,6 @@ use anyhow::{anyhow, bail};
 use super::failure::Hint;
 use super::output;
 
-/// The `--yes` flag.
 #[derive(clap::Args)]
 pub struct Consent {
     /// Answer yes to every question

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use super::failure::Hint;
 use super::installed;
 use super::output::{self, Format};
-use crate::config::Home;
+use crate::config::{Home, nearest};
 use crate::gate::Gate;
 use crate::mcp;
 use crate::model::{
@@ -22,7 +22,6 @@ use crate::model::{
 /// What a shell reports for a command that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
-/// Call a tool as a client would; exit with 1 if it fails
 #[derive(clap::Args)]
 pub struct Args {
     /// The tool's name, as `cubby inspect` shows it
@@ -80,9 +79,14 @@ fn read(mut text: String, limit: u64) -> anyhow::Result<Json> {
 
 async fn call(gate: &Gate, name: &str, arguments: &RawValue) -> anyhow::Result<Output> {
     let snapshot = installed::load(gate.catalog()).await;
-    let tool = snapshot
-        .tool(name)
-        .hint("`cubby inspect PLUGIN` shows a plugin's tools")?;
+    let tool = snapshot.tool(name).or_else(|error| {
+        Err(error).hint(
+            match nearest(name, snapshot.tools().map(|tool| &*tool.name)) {
+                Some(tool) => format!("did you mean {tool}?"),
+                None => "`cubby inspect PLUGIN` shows a plugin's tools".to_owned(),
+            },
+        )
+    })?;
     let mut request = Request {
         in_task: tool.tool().task != TaskSupport::Never,
         sink: Some(Arc::new(News::new(name))),

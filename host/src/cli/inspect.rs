@@ -11,7 +11,6 @@ use super::report::{FailureReport, GrantReport, NeedReport, Report, ToolReport};
 use crate::config::{Home, SecretName, Secrets};
 use crate::model::{Effect, PluginName};
 
-/// Show what a plugin offers, asks for and holds
 #[derive(clap::Args)]
 pub struct Args {
     plugin: PluginName,

@@ -10,7 +10,6 @@ use super::report::{self, FailureReport, Report};
 use crate::catalog::Snapshot;
 use crate::config::Home;
 
-/// Show the plugins, what they hold, and why any did not load
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]

@@ -3,21 +3,21 @@
 mod add;
 mod allow;
 mod approvals;
-pub mod ask;
+mod ask;
 mod call;
 mod compile;
-pub mod failure;
+mod failure;
 mod grant_flags;
 mod inspect;
 mod installed;
 mod list;
 mod log;
 mod logging;
-pub mod output;
+mod output;
 mod remove;
 mod report;
 mod revoke;
-pub mod secret;
+mod secret;
 mod serve;
 mod setup;
 mod token;
@@ -42,22 +42,35 @@ struct Cli {
     command: Command,
 }
 
+// Each command's options are built only if it is the one that runs: start-up time counts.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Serve the plugins over MCP, on stdio or HTTP
     Serve(serve::Args),
+    /// Add cubby to a client's settings
     Setup(setup::Args),
+    /// Install plugins, and offer to grant what they need
     Add(add::Args),
+    /// Delete plugins, with their grants and their stored state
     Remove(remove::Args),
+    /// Show the plugins, what they hold, and why any did not load
     List(list::Args),
+    /// Show what a plugin offers, asks for and holds
     Inspect(inspect::Args),
+    /// Grant a plugin access to folders, hosts, variables or the client
     Allow(allow::Args),
+    /// Take grants away from a plugin: those named, or else all
     Revoke(revoke::Args),
+    /// Call a tool as a client would; exit with 1 if it fails
     Call(call::Args),
+    /// Store the secrets that cubby adds to plugins' requests
     Secret(secret::Args),
     /// List, grant or deny the calls that wait for a person
     Approvals(approvals::Args),
     /// Show what plugins did
     Log(log::Args),
+    /// Make, list and revoke the tokens that HTTP clients send
     Token(token::Args),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
     Compile(compile::Args),

@@ -7,7 +7,6 @@ use serde::Serialize;
 
 use crate::model::text::{escape, escape_json};
 
-/// The `--json` flag.
 #[derive(clap::Args)]
 pub struct Format {
     /// Print JSON

@@ -10,7 +10,6 @@ use crate::config::{Config, ConfigEdit, Home, Secrets};
 use crate::model::PluginName;
 use crate::store::{self, Store};
 
-/// Delete plugins, with their grants and their stored state
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(required = true, value_name = "PLUGIN")]

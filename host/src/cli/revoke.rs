@@ -10,7 +10,6 @@ use super::{installed, output};
 use crate::config::{ConfigEdit, Grant, Home, PathGrant};
 use crate::model::PluginName;
 
-/// Take grants away from a plugin: those named, or else all
 #[derive(clap::Args)]
 pub struct Args {
     plugin: PluginName,

@@ -14,7 +14,6 @@ use crate::config::{Config, Home, SecretName, Secrets};
 
 const MAX_KIB: usize = 64;
 
-/// Store the secrets that cubby adds to plugins' requests
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]

@@ -18,7 +18,6 @@ use crate::transport::http::{self, Auth};
 use crate::transport::stdio;
 use crate::{executor, store};
 
-/// Serve the plugins over MCP, on stdio or HTTP
 #[derive(clap::Args)]
 pub struct Args {
     /// Serve HTTP at ADDR/mcp. ADDR is HOST:PORT, or a bare port for loopback

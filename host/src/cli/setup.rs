@@ -19,7 +19,6 @@ use crate::config::Home;
 /// The server's name in every client.
 const NAME: &str = "cubby";
 
-/// Add cubby to a client's settings
 #[derive(clap::Args)]
 pub struct Args {
     client: Client,

@@ -12,7 +12,6 @@ use crate::config::Home;
 use crate::store;
 use crate::transport::http::tokens::{DEFAULT_LIFETIME, Token, Tokens};
 
-/// Make, list and revoke the tokens that HTTP clients send
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
