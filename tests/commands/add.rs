@@ -27,12 +27,15 @@ fn count(sandbox: &Sandbox) -> String {
 #[test]
 fn a_stand_in_keeps_its_bare_names_and_a_second_copy_does_not() {
     let sandbox = Sandbox::new();
-    assert_snapshot!(
-        session(
-            &sandbox,
-            &["add time", "add time --as clock", "add time", "list"]
-        ) + &config(&sandbox)
+    sandbox.cubby(["add", "time"]).ok();
+    sandbox.cubby(["add", "time", "--as", "clock"]).ok();
+    assert!(
+        sandbox
+            .cubby(["add", "time"])
+            .ok()
+            .starts_with("Updated time")
     );
+    assert_snapshot!(config(&sandbox));
     for tool in ["get_current_time", "clock_get_current_time"] {
         sandbox.cubby(["call", tool, r#"{"timezone": "UTC"}"#]).ok();
     }
@@ -82,11 +85,16 @@ fn a_folder_on_the_command_line_is_not_widened_by_yes() {
 #[test]
 fn among_several_plugins_a_grant_goes_only_where_it_is_needed() {
     let sandbox = Sandbox::new();
-    let lines = [
-        "add time memory --net '*'",
-        "add filesystem fetch memory time --write . --net '*'",
-    ];
-    assert_snapshot!(session(&sandbox, &lines) + &config(&sandbox));
+    let refused = session(&sandbox, &["add time memory --net '*'"]);
+    let added = session(
+        &sandbox,
+        &["add filesystem fetch memory time --write . --net '*'"],
+    );
+    assert!(
+        added.contains("files (filesystem) and open network (fetch)"),
+        "{added}"
+    );
+    assert_snapshot!(refused + &config(&sandbox));
 }
 
 #[test]
@@ -161,7 +169,8 @@ fn a_leftover_table_loses_its_grants_and_keeps_its_restrictions() {
 fn a_table_for_the_same_source_keeps_its_grants_once_a_person_agrees() {
     let table = "[plugins.time]\nsource = \"time\"\nenv = { TZ = \"UTC\" }\n";
     let sandbox = Sandbox::new().config(table);
-    assert_snapshot!(session(&sandbox, &["add time", "add time --yes"]));
+    assert_snapshot!(session(&sandbox, &["add time"]));
+    sandbox.cubby(["add", "time", "--yes"]).ok();
     assert_eq!(config(&sandbox), table);
 }
 

@@ -1,6 +1,7 @@
 //! Changing `cubby.toml` for a person who also writes it by hand.
 
 mod document;
+mod list;
 #[cfg(test)]
 mod tests;
 

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use toml_edit::{
-    Array, ArrayOfTables, DocumentMut, InlineTable, Item, RawString, Table, TableLike, Value,
-};
+use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+
+use super::list;
 
 const BOM: &str = "\u{feff}";
 const CHECKED: &str = "only text that loads as a configuration is edited";
@@ -78,7 +78,7 @@ impl Document {
     pub fn push(&mut self, table: &[&str], key: &str, text: &str) {
         self.change(table, |table| {
             let list = get_or_insert(table, key, Array::new().into());
-            push_item(list.as_array_mut().expect(CHECKED), text.into());
+            list::push(list.as_array_mut().expect(CHECKED), text.into());
         });
     }
 
@@ -87,7 +87,7 @@ impl Document {
             Some(Item::ArrayOfTables(list)) => list.push(new),
             Some(list) => {
                 let list = list.as_array_mut().expect(CHECKED);
-                push_item(list, new.into_inline_table().into());
+                list::push(list, new.into_inline_table().into());
             }
             None => _ = table.insert(key, ArrayOfTables::from_iter([new]).into()),
         });
@@ -123,10 +123,10 @@ impl Document {
                 .expect(CHECKED);
             for index in (0..list.len()).rev() {
                 if is_unwanted(index, list.get(index).and_then(Value::as_str)) {
-                    remove_item(list, index);
+                    list::remove(list, index);
                 }
             }
-            is_blank = list.is_empty() && !raw(Some(list.trailing())).contains('#');
+            is_blank = list.is_empty() && !list::raw(Some(list.trailing())).contains('#');
         });
         if is_blank {
             self.remove(table, key);
@@ -215,63 +215,4 @@ fn table_spans(table: &Table) -> Vec<Range<usize>> {
     let header = header.map(|span| span.start..span.start);
     let values = table.iter().flat_map(|(_, item)| spans(item));
     header.into_iter().chain(values).collect()
-}
-
-/// In a list of one item a line, the new item gets a line too.
-fn push_item(list: &mut Array, mut new: Value) {
-    let closing = take_closing(list);
-    let last_prefix = list.iter().last().map(|last| raw(last.decor().prefix()));
-    let own_line = last_prefix.and_then(|prefix| Some(prefix[prefix.rfind('\n')?..].to_owned()));
-    let (comments, closing) = closing.split_at(closing.rfind('\n').unwrap_or(0));
-    let lead = match own_line {
-        Some(lead) => lead,
-        None if closing.starts_with('\n') => format!("{closing}  "),
-        None if list.is_empty() => closing.to_owned(),
-        None => " ".to_owned(),
-    };
-    new.decor_mut().set_prefix(format!("{comments}{lead}"));
-    list.push_formatted(new);
-    list.set_trailing(closing);
-}
-
-fn remove_item(list: &mut Array, index: usize) {
-    let closing = take_closing(list);
-    let removed = list.remove(index);
-    let before = raw(removed.decor().prefix());
-    // What stands between two items is the end of one's line, then the start of the other's.
-    let joined = |after: &str| match (before.rfind('\n'), after.find('\n')) {
-        (Some(line_start), Some(line_end)) => {
-            Some(format!("{}{}", &before[..line_start], &after[line_end..]))
-        }
-        (None, Some(_)) => Some(after.to_owned()),
-        (_, None) => None,
-    };
-    if let Some(next) = list.get_mut(index) {
-        let after = [raw(removed.decor().suffix()), raw(next.decor().prefix())];
-        let prefix = joined(&after.concat());
-        next.decor_mut()
-            .set_prefix(prefix.unwrap_or_else(|| before.to_owned()));
-        list.set_trailing(closing);
-    } else {
-        let without_comments = if before.contains('#') {
-            before
-        } else {
-            &closing
-        };
-        list.set_trailing(joined(&closing).unwrap_or_else(|| without_comments.to_owned()));
-    }
-}
-
-/// Takes what stands between the last item and `]`, less a comma.
-fn take_closing(list: &mut Array) -> String {
-    let mut closing = String::new();
-    if let Some(last) = list.iter_mut().last() {
-        closing += raw(last.decor().suffix());
-        last.decor_mut().set_suffix("");
-    }
-    closing + raw(Some(list.trailing()))
-}
-
-fn raw(text: Option<&RawString>) -> &str {
-    text.and_then(RawString::as_str).unwrap_or_default()
 }
