@@ -1,7 +1,5 @@
 //! The real binary, real components and real clients. One binary, because each link is slow.
 
-mod net;
-mod commands;
 #[allow(
     dead_code,
     unused_imports,
@@ -10,11 +8,11 @@ mod commands;
 mod support;
 
 mod bundled;
-mod files;
-mod gate;
-mod rust_sdk;
+mod commands;
 mod components;
 mod containment;
 mod files;
+mod gate;
+mod net;
 mod reload;
 mod rust_sdk;
