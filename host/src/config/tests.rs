@@ -138,7 +138,9 @@ fn no_file_and_no_table_grant_nothing() {
 
 #[test]
 fn the_manual_has_every_key_and_its_examples_load() {
-    let keys = EVERY_KEY.lines().filter_map(|line| line.split_once(" = "));
+    // A credential's own keys are on the page about the network.
+    let (settings, _credential) = EVERY_KEY.split_once("[[").unwrap();
+    let keys = settings.lines().filter_map(|line| line.split_once(" = "));
     for (key, _) in keys.filter(|(key, _)| !key.contains('.')) {
         assert!(MANUAL.contains(&format!("| `{key}` |")), "{key}");
     }
