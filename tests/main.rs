@@ -16,3 +16,4 @@ mod gate;
 mod net;
 mod reload;
 mod rust_sdk;
+mod mcp;
