@@ -8,7 +8,7 @@ use anyhow::{Context, anyhow};
 
 use super::failure::Hint;
 use super::{ask, output, token};
-use crate::catalog::{Catalog, Selection};
+use crate::catalog::{self, Catalog, Selection};
 use crate::config::Home;
 use crate::gate::Gate;
 use crate::mcp::Server;
@@ -40,6 +40,9 @@ impl Args {
             .http
             .map(|address| bind(address, self.no_auth))
             .transpose()?;
+        if let Some(only) = &self.only {
+            warn_of_missing(only, &home);
+        }
         let store = store::open(&home);
         let selection = Selection {
             only: self.only.map(FromIterator::from_iter),
@@ -60,6 +63,15 @@ impl Args {
             }
         }
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Not an error, since the plugin is served if it is added later.
+fn warn_of_missing(only: &[PluginName], home: &Home) {
+    let files = catalog::files(home).into_iter();
+    let installed: Vec<_> = files.filter_map(|(_, name)| name.ok()).collect();
+    for name in only.iter().filter(|name| !installed.contains(name)) {
+        output::warn(format_args!("--only names {name}, which is not installed"));
     }
 }
 

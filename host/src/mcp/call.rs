@@ -10,7 +10,7 @@ use super::seal::Suspended;
 use super::wire::params::{optional, required};
 use super::wire::results;
 use super::work::{Outcome, ToolCall, Work};
-use super::{Reply, Revision, RpcError, Verdict, kept, own_tools};
+use super::{Reply, Revision, RpcError, Verdict, kept, own_tools, workspace};
 use crate::model::{Object, Output, Request, Stop, TaskSupport, Workspace};
 
 impl Exchange {
@@ -84,7 +84,7 @@ impl Exchange {
                 } => {
                     request.round = round;
                     if let Some(roots) = roots {
-                        questions::set_workspace(&mut request, roots);
+                        workspace::set_roots(&mut request, roots);
                     }
                     let answers =
                         questions::pick(&mut given, asked.iter().map(|(key, kind)| (key, *kind)))?;

@@ -14,7 +14,7 @@ use super::wire::json::Members;
 use super::wire::params::{Params, optional, typed};
 use super::wire::{envelope, results};
 use super::{Peer, Reply, Revision, RpcError, Server};
-use crate::model::{self, Caller, Completion, Json, Object, RequestId, Round, Target, Workspace};
+use crate::model::{self, Completion, Json, Object, RequestId, Round, Target};
 
 pub struct Exchange {
     pub server: Arc<Server>,
@@ -95,22 +95,6 @@ impl Exchange {
             round: Round::default(),
             sink: Notifier::if_wanted(&self.peer.outlet, &self.client, meta.progress_token),
         }
-    }
-
-    fn workspace(&self) -> Workspace {
-        if self.peer.caller != Caller::Local {
-            return Workspace::None;
-        }
-        if !self.client.offers.roots {
-            return Workspace::WorkingDirectory;
-        }
-        let session = self
-            .peer
-            .session
-            .as_ref()
-            .filter(|_| !self.client.revision.is_stateless());
-        let known = session.and_then(|session| session.state.lock().workspace.clone());
-        known.unwrap_or(Workspace::Unasked)
     }
 
     async fn list_resources(&mut self) -> Result<Reply> {

@@ -21,6 +21,7 @@ mod subscriptions;
 mod tasks;
 mod wire;
 mod work;
+mod workspace;
 
 use std::sync::Arc;
 
@@ -63,8 +64,13 @@ pub trait Outlet: Send + Sync {
     /// Never blocks. Whoever could send without end looks at [`Self::is_congested`] first.
     fn send(&self, message: Vec<u8>);
 
-    /// Whether the client is far behind in reading.
-    fn is_congested(&self) -> bool;
+    /// The bytes that wait for the client to read them.
+    fn backlog(&self) -> u64;
+
+    /// Whether the client is so far behind that what can be dropped should be.
+    fn is_congested(&self) -> bool {
+        self.backlog() > 1 << 20
+    }
 
     /// Whether nothing that is sent can arrive.
     fn is_closed(&self) -> bool;

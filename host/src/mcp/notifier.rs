@@ -47,7 +47,7 @@ impl Sink for Notifier {
         };
         let (allowance, last) = &mut *self.progress.lock();
         let advances = progress.done.is_finite() && Some(progress.done) > *last;
-        if !advances || self.outlet.is_congested() || !allowance.take() {
+        if !advances || self.outlet.is_congested() || !allowance.take(Instant::now()) {
             return;
         }
         *last = Some(progress.done);
@@ -71,7 +71,7 @@ impl Sink for Notifier {
         let is_wanted = self
             .log_level
             .is_some_and(|lowest| LogLevel::from(level) >= lowest);
-        if !is_wanted || self.outlet.is_congested() || !self.logs.lock().take() {
+        if !is_wanted || self.outlet.is_congested() || !self.logs.lock().take(Instant::now()) {
             return;
         }
         self.outlet
@@ -101,13 +101,26 @@ impl Allowance {
     const INTERVAL: Duration = Duration::from_millis(10);
     const BURST: u32 = 200;
 
-    fn take(&mut self) -> bool {
-        let now = Instant::now();
+    fn take(&mut self, now: Instant) -> bool {
         let spent_until = self.spent_until.map_or(now, |until| until.max(now));
         let is_allowed = spent_until < now + Self::INTERVAL * Self::BURST;
         if is_allowed {
             self.spent_until = Some(spent_until + Self::INTERVAL);
         }
         is_allowed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_gets_its_burst_and_then_one_message_an_interval() {
+        let (mut allowance, start) = (Allowance::default(), Instant::now());
+        let mut flood = |at| (0..1000).filter(|_| allowance.take(at)).count();
+        assert_eq!(flood(start), 200);
+        assert_eq!(flood(start + Duration::from_secs(1)), 100);
+        assert_eq!(flood(start + Duration::from_hours(1)), 200);
     }
 }

@@ -1,20 +1,18 @@
 //! Questions for the client, and its answers, whichever way they travel.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
-use url::Url;
 
 use super::client::Client;
 use super::error::Result;
 use super::exchange::Exchange;
 use super::wire::{shape, shapes};
-use super::{Revision, RpcError};
+use super::{Revision, RpcError, workspace};
 use crate::gate::{APPROVAL_KEY, ROOTS_KEY};
-use crate::model::{Json, Object, Question, Questions, Request, Workspace};
+use crate::model::{Json, Object, Question, Questions, Request};
 use crate::random;
 
 /// The rounds that the host goes through by itself before it takes a plugin to be in a loop.
@@ -196,7 +194,10 @@ pub fn pick<'a>(
         .into_iter()
         .filter_map(|(key, kind)| Some((given.remove_entry(key)?, kind)));
     answered
-        .map(|((key, answer), kind)| kind.check(&answer).map(|()| (key, answer)))
+        .map(|((key, answer), kind)| {
+            kind.check(&answer).map_err(RpcError::malformed)?;
+            Ok((key, answer))
+        })
         .collect()
 }
 
@@ -211,28 +212,9 @@ pub fn is_anticipated(asks: &Asks, given: &Answers) -> bool {
 
 pub fn absorb(request: &mut Request, mut answers: Answers) {
     if let Some(roots) = answers.remove(ROOTS_KEY) {
-        set_workspace(request, folders(&roots));
+        workspace::set_roots(request, workspace::folders(&roots));
     }
     request.round.answers.append(&mut answers);
-}
-
-pub fn set_workspace(request: &mut Request, roots: Vec<PathBuf>) {
-    if request.workspace == Workspace::Unasked {
-        request.workspace = if roots.is_empty() {
-            Workspace::WorkingDirectory
-        } else {
-            Workspace::Roots(roots.into())
-        };
-    }
-}
-
-fn folders(answer: &RawValue) -> Vec<PathBuf> {
-    let answer: Value = serde_json::from_str(answer.get()).unwrap_or_default();
-    let roots = answer["roots"].as_array().into_iter().flatten();
-    let urls = roots.filter_map(|root| Url::parse(root["uri"].as_str()?).ok());
-    urls.filter(|url| url.scheme() == "file")
-        .filter_map(|url| url.to_file_path().ok())
-        .collect()
 }
 
 impl Exchange {

@@ -59,6 +59,10 @@ impl Session {
             .for_each(AbortHandle::abort);
     }
 
+    pub(super) fn has_hung_up(&self) -> bool {
+        self.hung_up.is_cancelled()
+    }
+
     pub async fn hung_up(&self) {
         self.hung_up.cancelled().await;
     }

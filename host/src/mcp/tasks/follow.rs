@@ -86,6 +86,15 @@ impl Exchange {
         meta: Option<&Object>,
     ) -> Result<Task> {
         let (tasks, caller) = (&self.server.tasks, &self.peer.caller);
+        let is_out_of_time = || match deadline {
+            Some(deadline) => deadline <= Instant::now(),
+            // Else a task could keep the process for long after its client has left.
+            None => self
+                .peer
+                .session
+                .as_ref()
+                .is_some_and(|session| session.has_hung_up()),
+        };
         let mut changes = tasks.changes.subscribe();
         loop {
             let task = tasks.get(caller, id).await?;
@@ -97,7 +106,7 @@ impl Exchange {
                         Err(error) => tasks.set_state(caller, id, State::Failed(error)).await?,
                     };
                 }
-                None if task.has_ended() || deadline.is_some_and(|at| at <= Instant::now()) => {
+                None if task.has_ended() || is_out_of_time() => {
                     return Ok(task);
                 }
                 None => next_look(&mut changes).await,

@@ -16,8 +16,6 @@ use super::auth::Pass;
 use super::response::Response;
 use crate::mcp::{Outlet, Pending};
 
-/// Past this backlog, what can be dropped is.
-const CONGESTED_BYTES: usize = 1 << 20;
 /// Proxies close a stream that is silent for long.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
@@ -59,8 +57,8 @@ impl Outlet for Outbox {
         self.push("message", &message);
     }
 
-    fn is_congested(&self) -> bool {
-        self.state.lock().events.len() > CONGESTED_BYTES
+    fn backlog(&self) -> u64 {
+        self.state.lock().events.len() as u64
     }
 
     fn is_closed(&self) -> bool {

@@ -8,9 +8,6 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use super::pipe::Pipe;
 use crate::mcp::Outlet;
 
-/// Past this backlog, what can be dropped is.
-const CONGESTED_BYTES: u64 = 1 << 20;
-
 #[derive(Clone)]
 pub struct Output(Arc<Shared>);
 
@@ -91,8 +88,8 @@ impl Outlet for Output {
         self.write(message);
     }
 
-    fn is_congested(&self) -> bool {
-        self.0.state.lock().backlog > CONGESTED_BYTES
+    fn backlog(&self) -> u64 {
+        self.0.state.lock().backlog
     }
 
     fn is_closed(&self) -> bool {
