@@ -13,7 +13,7 @@ mod components;
 mod containment;
 mod files;
 mod gate;
+mod mcp;
 mod net;
 mod reload;
 mod rust_sdk;
-mod mcp;

@@ -198,3 +198,13 @@ fn the_workspace_is_the_clients_roots_until_they_change() {
         assert_eq!(asked.load(Ordering::Relaxed), questions);
     }
 }
+
+#[test]
+fn an_answer_of_the_wrong_shape_is_refused() {
+    let mut params = call(GREETER, json!({}));
+    params["inputResponses"] = json!({ "user_name": 5 });
+    let error = fixtures("")
+        .serve_as(LATEST, able())
+        .error("tools/call", params);
+    assert_eq!(error["code"], -32602);
+}

@@ -227,3 +227,20 @@ fn templates_prompts_and_completions_are_served() {
         assert_mentions(text(&without_arguments), "simple text");
     }
 }
+
+#[test]
+fn instructions_say_which_plugin_they_are_from() {
+    let sandbox = Sandbox::new().install("finance");
+    sandbox.cubby(["list"]).ok();
+    let discovered = sandbox
+        .serve_as(LATEST, json!({}))
+        .result("server/discover", json!({}));
+    assert_mentions(
+        &discovered["instructions"],
+        "From the plugin finance: The rates",
+    );
+    assert_eq!(
+        sandbox.serve().initialized["instructions"],
+        discovered["instructions"]
+    );
+}

@@ -212,9 +212,12 @@ fn a_client_that_never_reads_is_no_longer_read_from() {
 fn only_the_chosen_plugins_and_tools_are_served() {
     let sandbox = fixtures("");
     let mut client =
-        sandbox.spawn(&mut sandbox.command(["serve", "--only", "puppet,echo", "--read-only"]));
+        sandbox.spawn(&mut sandbox.command(["serve", "--only", "puppet,echo,ehco", "--read-only"]));
     client.open(LATEST, json!({}));
     let mut names = client.tool_names();
+    eventually("a warning", || {
+        client.stderr().find("ehco, which is not installed")
+    });
     names.retain(|name| !name.starts_with("cubby_"));
     assert_eq!(names, ["echo_echo", "puppet_look", "puppet_sum"]);
     assert_eq!(

@@ -231,3 +231,14 @@ fn cancelling_the_request_stops_a_task_whose_id_the_client_never_got() {
         false
     );
 }
+
+#[test]
+fn a_task_does_not_keep_the_server_after_its_input_has_ended() {
+    let mut client = fixtures("").serve();
+    let mut params = call("slow_compute", json!({ "seconds": 3000 }));
+    params["task"] = json!({});
+    let id = client.result("tools/call", params)["task"]["taskId"].take();
+    let fetch = client.start("tasks/result", json!({ "taskId": id }));
+    assert!(client.close().success());
+    assert_mentions(client.response(fetch), "has not ended");
+}
