@@ -1,0 +1,62 @@
+# What the stages of scripts/test need. Each function is quick if its work is done already.
+
+target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+wasm=wasm32-wasip2
+
+fail() {
+    echo "$*" >&2
+    exit 1
+}
+
+has_node_22() {
+    node -e 'process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)' 2>/dev/null
+}
+
+need_node() {
+    has_node_22 && return
+    export PATH=$target/node/bin:$PATH
+    has_node_22 && return
+    command -v micromamba >/dev/null ||
+        fail "The tests need Node 22 or later. Install it, or install micromamba, which is then used to get it."
+    micromamba create --yes --quiet --prefix "$target/node" --override-channels --channel conda-forge nodejs=22
+    hash -r
+}
+
+# need_npm FOLDER: FOLDER/node_modules, from FOLDER/package-lock.json.
+need_npm() {
+    need_node
+    local lock=$1/package-lock.json installed=$1/node_modules/.installed
+    cmp -s "$lock" "$installed" && return
+    npm ci --prefix "$1" --ignore-scripts --no-audit --no-fund
+    cp "$lock" "$installed"
+}
+
+# need_python FOLDER: FOLDER/.venv, from FOLDER/requirements.txt.
+need_python() {
+    local pins=$1/requirements.txt installed=$1/.venv/.installed
+    cmp -s "$pins" "$installed" && return
+    python3 -m venv "$1/.venv"
+    "$1/.venv/bin/pip" install --quiet --disable-pip-version-check --requirement "$pins"
+    cp "$pins" "$installed"
+}
+
+# Builds all plugins, examples and fixtures in one run of cargo, so that they share their
+# dependencies. Each crate is named after its folder.
+need_plugins() {
+    [[ -z ${CUBBY_PREBUILT_PLUGINS:-} ]] || return 0
+    [[ -d $(rustc --print target-libdir --target "$wasm") ]] || rustup target add "$wasm"
+    local manifest packages=()
+    for manifest in {plugins,plugins/examples,tests/plugins}/*/Cargo.toml; do
+        packages+=(--package "$(basename "$(dirname "$manifest")")")
+    done
+    cargo build --locked --profile plugin --target "$wasm" --target-dir "$target/plugins" "${packages[@]}"
+    export CUBBY_PREBUILT_PLUGINS=$target/plugins/$wasm/plugin
+}
+
+need_binary() {
+    [[ -z $CUBBY ]] || return 0
+    need_plugins
+    # `cargo build` would compile the dependencies again, without the features that tests add.
+    cargo test --locked --no-run --test e2e
+    CUBBY=$target/debug/cubby
+}
