@@ -16,4 +16,3 @@ mod gate;
 mod mcp;
 mod net;
 mod reload;
-mod rust_sdk;

@@ -96,13 +96,20 @@ pub mod browsing {
     #[serde(rename_all = "camelCase")]
     fn directory_tree(
         path: String,
-        /// Globs to leave out at any depth, such as "node_modules" or "*.log".
+        /// What to leave out: a name at any depth, such as "node_modules", or a glob for the path from the folder, such as "**/*.log".
         #[default(Vec::new())]
         exclude_patterns: Vec<String>,
     ) -> Result<Reply> {
+        let glob = |pattern: &str| {
+            if pattern.contains('*') {
+                Glob::new(pattern)
+            } else {
+                Glob::anywhere(pattern)
+            }
+        };
         listing::tree(
             &paths::absolute(&path)?,
-            &Glob::each(&exclude_patterns, Glob::anywhere)?,
+            &Glob::each(&exclude_patterns, glob)?,
         )
         .map(reply)
     }
@@ -138,19 +145,10 @@ pub mod browsing {
     /// Lists the folders that these tools can use, with all that is under them. A relative path starts from the first.
     #[tool(reads)]
     fn list_allowed_directories() -> Reply {
-        let folders = context::folders();
-        let lines = folders.iter().map(|folder| {
-            [
-                folder.path.as_str(),
-                if folder.writable { "" } else { " (read-only)" },
-            ]
-            .concat()
-        });
-        let list = if folders.is_empty() {
-            paths::NO_FOLDERS.into()
-        } else {
-            lines.collect::<Vec<_>>().join("\n")
-        };
+        let folders = context::folders().into_iter().map(|folder| folder.path);
+        let list = folders
+            .reduce(|list, path| list + "\n" + &path)
+            .unwrap_or(paths::NO_FOLDERS.into());
         reply(format!("Allowed directories:\n{list}"))
     }
 }

@@ -3,10 +3,11 @@
 use std::{
     fs::{self, File, Metadata},
     io::{self, ErrorKind, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use cubby_sdk::{Error, Explain, Result, context, state};
+use wasip2::random::random::get_random_u64;
 
 /// Keeps every other call, in any process, from changing these real paths until this call ends.
 pub fn lock(paths: &[&str]) -> Result<()> {
@@ -24,32 +25,38 @@ pub fn file(path: &str, bytes: &[u8]) -> Result<()> {
 
 /// Puts `bytes` at the locked `path` in one step, unless the file is no longer as it was `read`.
 pub fn replace(path: &str, bytes: &[u8], read: Option<&Metadata>) -> Result<()> {
-    let folders = context::folders();
-    let is_granted = |path: &Path| {
-        folders
-            .iter()
-            .any(|folder| folder.writable && path.starts_with(&folder.path))
+    let write = || match create_draft(Path::new(path))? {
+        Some((draft, file)) => through_draft(&draft, file, path, bytes, read),
+        // Either the file alone may be written, or the host refuses, and then names the right one.
+        None => write_durably(File::create(path)?, bytes),
     };
-    let draft = Path::new(path).with_file_name(format!(
-        ".cubby-{:016x}",
-        wasip2::random::random::get_random_u64()
-    ));
-    let written = if is_granted(&draft) {
-        through_draft(&draft, path, bytes, read)
-    } else {
-        // Either the grant is for this file alone, or the host refuses, and then names the right file.
-        File::create(path).and_then(|file| write_durably(file, bytes))
-    };
-    written.explain(format_args!("Can't write {path}"))
+    write().explain(format_args!("Can't write {path}"))
+}
+
+/// A new file beside `path`, if one may be made there.
+fn create_draft(path: &Path) -> io::Result<Option<(PathBuf, File)>> {
+    let draft = path.with_file_name(format!(".cubby-{:016x}", get_random_u64()));
+    let grants = context::folders()
+        .into_iter()
+        .filter(|grant| draft.starts_with(&grant.path));
+    let narrowest = grants.max_by_key(|grant| (grant.path.len(), grant.writable));
+    if !narrowest.is_some_and(|grant| grant.writable) {
+        return Ok(None);
+    }
+    match File::create_new(&draft) {
+        Ok(file) => Ok(Some((draft, file))),
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(None),
+        Err(error) => Err(error),
+    }
 }
 
 fn through_draft(
     draft: &Path,
+    file: File,
     path: &str,
     bytes: &[u8],
     read: Option<&Metadata>,
 ) -> io::Result<()> {
-    let file = File::create_new(draft)?;
     let publish = || {
         write_durably(file, bytes)?;
         // An editor takes none of our locks.

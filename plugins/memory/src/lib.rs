@@ -68,9 +68,7 @@ mod memory {
 
     /// Removes entities from the knowledge graph, with every relation from or to them.
     #[tool(overwrites)]
-    fn delete_entities(
-        #[serde(rename = "entityNames")] names: Vec<String>,
-    ) -> Result<Output<Deleted>> {
+    fn delete_entities(#[name("entityNames")] names: Vec<String>) -> Result<Output<Deleted>> {
         let names = names.iter().map(String::as_str).collect();
         update(|change| change.remove_entities(&names))?;
         Ok(Deleted::output("Entities"))

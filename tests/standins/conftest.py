@@ -1,0 +1,53 @@
+"""Each stand-in against its original. docs/bundled.md says how to run it."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+pytest.register_assert_rewrite("servers")
+
+from servers import Server
+
+
+@pytest.fixture(scope="session")
+def binary():
+    assert "CUBBY" in os.environ, "Set CUBBY to the binary under test."
+    return os.path.abspath(os.environ["CUBBY"])
+
+
+@pytest.fixture(scope="session")
+def installed(binary, tmp_path_factory):
+    """A home with the four stand-ins, so that they are compiled once."""
+    home = tmp_path_factory.mktemp("installed")
+    plugins = ["filesystem", "fetch", "memory", "time"]
+    subprocess.run([binary, "--home", home, "add", "--yes", *plugins], check=True)
+    return home
+
+
+@pytest.fixture
+def start():
+    servers = []
+
+    def start(command, **options):
+        servers.append(Server(command, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def stand_in(binary, installed, start, tmp_path_factory):
+    """Serves one plugin from a new home, with no grants but those in `config`."""
+
+    def stand_in(name, config="", **options):
+        home = tmp_path_factory.mktemp("home")
+        for folder in ["plugins", "cache"]:
+            shutil.copytree(installed / folder, home / folder, copy_function=os.link)
+        (home / "cubby.toml").write_text(f'[plugins.{name}]\nprefix = ""\n{config}')
+        return start([binary, "--home", home, "serve", "--only", name], **options)
+
+    return stand_in
