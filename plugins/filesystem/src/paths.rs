@@ -66,6 +66,13 @@ pub fn join(folder: &str, name: &str) -> String {
 }
 
 fn canonical(path: &Path) -> io::Result<String> {
+    // `canonicalize` would stop at the first folder that is refused, and the host would offer a grant of
+    // all of that. A refused path stays as it is, so that the refusal is of what the tool does with it.
+    let real = match fs::metadata(path) {
+        Ok(_) => fs::canonicalize(path)?,
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => path.to_owned(),
+        Err(error) => return Err(error),
+    };
     // Paths in WASI are Unicode, so nothing is lost.
-    Ok(fs::canonicalize(path)?.to_string_lossy().into_owned())
+    Ok(real.to_string_lossy().into_owned())
 }
