@@ -3,6 +3,7 @@
 mod addresses;
 mod approvals;
 mod audit;
+mod callers;
 mod limits;
 mod questions;
 mod refusals;

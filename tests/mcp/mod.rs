@@ -10,7 +10,7 @@ mod rmcp_client;
 mod sessions;
 mod stdio;
 mod tasks;
-mod web;
+pub mod web;
 
 use serde_json::{Value, json};
 

@@ -182,7 +182,7 @@ impl<'a> Visit<'a> {
         let mut record = Record {
             name: self.name.map(Cow::from),
             micros: self.started.elapsed().as_micros() as u64,
-            refusals: refusals.into_iter().map(|refusal| refusal.action).collect(),
+            refusals: refusals.into_iter().map(action_for_log).collect(),
             approval: self.approval.take(),
             arguments: self.arguments.take(),
             result: self.result.take(),
@@ -221,4 +221,14 @@ impl Drop for Visit<'_> {
             }
         }
     }
+}
+
+/// The plugin chose part of it, and must not fill the log with it.
+fn action_for_log(Refusal { mut action, .. }: Refusal) -> String {
+    const MAX_BYTES: usize = 1024;
+    if action.len() > MAX_BYTES {
+        action.truncate(action.floor_char_boundary(MAX_BYTES));
+        action.push('…');
+    }
+    action
 }

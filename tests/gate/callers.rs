@@ -1,0 +1,51 @@
+//! Callers over HTTP, each with a token.
+
+use super::*;
+use crate::mcp::web::Server;
+
+/// A server, and a way to call `puppet_act` with the token of a name.
+fn shared(sandbox: &Sandbox) -> impl Fn(&str, Value) -> Value {
+    let token = |name| (name, sandbox.cubby(["token", "create", name]).ok());
+    let tokens = std::collections::HashMap::from(["ci", "web"].map(token));
+    let server = Server::start(sandbox, &[]);
+    move |caller, arguments| {
+        let call = server.stateless(
+            "tools/call",
+            json!({"name": "puppet_act", "arguments": arguments}),
+        );
+        call.token(tokens[caller].trim()).send().result()
+    }
+}
+
+#[test]
+fn a_grant_is_for_its_own_caller() {
+    let sandbox = puppet("approve = ['act']");
+    let mut local = sandbox.serve();
+    local.fails("puppet_act", json!({}));
+    let id = sandbox.cubby(["approvals", "--json"]).json()[0]["id"].take();
+    sandbox
+        .cubby(["approvals", "grant", id.as_str().unwrap()])
+        .ok();
+    let remote = shared(&sandbox)("ci", json!({}));
+    assert!(
+        remote["inputRequests"]["cubby/approval"].is_object(),
+        "{remote}"
+    );
+    local.ok("puppet_act", json!({}));
+}
+
+#[test]
+fn each_caller_has_a_rate_of_its_own_and_its_name_in_the_log() {
+    let sandbox = puppet("[limits]\ncaller.rate = '1/h'");
+    let call = shared(&sandbox);
+    report(&call("ci", json!({})));
+    assert!(text(&call("ci", json!({}))).contains("limits.caller.rate"));
+    report(&call("web", json!({})));
+    let limited = eventually("the record", || {
+        records(&sandbox, &["--caller", "ci", "--errors"]).pop()
+    });
+    assert_eq!(
+        [&limited["caller"], &limited["outcome"]],
+        ["token:ci", "limited"]
+    );
+}
