@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+# Helpers that assert, so that their failures show the values too.
+pytest.register_assert_rewrite("servers", "tour")
+
 
 def path_in(variable, what):
     assert variable in os.environ, f"Set {variable} to {what}, or run scripts/test."

@@ -5,16 +5,7 @@ import shutil
 import subprocess
 
 import pytest
-
-pytest.register_assert_rewrite("servers")
-
 from servers import Server
-
-
-@pytest.fixture(scope="session")
-def binary():
-    assert "CUBBY" in os.environ, "Set CUBBY to the binary under test."
-    return os.path.abspath(os.environ["CUBBY"])
 
 
 @pytest.fixture(scope="session")
