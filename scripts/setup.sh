@@ -1,6 +1,6 @@
 # What the stages of scripts/test need. Each function is quick if its work is done already.
 
-target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+target=$(mkdir -p "${CARGO_TARGET_DIR:-target}" && realpath "${CARGO_TARGET_DIR:-target}")
 wasm=wasm32-wasip2
 
 fail() {
@@ -40,11 +40,15 @@ need_python() {
     cp "$pins" "$installed"
 }
 
+need_wasm_target() {
+    [[ -d $(rustc --print target-libdir --target "$wasm") ]] || rustup target add "$wasm"
+}
+
 # Builds all plugins, examples and fixtures in one run of cargo, so that they share their
 # dependencies. Each crate is named after its folder.
 need_plugins() {
     [[ -z ${CUBBY_PREBUILT_PLUGINS:-} ]] || return 0
-    [[ -d $(rustc --print target-libdir --target "$wasm") ]] || rustup target add "$wasm"
+    need_wasm_target
     local manifest packages=()
     for manifest in {plugins,plugins/examples,tests/plugins}/*/Cargo.toml; do
         packages+=(--package "$(basename "$(dirname "$manifest")")")

@@ -231,3 +231,20 @@ fn the_cache_is_used_and_is_safe_to_damage_or_delete() {
     sandbox.write("home/cache", "");
     echoes(&mut client, "echo_echo");
 }
+
+#[test]
+fn no_plugin_can_write_where_a_linked_plugin_lies() {
+    let sandbox = Sandbox::new()
+        .install("plain")
+        .config("[plugins.plain]\nwrite = ['${workspace}']");
+    let mut client = sandbox.serve();
+    let built = sandbox.work().join("built.wasm");
+    let save = json!({"path": built, "text": "not what the user built"});
+    client.ok("plain_save", save.clone());
+
+    fs::copy(plugin("echo"), &built).unwrap();
+    symlink(&built, sandbox.home().join("plugins/mine.wasm")).unwrap();
+    await_listed(&mut client, "mine_echo", true);
+    assert!(client.fails("plain_save", save).contains("plain may not"));
+    assert_eq!(fs::read(built).unwrap(), fs::read(plugin("echo")).unwrap());
+}

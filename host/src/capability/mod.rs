@@ -48,7 +48,7 @@ struct Served {
     read_only: bool,
 }
 
-/// What one instance can reach. The default is nothing.
+/// What one instance can reach. The default is nothing. It is large, so it travels in a box.
 #[derive(Default)]
 pub struct Capabilities {
     /// None while a plugin describes itself.
@@ -66,7 +66,7 @@ impl Capabilities {
     /// Each handle costs the host memory that the plugin's own limit does not count.
     const MAX_HANDLES: usize = 10_000;
 
-    pub fn for_call(grants: &Arc<Grants>, call: Call<'_>) -> Self {
+    pub fn for_call(grants: &Arc<Grants>, call: Call<'_>) -> Box<Self> {
         let Call {
             request,
             trail,
@@ -74,7 +74,7 @@ impl Capabilities {
         } = call;
         let read_only = effect == Effect::Reads;
         let limits = &grants.limits;
-        Self {
+        Box::new(Self {
             served: Some(Served {
                 grants: grants.clone(),
                 request: request.clone(),
@@ -93,18 +93,18 @@ impl Capabilities {
             ),
             net: Net::new(grants.net.clone(), limits.http_body_size, trail.clone()),
             locks: state::Locks::default(),
-        }
+        })
     }
 
     /// What a plugin has while it describes itself.
-    pub fn for_listing(environment: Environment, limits: &Limits, trail: &Trail) -> Self {
-        Self {
+    pub fn for_listing(environment: Environment, limits: &Limits, trail: &Trail) -> Box<Self> {
+        Box::new(Self {
             trail: trail.clone(),
             table: Self::table(),
             environment,
             system: system::System::new(limits.printed_size),
             ..Self::default()
-        }
+        })
     }
 
     pub fn serves_a_request(&self) -> bool {

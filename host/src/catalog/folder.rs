@@ -1,6 +1,6 @@
 //! The files that make up the catalog, and how to tell that one has changed.
 
-use std::fs::{self, File};
+use std::fs::{self, DirEntry, File};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -14,15 +14,31 @@ use crate::sandbox::Fault;
 
 /// The `.wasm` files in the plugins folder, in order, each with the name that it is served under.
 pub fn files(home: &Home) -> Vec<(PathBuf, Result<PluginName, InvalidName>)> {
+    let named = paths(home, |_| true).into_iter().map(|file| {
+        let name = PluginName::of_file(&file);
+        (file, name)
+    });
+    named.collect()
+}
+
+/// Those of [`files`] that are symlinks.
+pub(super) fn links(home: &Home) -> Vec<PathBuf> {
+    paths(home, |entry| {
+        entry.file_type().is_ok_and(|kind| kind.is_symlink())
+    })
+}
+
+fn paths(home: &Home, wanted: fn(&DirEntry) -> bool) -> Vec<PathBuf> {
     let entries = fs::read_dir(&home.plugins).inspect_err(|error| {
         if error.kind() != io::ErrorKind::NotFound {
             tracing::warn!("can't read {}: {error}", home.plugins.display());
         }
     });
-    let mut files: Vec<_> = entries
+    let mut paths: Vec<_> = entries
         .into_iter()
         .flatten()
         .flatten()
+        .filter(wanted)
         // Dot files are editors' and copiers' own, such as macOS's `._notes.wasm`.
         .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."))
         .map(|entry| entry.path())
@@ -31,12 +47,8 @@ pub fn files(home: &Home) -> Vec<(PathBuf, Result<PluginName, InvalidName>)> {
                 .is_some_and(|it| it.eq_ignore_ascii_case("wasm"))
         })
         .collect();
-    files.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    let named = files.into_iter().map(|file| {
-        let name = PluginName::of_file(&file);
-        (file, name)
-    });
-    named.collect()
+    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    paths
 }
 
 /// Differs whenever a file's content may, and costs one system call.

@@ -23,7 +23,10 @@ const SAVE_TIME: Duration = Duration::from_millis(20);
 
 pub(super) struct Loader {
     settings: Settings,
+    /// Replaced whenever every plugin has to be granted anew.
     limits: Arc<Limits>,
+    /// The plugin files that are symlinks.
+    links: Vec<PathBuf>,
     slots: BTreeMap<PluginName, Slot>,
     /// Files that have no slot, as they can't be named or read.
     strays: Vec<Failure>,
@@ -36,6 +39,7 @@ impl Loader {
         Self {
             limits: Arc::new(settings.config.limits.clone()),
             settings,
+            links: Vec::new(),
             slots: BTreeMap::new(),
             strays: Vec::new(),
             loads: false,
@@ -45,6 +49,11 @@ impl Loader {
     /// Looks at every file again, and publishes what has changed.
     pub(super) fn refresh(&mut self, catalog: &Arc<Catalog>) {
         self.read_settings(&catalog.home);
+        let links = folder::links(&catalog.home);
+        if links != self.links {
+            self.links = links;
+            self.limits = Arc::new((*self.limits).clone());
+        }
         self.scan(catalog);
         self.publish(catalog);
     }
@@ -224,7 +233,7 @@ impl Loader {
             plugin: name.clone(),
             limits: self.limits.clone(),
             home: catalog.home.clone(),
-            files: Arc::new(FileRules::new(&config.files, &catalog.home)),
+            files: Arc::new(FileRules::new(&config.files, &catalog.home).guarding(&self.links)),
             net: Arc::new(NetRules::new(&config, &catalog.home)),
             store: catalog.store.clone(),
             announcer: Box::new(Newsdesk::new(Arc::downgrade(catalog), name.clone())),

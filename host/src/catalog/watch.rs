@@ -96,11 +96,7 @@ impl Watch {
     /// Folders come and go, and links lead elsewhere, so this is done at every change.
     fn renewed(mut self, home: &Home) -> notify::Result<Self> {
         let mut targets = BTreeSet::from([home.plugins.clone(), home.config_file.clone()]);
-        let links = folder::files(home)
-            .into_iter()
-            .map(|(file, _)| file)
-            .filter(|file| file.is_symlink());
-        for link in links.chain(targets.clone()) {
+        for link in folder::links(home).into_iter().chain(targets.clone()) {
             targets.extend(disk::follow_links(&link));
         }
         // Editors replace a file by another, so it is the folder around it that is watched.

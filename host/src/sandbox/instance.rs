@@ -28,7 +28,7 @@ pub struct Bounds {
 pub struct Run<'a> {
     pub sandbox: &'a Sandbox,
     pub code: &'a Arc<Code>,
-    pub capabilities: Capabilities,
+    pub capabilities: Box<Capabilities>,
     pub bounds: Bounds,
     pub trail: &'a Trail,
 }
@@ -36,7 +36,7 @@ pub struct Run<'a> {
 /// A store's data.
 pub(super) struct Guest {
     /// None before and after the call.
-    pub(super) capabilities: Option<Capabilities>,
+    pub(super) capabilities: Option<Box<Capabilities>>,
     pub(super) meter: Meter,
 }
 

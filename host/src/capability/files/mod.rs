@@ -57,6 +57,12 @@ impl FileRules {
         }
     }
 
+    /// Puts the ends of these links out of reach too: whoever can write there chooses a plugin.
+    pub fn guarding(mut self, plugin_links: &[PathBuf]) -> Self {
+        self.own.extend_from_slice(plugin_links);
+        self
+    }
+
     fn hide(&self) -> &Hide {
         self.hide.get_or_init(|| Hide::new(&self.grants.hide))
     }
