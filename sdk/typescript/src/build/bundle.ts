@@ -1,0 +1,73 @@
+/** Makes one script of a plugin, its dependencies and the runtime. */
+
+import { SourceMap } from "node:module";
+import { join, resolve, sep } from "node:path";
+
+import { type BuildFailure, build, formatMessages } from "esbuild";
+
+import { SDK, type SourceLines } from "../stack.js";
+import { DIST, imports } from "./imports.js";
+
+export interface Bundle {
+  script: string;
+  sourceLines: SourceLines;
+}
+
+export async function bundle(entry: string, version: string): Promise<Bundle> {
+  const runtime = (name: string): string => JSON.stringify(join(DIST, "runtime", name));
+  const contents = `
+    import ${runtime("globals.js")};
+    import ${runtime("standards.js")};
+    import plugin from ${JSON.stringify(resolve(entry))};
+    import { exportsOf } from ${runtime("exports.js")};
+    export const { about, tools, resources, prompts, completions } = exportsOf(plugin, ${JSON.stringify(version)});`;
+  const { outputFiles } = await build({
+    stdin: { contents, resolveDir: process.cwd(), sourcefile: SDK },
+    outfile: "bundle.js",
+    write: false,
+    bundle: true,
+    format: "esm",
+    // Of a package's builds, the one for browsers or workers is least likely to need Node.
+    platform: "browser",
+    conditions: ["worker", "module"],
+    target: "es2023",
+    // The engine's `await` would wait on a queue that nothing runs: see runtime/promise.ts.
+    supported: { "async-await": false },
+    define: { "process.env.NODE_ENV": '"production"' },
+    external: ["wasi:*", "cubby:*"],
+    plugins: [imports],
+    // The line on which the source lines go.
+    banner: { js: "//" },
+    sourcemap: "external",
+    sourcesContent: false,
+    logLevel: "silent",
+    logOverride: { "import-is-undefined": "error" },
+  }).catch(explain);
+  const [map, { text }] = outputFiles;
+  const sourceLines = linesOf(text, new SourceMap(JSON.parse(map.text)));
+  return { script: `const CUBBY_SOURCE_LINES = ${JSON.stringify(JSON.stringify(sourceLines))}; ${text}`, sourceLines };
+}
+
+async function explain({ errors }: BuildFailure): Promise<never> {
+  for (const error of errors) {
+    if (error.text.startsWith("Top-level await")) error.text = "A plugin can't await at the top level. Await in a handler.";
+    if (error.text.startsWith("No matching export") && error.text.includes("runtime/node/")) {
+      error.text = error.text.replace(/.* for import (".*")/, "A plugin has only part of this Node module, and not $1.");
+    }
+  }
+  throw new Error((await formatMessages(errors, { kind: "error" })).join("").trimEnd());
+}
+
+function linesOf(script: string, map: SourceMap): SourceLines {
+  const files = new Map<string, number>();
+  const lines = script.split("\n").map((text, line): [number, number] | 0 => {
+    const entry = map.findEntry(line, text.length);
+    if (!("originalSource" in entry) || entry.generatedLine !== line) return 0;
+    const source = decodeURI(entry.originalSource);
+    const file = resolve(source).startsWith(DIST + sep) ? SDK : source;
+    const index = files.get(file) ?? files.size;
+    files.set(file, index);
+    return [index, entry.originalLine + 1];
+  });
+  return { files: [...files.keys()], lines };
+}

@@ -1,0 +1,13 @@
+export * as ask from "./ask.js";
+export * as context from "./context.js";
+export * as state from "./state.js";
+export { Output, audio, block, document, image, link, text } from "./content.js";
+export type { Content, Document, Label, Link } from "./content.js";
+export { Failed, Invalid, NotFound } from "./errors.js";
+export { Plugin } from "./plugin.js";
+export type { Need, PluginOptions } from "./manifest.js";
+export type { Completer } from "./completion.js";
+export type { Conversation, Message, PromptOptions } from "./prompt.js";
+export type { Contents, Page, ResourceOptions } from "./resource.js";
+export type { JsonSchema, Schema } from "./schema.js";
+export type { ToolOptions } from "./tool.js";

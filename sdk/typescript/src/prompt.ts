@@ -1,0 +1,49 @@
+import type { Completer, Completers } from "./completion.js";
+import { Content, type Extra, type Label, lowerContent, lowerExtra, lowerLabel } from "./content.js";
+import { NO_ARGUMENTS, type Parsed, type Schema, parse, toJsonSchema } from "./schema.js";
+import { invalidArguments } from "./tool.js";
+import type * as wit from "./wit.js";
+
+export interface PromptOptions<In = Schema> extends Label {
+  /** The schema of the arguments: an object, whose values arrive as text. */
+  input?: In;
+  complete?: { [Name in keyof Parsed<In>]?: Completer };
+}
+
+/** Text or content alone is the user's. */
+export type Message = string | Content | { role: "user" | "assistant"; content: string | Content };
+export type Conversation = Message | Message[] | { messages: Message[]; extra?: Extra };
+export type PromptHandler<Args> = (args: Args) => Conversation | Promise<Conversation>;
+
+export class Prompt {
+  readonly listed: wit.Prompt;
+  readonly completers: Completers;
+  readonly #input: Schema;
+  readonly #handler: PromptHandler<never>;
+
+  constructor(name: string, options: PromptOptions, handler: PromptHandler<never>) {
+    this.#input = options.input ?? NO_ARGUMENTS;
+    this.#handler = handler;
+    this.completers = options.complete ?? {};
+    const { properties = {}, required = [] } = toJsonSchema(this.#input, "input");
+    this.listed = {
+      label: lowerLabel(name, options),
+      arguments: Object.entries(properties).map(([name, { title, description }]) => ({
+        label: { name, title, description },
+        required: required.includes(name),
+      })),
+    };
+  }
+
+  async get(args: wit.Pairs): Promise<wit.Conversation> {
+    const result = await this.#handler((await parse(this.#input, Object.fromEntries(args), invalidArguments)) as never);
+    const { messages, extra } =
+      typeof result === "object" && "messages" in result ? result : { messages: [result].flat(), extra: undefined };
+    return { messages: messages.map(lowerMessage), extra: lowerExtra(extra) };
+  }
+}
+
+function lowerMessage(message: Message): wit.Conversation["messages"][number] {
+  if (typeof message === "string" || message instanceof Content) return { role: "user", content: lowerContent(message) };
+  return { role: message.role, content: lowerContent(message.content) };
+}

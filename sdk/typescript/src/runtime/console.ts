@@ -1,0 +1,35 @@
+/** Every method writes to stderr, which the host keeps in the call's log. */
+
+import { getStderr } from "wasi:cli/stderr@0.2.12";
+
+import { TextEncoder } from "./encoding.js";
+import { building, sourceStack } from "./snapshot.js";
+import { writeAll } from "./streams.js";
+
+function print(...values: unknown[]): void {
+  // A handle opened by the builder would mean nothing to the host.
+  if (building) return;
+  using stderr = getStderr();
+  writeAll(stderr, new TextEncoder().encode(`${values.map(show).join(" ")}\n`));
+}
+
+function show(value: unknown): string {
+  if (value instanceof Error) {
+    const cause = value.cause instanceof Error ? `\ncaused by ${value.cause}` : "";
+    return `${value}\n${sourceStack(value)}${cause}`;
+  }
+  if (typeof value !== "object") return String(value);
+  try {
+    return JSON.stringify(value, (_, part) => (part instanceof Map || part instanceof Set ? [...part] : part));
+  } catch {
+    // It has a cycle or a BigInt, and printing must not fail a call.
+    return Object.prototype.toString.call(value);
+  }
+}
+
+export const console = {
+  ...Object.fromEntries(["log", "info", "debug", "warn", "error", "trace", "dir", "table"].map((name) => [name, print])),
+  assert(holds: unknown, ...values: unknown[]): void {
+    if (!holds) print("Assertion failed:", ...values);
+  },
+};

@@ -1,0 +1,84 @@
+/**
+ * A `Promise` whose jobs go to our loop. The builder turns `async` functions into generators, which
+ * then run on it.
+ */
+
+import { queueMicrotask } from "./loop.js";
+
+type Settle = (value: unknown) => void;
+type Executor = (resolve: Settle, reject: Settle) => void;
+
+class LoopPromise {
+  #state: "pending" | "fulfilled" | "rejected" = "pending";
+  #value: unknown;
+  #reactions: (() => void)[] = [];
+
+  constructor(executor: Executor) {
+    this.#follow(executor);
+  }
+
+  static resolve(value: unknown): LoopPromise {
+    return value instanceof LoopPromise && value.constructor === this ? value : new this((resolve) => resolve(value));
+  }
+
+  then(onFulfilled?: unknown, onRejected?: unknown): LoopPromise {
+    return new LoopPromise((resolve, reject) => {
+      const react = (): void => {
+        const fulfilled = this.#state === "fulfilled";
+        const handler = fulfilled ? onFulfilled : onRejected;
+        if (typeof handler !== "function") return (fulfilled ? resolve : reject)(this.#value);
+        try {
+          resolve(handler(this.#value));
+        } catch (error) {
+          reject(error);
+        }
+      };
+      if (this.#state === "pending") this.#reactions.push(react);
+      else queueMicrotask(react);
+    });
+  }
+
+  /** Runs `executor` with a pair of functions of which only the first call counts. */
+  #follow(executor: Executor): void {
+    let called = false;
+    const once = (settle: Settle): Settle => (value) => {
+      if (called) return;
+      called = true;
+      settle(value);
+    };
+    const reject = once((reason) => this.#settle("rejected", reason));
+    try {
+      executor(once((value) => this.#resolve(value)), reject);
+    } catch (error) {
+      reject(error);
+    }
+  }
+
+  #resolve(value: unknown): void {
+    try {
+      if (value === this) throw new TypeError("A promise can't be resolved with itself.");
+      const then = Object(value) === value && (value as PromiseLike<unknown>).then;
+      if (typeof then === "function") queueMicrotask(() => this.#follow(then.bind(value)));
+      else this.#settle("fulfilled", value);
+    } catch (error) {
+      this.#settle("rejected", error);
+    }
+  }
+
+  #settle(state: "fulfilled" | "rejected", value: unknown): void {
+    this.#state = state;
+    this.#value = value;
+    for (const react of this.#reactions.splice(0)) queueMicrotask(react);
+  }
+}
+
+/** The standard defines `all`, `race`, `finally` and the rest on any such class, so the engine's serve. */
+function borrowMissing(from: object, to: object): void {
+  for (const key of Reflect.ownKeys(from)) {
+    if (!Object.hasOwn(to, key)) Object.defineProperty(to, key, Object.getOwnPropertyDescriptor(from, key)!);
+  }
+}
+
+borrowMissing(Promise, LoopPromise);
+borrowMissing(Promise.prototype, LoopPromise.prototype);
+Object.assign(globalThis, { Promise: LoopPromise, queueMicrotask });

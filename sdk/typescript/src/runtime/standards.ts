@@ -1,0 +1,8 @@
+/** The globals that come from packages. They load after ours, since they hold on to `Promise` and the like. */
+
+import "core-js/stable/structured-clone.js";
+import "core-js/stable/url/index.js";
+import "web-streams-polyfill/polyfill";
+import { Headers } from "headers-polyfill";
+
+Object.assign(globalThis, { Headers });

@@ -1,0 +1,5 @@
+// Lays out the WIT that the builder needs, so that the package carries the contract.
+import { cpSync } from "node:fs";
+
+cpSync("wit/guest.wit", "dist/wit/guest.wit");
+cpSync("../../wit/plugin.wit", "dist/wit/deps/plugin.wit");
