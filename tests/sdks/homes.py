@@ -1,0 +1,117 @@
+"""A home with one plugin, and a client of the server on it."""
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import threading
+from pathlib import Path
+
+# Ends a server that hangs, so that a test fails instead of waiting for ever.
+DEADLINE = 300
+
+
+class Home:
+    def __init__(self, binary, folder):
+        self.binary, self.folder = binary, Path(folder)
+        self.command = [binary, "--home", self.folder]
+
+    def cubby(self, *arguments, stdin=""):
+        command = [*self.command, *arguments]
+        run = subprocess.run(command, input=stdin, capture_output=True, text=True)
+        assert run.returncode == 0, run.stderr
+        return run.stdout
+
+    def twin(self, folder):
+        """A home with this one's plugins and compiled code, and no data or grants."""
+        for part in ["plugins", "cache"]:
+            shutil.copytree(self.folder / part, folder / part, copy_function=os.link)
+        return Home(self.binary, folder)
+
+    def configure(self, plugin, settings):
+        (self.folder / "cubby.toml").write_text(
+            f'[plugins.{plugin}]\nprefix = ""\n{settings}'
+        )
+
+
+class Session:
+    """Speaks 2025-11-25 on stdio. `answers` holds the result for each request of the server's."""
+
+    def __init__(self, home):
+        self.answers, self.received = {}, []
+        self._ids = itertools.count()
+        self._results = {}
+        self._log = home.folder / "stderr"
+        with self._log.open("a") as log:
+            self._server = subprocess.Popen(
+                [*home.command, "serve"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+            )
+        self._watchdog = threading.Timer(DEADLINE, self._server.kill)
+        self._watchdog.start()
+        self.greeting = self.result(
+            "initialize",
+            protocolVersion="2025-11-25",
+            capabilities={"elicitation": {}, "sampling": {}, "roots": {}},
+            clientInfo={"name": "test", "version": "1"},
+        )
+        self._send(method="notifications/initialized")
+
+    def close(self):
+        if self._server.returncode is None:
+            self._server.communicate()
+        self._watchdog.cancel()
+
+    def start(self, method, /, **params):
+        id = next(self._ids)
+        self._send(id=id, method=method, params=params)
+        return id
+
+    def response(self, id):
+        while id not in self._results:
+            line = self._server.stdout.readline()
+            assert line, self._log.read_text()
+            message = json.loads(line)
+            if "method" not in message:
+                self._results[message["id"]] = message
+                continue
+            self.received.append(message)
+            if "id" in message:
+                self._send(id=message["id"], result=self.answers[message["method"]])
+        return self._results.pop(id)
+
+    def result(self, method, /, **params):
+        response = self.response(self.start(method, **params))
+        assert "result" in response, response
+        return response["result"]
+
+    def call(self, tool, /, **arguments):
+        return self.result("tools/call", name=tool, arguments=arguments)
+
+    def text(self, tool, /, **arguments):
+        return self._succeed(tool, arguments)["content"][0]["text"]
+
+    def value(self, tool, /, **arguments):
+        return self._succeed(tool, arguments)["structuredContent"]
+
+    def failure(self, tool, /, **arguments):
+        result = self.call(tool, **arguments)
+        assert result.get("isError"), result
+        return "\n".join(block["text"] for block in result["content"])
+
+    def params_of(self, method):
+        return [it.get("params") for it in self.received if it["method"] == method]
+
+    def _succeed(self, tool, arguments):
+        result = self.call(tool, **arguments)
+        assert not result.get("isError"), result
+        return result
+
+    def _send(self, **message):
+        self._server.stdin.write(
+            json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+        )
+        self._server.stdin.flush()

@@ -1,0 +1,44 @@
+"""Builds the plugin with each SDK."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+
+
+def build_rust(out):
+    target = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "plugins"
+    options = [
+        "--locked",
+        "--profile",
+        "plugin",
+        "--target",
+        "wasm32-wasip2",
+        "--package",
+        "kit",
+    ]
+    subprocess.run(
+        ["cargo", "build", *options, "--target-dir", target], cwd=ROOT, check=True
+    )
+    shutil.copy(target / "wasm32-wasip2/plugin/kit.wasm", out)
+
+
+def run_python_builder(project, out):
+    return subprocess.run(
+        [sys.executable, "-m", "cubby_sdk.build", project, "--output", out],
+        env=os.environ | {"PYTHONPATH": str(ROOT / "sdk/python/src")},
+        capture_output=True,
+        text=True,
+    )
+
+
+def build_python(out, project=HERE / "python"):
+    run = run_python_builder(project, out)
+    assert run.returncode == 0 and "warning" not in run.stderr, run.stderr
+
+
+BUILDERS = {"rust": build_rust, "python": build_python}

@@ -1,0 +1,85 @@
+"""The Python builder's refusals, and the `analysis` example."""
+
+import functools
+
+import pytest
+from kits import ROOT, build_python, run_python_builder
+
+
+def test_a_dependency_that_cannot_work_is_named(tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[project]\nname = "risky"\n')
+    (tmp_path / "risky.py").write_text(
+        "import componentize_py\nimport cubby_sdk\nplugin = cubby_sdk.Plugin('Risky.')\n"
+    )
+    run = run_python_builder(tmp_path, tmp_path / "risky.wasm")
+    assert run.returncode == 1
+    assert (
+        "The dependency componentize-py has a native extension"
+        in run.stderr.replace("_", "-")
+    )
+    assert not (tmp_path / "risky.wasm").exists()
+
+
+@pytest.fixture(scope="module")
+def built(install):
+    build = functools.partial(build_python, project=ROOT / "plugins/examples/analysis")
+    return install("analysis", build, "ANALYSIS")
+
+
+@pytest.fixture
+def analysis(built, connect, tmp_path, tmp_path_factory):
+    (tmp_path / "sales.csv").write_bytes(
+        b"\xef\xbb\xbfday,units\r\n2026-01-05,3\r\n2026-01-06,5\r\n"
+    )
+    home = built.twin(tmp_path_factory.mktemp("home"))
+    return lambda settings="": connect(
+        home, "analysis", f"read = ['{tmp_path}']\n{settings}"
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "value"),
+    [
+        ("import statistics\nstatistics.mean(row['units'] for row in data)", 4),
+        (
+            "import datetime\ndatetime.datetime.strptime(data[0]['day'], '%Y-%m-%d').weekday()",
+            0,
+        ),
+        ("'€'.encode('cp1252')[0]", 128),
+        ("import json\nlen(json.dumps(data, indent=1).splitlines())", 10),
+        ("import importlib.util\nimportlib.util.find_spec('pandas') is None", True),
+    ],
+)
+def test_analysis_has_the_standard_modules(analysis, tmp_path, code, value):
+    result = analysis().value(
+        "run_analysis", code=code, dataset=f"{tmp_path}/sales.csv"
+    )
+    assert result == {"printed": "", "value": value}
+
+
+def test_analysis_is_held_to_its_limits(analysis, tmp_path):
+    def failure(code, settings=""):
+        session = analysis(settings)
+        return session.failure(
+            "run_analysis", code=code, dataset=f"{tmp_path}/sales.csv"
+        )
+
+    assert "timeout" in failure("while True: pass", 'timeout = "1s"')
+    assert "No module named 'pandas'" in failure("import pandas")
+    slip = failure("1 +")
+    assert "SyntaxError" in slip and "cubby allow" not in slip
+    # The model's code can't get round the approval of save_result.
+    assert "may only read" in failure("from cubby_sdk import state\nstate.set('a', 1)")
+
+
+def test_analysis_saves_what_a_person_approves(analysis):
+    session = analysis('approve = ["save_result"]')
+    session.answers["elicitation/create"] = {"action": "decline"}
+    session.failure("save_result", name="mean", value=4)
+    assert session.result("resources/list")["resources"] == []
+
+    session = analysis()
+    session.text("save_result", name="mean units", value={"mean": 4})
+    (link,) = session.result("resources/list")["resources"]
+    (saved,) = session.result("resources/read", uri=link["uri"])["contents"]
+    assert saved["text"] == '{"mean":4}'
