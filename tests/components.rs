@@ -125,3 +125,15 @@ fn descriptions_come_from_wit_docs_and_from_the_config() {
         assert_eq!(tool(&mut client, name)["description"], description);
     }
 }
+
+#[test]
+fn a_long_list_meets_the_memory_limit() {
+    let mut client = Sandbox::new()
+        .install("plain")
+        .config("[plugins.plain]\nmemory = '16MiB'")
+        .serve();
+    let counted = client.call("plain_count-to", json!({"end": 100_000}));
+    assert_eq!(counted["structuredContent"]["result"][99_999], 100_000);
+    let refused = client.fails("plain_count-to", json!({"end": 1_000_000}));
+    assert!(refused.contains("The limit is `memory`"), "{refused}");
+}

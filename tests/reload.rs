@@ -248,3 +248,77 @@ fn no_plugin_can_write_where_a_linked_plugin_lies() {
     assert!(client.fails("plain_save", save).contains("plain may not"));
     assert_eq!(fs::read(built).unwrap(), fs::read(plugin("echo")).unwrap());
 }
+
+#[test]
+fn a_plugin_stays_served_while_its_variables_change() {
+    let sandbox = Sandbox::new().install("unruly");
+    let mut client = sandbox.serve();
+    for units in ["metric", "imperial", "nautical"] {
+        client.ok("unruly_remember", json!({}));
+        sandbox.config(format!("[plugins.unruly]\nenv = {{ UNITS = '{units}' }}"));
+        assert!(
+            client
+                .tool_names()
+                .contains(&"unruly_environment".to_owned())
+        );
+        assert!(client.ok("unruly_environment", json!({})).contains(units));
+    }
+}
+
+#[test]
+fn a_plugin_that_a_limit_held_back_loads_once_it_is_raised() {
+    let sandbox = Sandbox::new()
+        .install("echo")
+        .config("[plugins.echo]\nmemory = '1MiB'");
+    let mut client = sandbox.serve();
+    assert!(!client.tool_names().contains(&"echo_echo".to_owned()));
+    sandbox.config("[plugins.echo]\nmemory = '8MiB'");
+    await_listed(&mut client, "echo_echo", true);
+}
+
+#[test]
+fn the_cache_forgets_plugins_that_are_gone() {
+    let sandbox = Sandbox::cold().install("echo").install("plain");
+    let cached = || {
+        let folders = ["code", "listings"].map(|folder| sandbox.home().join("cache").join(folder));
+        let entries = folders
+            .into_iter()
+            .flat_map(|folder| fs::read_dir(folder).unwrap());
+        Vec::from_iter(entries.map(|entry| entry.unwrap().path()))
+    };
+    sandbox.cubby(["list"]).ok();
+    assert_eq!(cached().len(), 4);
+    for file in cached() {
+        fs::File::open(file)
+            .unwrap()
+            .set_modified(std::time::UNIX_EPOCH)
+            .unwrap();
+    }
+    fs::remove_file(sandbox.home().join("plugins/plain.wasm")).unwrap();
+    sandbox.install("echo").serve().tool_names();
+    eventually("the sweep", || (cached().len() == 2).then_some(()));
+}
+
+#[test]
+fn the_compiler_quits_when_its_server_is_gone() {
+    // A component's length and bytes, and then the end of input that a killed server leaves.
+    let wasm = fs::read(plugin("filesystem")).unwrap();
+    let sandbox = Sandbox::new();
+    let job = sandbox.write(
+        "job",
+        [&(wasm.len() as u64).to_le_bytes()[..], &wasm].concat(),
+    );
+    let mut compiler = sandbox.command([cubby::sandbox::compiler::SUBCOMMAND, "pooled"]);
+    let output = compiler
+        .stdin(fs::File::open(job).unwrap())
+        .output()
+        .unwrap();
+    assert_eq!(
+        (
+            output.status.code(),
+            output.stdout.len(),
+            output.stderr.len()
+        ),
+        (Some(1), 0, 0)
+    );
+}

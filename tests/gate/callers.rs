@@ -49,3 +49,14 @@ fn each_caller_has_a_rate_of_its_own_and_its_name_in_the_log() {
         ["token:ci", "limited"]
     );
 }
+
+#[test]
+fn callers_share_state_only_if_the_config_says_so() {
+    for (settings, second_count) in [("", 1), ("state = 'shared'", 2)] {
+        let sandbox = puppet(settings);
+        let call = shared(&sandbox);
+        let counts = ["ci", "web"]
+            .map(|caller| report(&call(caller, json!({"count": "check"})))["count"].take());
+        assert_eq!(counts, [1, second_count]);
+    }
+}

@@ -80,3 +80,21 @@ fn calls_at_once_are_limited_by_tool_plugin_and_caller() {
         });
     }
 }
+
+#[test]
+fn a_grant_revoked_while_a_call_waits_is_gone_for_it() {
+    let sandbox = puppet("calls = 1\nread = ['${workspace}']");
+    let read = json!({"read": sandbox.write("work/plan.txt", "the plan")});
+    let mut client = sandbox.serve();
+    for revokes in [false, true] {
+        let sleeper = occupy(&mut client, "puppet_act");
+        let queued = client.start_call("puppet_act", read.clone());
+        client.result("ping", json!({}));
+        if revokes {
+            sandbox.cubby(["revoke", "puppet"]).ok();
+        }
+        cancel(&client, sleeper);
+        let result = text(&client.response(queued)["result"]);
+        assert_eq!(result.contains("the plan"), !revokes, "{result}");
+    }
+}

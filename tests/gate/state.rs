@@ -44,3 +44,23 @@ fn a_killed_process_frees_its_lock_and_keeps_what_it_committed() {
     drop(holder);
     assert_eq!(report(&waiter.response(waiting)["result"])["count"], 3);
 }
+
+#[test]
+fn state_by_workspace_follows_the_folder() {
+    let sandbox = puppet("state = 'workspace'");
+    let other = sandbox.write("other/README", "");
+    let call_in = |folder: &std::path::Path| {
+        let mut client = sandbox.spawn(sandbox.command(["serve"]).current_dir(folder));
+        client.open(WITH_HANDSHAKE, json!({}));
+        client.call("puppet_act", json!({"count": "check"}))
+    };
+    let work = sandbox.work();
+    for (folder, count) in [(&*work, 1), (other.parent().unwrap(), 1), (&*work, 2)] {
+        assert_eq!(report(&call_in(folder))["count"], count);
+    }
+    let nowhere = text(&call_in(&sandbox.user_home()));
+    assert!(
+        nowhere.contains("kept by workspace, and there is none"),
+        "{nowhere}"
+    );
+}

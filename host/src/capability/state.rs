@@ -13,6 +13,8 @@ use crate::store::{self, Commit, Space};
 /// Every store can index a key of this length.
 const MAX_KEY_BYTES: usize = 1024;
 const MAX_LOCKS: usize = 64;
+/// Room for any path.
+const MAX_LOCK_NAME_BYTES: usize = 8192;
 /// What one `scan` may hold in the host's memory.
 const MAX_SCAN_BYTES: u64 = 16 << 20;
 
@@ -90,7 +92,7 @@ async fn commit(
     }
     writes
         .iter()
-        .try_for_each(|write| check_length(&write.key))?;
+        .try_for_each(|write| check_length("a key", &write.key, MAX_KEY_BYTES))?;
     let commit = Commit {
         checks: checks
             .into_iter()
@@ -111,6 +113,7 @@ async fn lock(served: Option<&Served>, locks: &mut Locks, name: String) -> Resul
     if locks.contains_key(&name) {
         return Ok(());
     }
+    check_length("a lock's name", &name, MAX_LOCK_NAME_BYTES)?;
     if locks.len() == MAX_LOCKS {
         return Err(Error::Unavailable(format!(
             "a call can hold {MAX_LOCKS} locks at most"
@@ -145,10 +148,10 @@ fn while_listing() -> Error {
     Error::Unavailable("a plugin has no state while it describes itself".into())
 }
 
-fn check_length(key: &str) -> Result<(), Error> {
-    if key.len() > MAX_KEY_BYTES {
+fn check_length(what: &str, text: &str, limit: usize) -> Result<(), Error> {
+    if text.len() > limit {
         return Err(Error::Unavailable(format!(
-            "a key can have {MAX_KEY_BYTES} bytes at most"
+            "{what} can have {limit} bytes at most"
         )));
     }
     Ok(())

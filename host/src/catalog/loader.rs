@@ -11,7 +11,7 @@ use super::program::Program;
 use super::record::{Key, Verdict};
 use super::slot::{Outcome, Slot};
 use super::snapshot::Settings;
-use super::{Catalog, Failure, Plugin, Progress, Snapshot};
+use super::{Catalog, Failure, Plugin, Progress, Snapshot, sweep};
 use crate::capability::Grants;
 use crate::capability::files::FileRules;
 use crate::capability::net::NetRules;
@@ -79,6 +79,9 @@ impl Loader {
                 catalog.disturbed.notify_one();
             }
             self.publish(catalog);
+            if catalog.progress.borrow().busy == 0 {
+                sweep::sweep(&catalog.home);
+            }
         }
     }
 
@@ -101,6 +104,11 @@ impl Loader {
                     self.limits = Arc::new(config.limits.clone());
                 }
                 self.settings.config = Arc::new(config);
+                // What held a file back may have been a setting, such as `memory`.
+                for slot in self.slots.values_mut() {
+                    slot.unsettled |=
+                        matches!(slot.outcome, Outcome::Failed { may_pass: true, .. });
+                }
             }
             Err(error) => {
                 tracing::warn!("cubby keeps its last good settings until this is mended: {error}");
@@ -142,7 +150,7 @@ impl Loader {
                 }
             };
             let mut slot = match earlier.remove(&name) {
-                Some(slot) if slot.key == key && slot.file == file => slot,
+                Some(slot) if slot.key.stamp == key.stamp && slot.file == file => slot.rekeyed(key),
                 _ => Slot::new(catalog, &name, file, key),
             };
             if self.loads {
@@ -191,7 +199,7 @@ impl Loader {
                     };
                     plugins.insert(name.clone(), plugin);
                 }
-                Outcome::Failed(reason) => failures.push(Failure {
+                Outcome::Failed { reason, .. } => failures.push(Failure {
                     file: slot.file.clone(),
                     name: Some(name.clone()),
                     reason: reason.clone(),

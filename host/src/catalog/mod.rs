@@ -10,6 +10,7 @@ mod record;
 mod served;
 mod slot;
 mod snapshot;
+mod sweep;
 mod template;
 mod vet;
 mod watch;

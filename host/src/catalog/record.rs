@@ -53,8 +53,20 @@ struct Record {
 
 /// A record that is missing, damaged or out of date is simply not there.
 pub(super) fn read(home: &Home, name: &PluginName, key: &Key) -> Option<Verdict> {
-    let record: Record = serde_json::from_slice(&fs::read(path(home, name)).ok()?).ok()?;
+    let record = load(home, name)?;
     (record.format == FORMAT && record.key == *key).then_some(record.verdict)
+}
+
+/// The digest of the file that last loaded under `name`.
+pub(super) fn digest(home: &Home, name: &PluginName) -> Option<String> {
+    match load(home, name)?.verdict {
+        Verdict::Loaded { digest, .. } => Some(digest),
+        Verdict::Failed { .. } => None,
+    }
+}
+
+fn load(home: &Home, name: &PluginName) -> Option<Record> {
+    serde_json::from_slice(&fs::read(path(home, name)).ok()?).ok()
 }
 
 pub(super) fn write(home: &Home, name: &PluginName, key: Key, verdict: Verdict) {

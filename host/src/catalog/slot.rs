@@ -27,7 +27,10 @@ pub(super) enum Outcome {
     /// With the version that it replaces, which serves in the meantime.
     Pending(Option<Arc<Plugin>>),
     Loaded(Arc<Program>),
-    Failed(String),
+    Failed {
+        reason: String,
+        may_pass: bool,
+    },
 }
 
 impl Slot {
@@ -44,6 +47,19 @@ impl Slot {
             slot.conclude(verdict);
         }
         slot
+    }
+
+    /// The same file goes on serving while it describes itself with other variables.
+    pub(super) fn rekeyed(self, key: Key) -> Self {
+        if key == self.key {
+            return self;
+        }
+        Self {
+            key,
+            unsettled: true,
+            job: None,
+            ..self
+        }
     }
 
     /// Starts to examine the file in the background, if that is due.
@@ -77,7 +93,7 @@ impl Slot {
                 let program = Program::new(self.file.clone(), self.key.stamp.size, digest, listing);
                 Outcome::Loaded(Arc::new(program))
             }
-            Verdict::Failed { reason, .. } => Outcome::Failed(reason),
+            Verdict::Failed { reason, may_pass } => Outcome::Failed { reason, may_pass },
         };
     }
 }

@@ -12,6 +12,10 @@ pub(super) struct Template(OnceLock<Option<Regex>>);
 
 impl Template {
     pub(super) fn vet(template: &str) -> Result<(), String> {
+        let (head, _) = template.split_once('{').unwrap_or((template, ""));
+        if !head.contains(':') {
+            return Err("it has to start with a fixed scheme, or it would claim every URI".into());
+        }
         compile(template).map(drop)
     }
 
@@ -93,7 +97,7 @@ mod tests {
 
     #[test]
     fn a_malformed_template_is_refused() {
-        for template in ["a://{open", "a://{}", &"x".repeat(3000)] {
+        for template in ["{+all}", "a://{open", "a://{}", &"x".repeat(3000)] {
             assert!(Template::vet(template).is_err(), "{template}");
         }
     }

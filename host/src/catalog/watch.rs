@@ -23,8 +23,16 @@ const PATIENCE: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(500);
 
 pub(super) async fn follow(catalog: Arc<Catalog>) {
-    // A home that can't be written is still served.
-    let _ = fs::create_dir_all(&catalog.home.plugins);
+    let home = &catalog.home;
+    for folder in home
+        .config_file
+        .parent()
+        .into_iter()
+        .chain([&*home.plugins])
+    {
+        // Only a folder that exists can be watched. A home that can't be written is still served.
+        let _ = fs::create_dir_all(folder);
+    }
     let mut watch = Watch::new(&catalog);
     loop {
         // Watched before it is read, so that no change falls between the two.

@@ -89,7 +89,20 @@ impl<'a> Visit<'a> {
             claim.patience = claim.patience.min(LIST_PATIENCE);
         }
         let admitted = self.gate.admission.admit(claim).await;
-        admitted.map_err(|busy| self.turn_away(Outcome::Limited, Stop::Failed(busy.to_string())))
+        let why = match admitted {
+            Ok(permit) if permit.has_waited && self.is_outdated() => format!(
+                "{}'s settings changed while this call waited, so it did not run. Retry now.",
+                plugin.name
+            ),
+            Ok(permit) => return Ok(permit),
+            Err(busy) => busy.to_string(),
+        };
+        Err(self.turn_away(Outcome::Limited, Stop::Failed(why)))
+    }
+
+    /// Whether the call would run on grants that `cubby.toml` no longer gives.
+    fn is_outdated(&self) -> bool {
+        self.gate.catalog.current().config.plugin(&self.plugin.name) != self.plugin.config
     }
 
     pub fn call(&self, effect: Effect) -> Call<'_> {

@@ -1,6 +1,6 @@
 //! A compiled component, linked and ready to be instantiated.
 
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicU32;
 
 use serde_json::value::RawValue;
 use wasmtime::component::types::ComponentItem;
@@ -20,8 +20,8 @@ pub struct Code {
     /// Some for a component that exports nothing of the contract.
     functions: Option<Functions>,
     pub(super) turns: Turns,
-    /// False once it is seen to call the host while it starts, which a spare can't do for a caller.
-    pub(super) starts_alone: AtomicBool,
+    /// How many tries in a row have given no spare instance.
+    pub(super) spare_misses: AtomicU32,
 }
 
 impl Code {
@@ -49,7 +49,7 @@ impl Code {
             functions,
             pre,
             turns: Turns::default(),
-            starts_alone: true.into(),
+            spare_misses: 0.into(),
         })
     }
 }

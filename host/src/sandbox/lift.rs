@@ -7,13 +7,14 @@ use crate::capability::bindings::cubby::plugin::types;
 use crate::capability::bindings::exports::cubby::plugin::{about, prompts, resources, tools};
 use crate::model::{self, Exceeded, Json, Object};
 
-/// A parsed value takes some 100 bytes, so the size of the text alone does not bound an object.
+/// A parsed value takes some 100 bytes, so the size of the text alone does not bound objects.
 const MAX_OBJECT_VALUES: usize = 250_000;
 
 /// Reads one result.
 pub(super) struct Reader {
     limit: u64,
     size: u64,
+    parsed_values: usize,
 }
 
 /// A value of the contract that has a twin in the model.
@@ -25,7 +26,11 @@ pub(super) trait Checked {
 
 impl Reader {
     pub(super) fn new(limit: u64) -> Self {
-        Self { limit, size: 0 }
+        Self {
+            limit,
+            size: 0,
+            parsed_values: 0,
+        }
     }
 
     pub(super) fn read<T: Checked>(&mut self, value: T) -> Result<T::Model, Fault> {
@@ -77,9 +82,10 @@ impl Reader {
 
     fn object(&mut self, field: &str, text: &str) -> Result<Object, Fault> {
         self.count(text.len())?;
-        if memchr::memchr_iter(b',', text.as_bytes()).count() > MAX_OBJECT_VALUES {
+        self.parsed_values += memchr::memchr_iter(b',', text.as_bytes()).count();
+        if self.parsed_values > MAX_OBJECT_VALUES {
             return Err(Fault::Malformed(format!(
-                "`{field}` has more than {MAX_OBJECT_VALUES} values"
+                "with `{field}`, its open-ended JSON has more than {MAX_OBJECT_VALUES} values"
             )));
         }
         serde_json::from_str(text)

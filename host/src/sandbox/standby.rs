@@ -16,6 +16,8 @@ use super::scheduler::Scheduler;
 
 /// How many of the plugins that were called last have a spare.
 const SPARES: usize = 4;
+/// After so many tries, a component is taken to be one that can have no spare.
+const MAX_MISSES: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Standby {
@@ -62,23 +64,25 @@ impl Standby {
                 .iter()
                 .any(|spare| Arc::ptr_eq(&spare.code, &code))
         };
-        if !code.starts_alone.load(Relaxed) || has_spare() {
+        if code.spare_misses.load(Relaxed) >= MAX_MISSES || has_spare() {
             return;
         }
 
         let mut store = new_store(&code, memory);
         let made = scheduler.now_or_never(code.pre.instantiate_async(&mut store));
-        if store.data().capabilities.is_some() {
-            code.starts_alone.store(false, Relaxed);
-        } else if let Some(Ok(instance)) = made {
-            let mut spares = self.spares.lock();
-            spares.push_back(Spare {
-                code,
-                store,
-                instance,
-            });
-            let _oldest = (spares.len() > SPARES).then(|| spares.pop_front());
-            drop(spares);
-        }
+        // What calls the host while it starts has to start inside a call, to see that call's grants.
+        let (Some(Ok(instance)), None) = (made, &store.data().capabilities) else {
+            code.spare_misses.fetch_add(1, Relaxed);
+            return;
+        };
+        code.spare_misses.store(0, Relaxed);
+        let mut spares = self.spares.lock();
+        spares.push_back(Spare {
+            code,
+            store,
+            instance,
+        });
+        let _oldest = (spares.len() > SPARES).then(|| spares.pop_front());
+        drop(spares);
     }
 }

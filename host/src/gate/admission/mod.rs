@@ -45,6 +45,7 @@ impl Admission {
                 return Ok(Permit {
                     admission: self,
                     claim,
+                    has_waited: false,
                 });
             };
             let place = Place {
@@ -62,6 +63,7 @@ impl Admission {
 pub struct Permit<'a> {
     admission: &'a Admission,
     claim: Arc<Claim>,
+    pub has_waited: bool,
 }
 
 impl Permit<'_> {
@@ -90,7 +92,13 @@ impl<'a> Place<'a> {
     async fn wait(mut self, key: String) -> Result<Permit<'a>, Busy> {
         let (admission, claim) = (self.admission, self.claim.clone());
         let limit = match tokio::time::timeout(claim.patience, &mut self.admitted).await {
-            Ok(Ok(())) => return Ok(Permit { admission, claim }),
+            Ok(Ok(())) => {
+                return Ok(Permit {
+                    admission,
+                    claim,
+                    has_waited: true,
+                });
+            }
             Ok(Err(_)) => format!("{key} is reached, and so is limits.calls_waiting"),
             Err(_) => format!("{key} is reached, and no call ended in time"),
         };

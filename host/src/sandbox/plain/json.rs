@@ -14,6 +14,17 @@ use super::shape::{Integer, Shape};
 /// Past this, a client that reads numbers as doubles would round them.
 const MAX_EXACT: u64 = (1 << 53) - 1;
 
+/// About the most memory that [`arguments`] can take. Each byte of a `list<u8>` is a whole value.
+pub(super) fn footprint(json: &RawValue, parameters: &Shape) -> u64 {
+    let text = json.get().as_bytes();
+    let values = if parameters.has_bytes() {
+        text.len() / 4 * 3
+    } else {
+        memchr::memchr_iter(b',', text).count()
+    };
+    (values * size_of::<Val>()) as u64
+}
+
 /// A call's arguments, in the order of the record `parameters`.
 pub(super) fn arguments(json: &RawValue, parameters: &Shape) -> Result<Vec<Val>, String> {
     let json =

@@ -14,16 +14,18 @@ use wasmtime::component::{Component, ComponentExportIndex, Val};
 pub use docs::Docs;
 
 use self::json::Typed;
-use self::shape::Shape;
+use self::shape::{Room, Shape};
 use super::{Answer, Fault, Run};
 use crate::model::{
     Content, Effect, Exceeded, Label, Listing, Manifest, Output, Stop, TaskSupport, Tool,
 };
 
 /// A component's functions, by the names of their tools.
+#[derive(Default)]
 pub(super) struct Functions {
     served: Vec<Function>,
     unserved: Vec<String>,
+    room: Room,
 }
 
 struct Function {
@@ -38,10 +40,7 @@ struct Function {
 
 impl Functions {
     pub(super) fn of(component: &Component) -> Self {
-        let mut functions = Self {
-            served: Vec::new(),
-            unserved: Vec::new(),
-        };
+        let mut functions = Self::default();
         let engine = component.engine();
         for (name, export) in component.component_type().exports(engine) {
             match export.ty {
@@ -81,7 +80,7 @@ impl Functions {
                 "it is a command's `main`, which has no arguments or result. Export functions instead",
             )
         } else {
-            Shape::of_function(ty)
+            Shape::of_function(ty, &mut self.room)
         };
         let parent = interface.and_then(|interface| component.get_export_index(None, interface));
         let export = component
@@ -223,14 +222,17 @@ impl Run<'_> {
                 "There is no function {name:?}."
             ))));
         };
+        let bounds = self.bounds;
+        if json::footprint(arguments, &function.parameters) > bounds.memory {
+            return Err(Exceeded::Memory(bounds.memory).into());
+        }
         let parameters = match json::arguments(arguments, &function.parameters) {
             Ok(parameters) => parameters,
             Err(why) => return Ok(Err(Stop::Invalid(why))),
         };
-        let bounds = self.bounds;
         let returned = self.in_instance(async |store, instance| {
             // Each element of a list costs the host tens of bytes, which count against this.
-            store.set_hostcall_fuel(store.hostcall_fuel().max(bounds.memory.try_into()?));
+            store.set_hostcall_fuel(bounds.memory.try_into()?);
             let export = instance.get_func(&mut *store, function.export);
             let export =
                 export.ok_or_else(|| wasmtime::format_err!("the export is not a function"))?;
@@ -238,7 +240,10 @@ impl Run<'_> {
             export.call_async(store, &parameters, &mut results).await?;
             Ok(results.pop())
         });
-        let output = function.output(returned.await?);
+        let output = function.output(returned.await.map_err(|fault| match fault {
+            Fault::Exceeded(Exceeded::Result(_)) => Exceeded::Memory(bounds.memory).into(),
+            other => other,
+        })?);
         let structured = output
             .structured
             .as_ref()

@@ -4,8 +4,32 @@ use serde_json::{Map, Value, json};
 use wasmtime::component::Type;
 use wasmtime::component::types::ComponentFunc;
 
-/// Types can share their parts, and so be far larger written out than in the file.
-const MAX_PARTS: u32 = 2000;
+/// About what one type adds to a schema, its names aside.
+const PART_BYTES: usize = 64;
+
+/// The bytes that a component's schemas may still take. Types can share their parts, and so be
+/// far larger written out than in the file.
+pub(super) struct Room(usize);
+
+impl Default for Room {
+    fn default() -> Self {
+        Self(4 << 20)
+    }
+}
+
+impl Room {
+    fn take(&mut self, bytes: usize) -> Result<(), Unservable> {
+        self.0 = self
+            .0
+            .checked_sub(bytes)
+            .ok_or("the component's schemas would be larger than 4 MiB")?;
+        Ok(())
+    }
+
+    fn name(&mut self, name: &str) -> Result<String, Unservable> {
+        self.take(name.len() + 8).map(|()| name.to_owned())
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(super) enum Shape {
@@ -45,27 +69,22 @@ impl Shape {
     /// The parameters as a record, and the result.
     pub(super) fn of_function(
         function: &ComponentFunc,
+        room: &mut Room,
     ) -> Result<(Self, Option<Self>), Unservable> {
-        let mut parts = 0;
+        room.take(PART_BYTES)?;
         let parameters = function
             .params()
-            .map(|(name, ty)| Ok((name.to_owned(), Self::of(&ty, &mut parts)?)));
+            .map(|(name, ty)| Ok((room.name(name)?, Self::of(&ty, room)?)));
         let parameters = Self::Record(parameters.collect::<Result<_, Unservable>>()?);
-        Ok((
-            parameters,
-            Self::maybe(function.results().next(), &mut parts)?,
-        ))
+        Ok((parameters, Self::maybe(function.results().next(), room)?))
     }
 
-    fn maybe(ty: Option<Type>, parts: &mut u32) -> Result<Option<Self>, Unservable> {
-        ty.map(|ty| Self::of(&ty, parts)).transpose()
+    fn maybe(ty: Option<Type>, room: &mut Room) -> Result<Option<Self>, Unservable> {
+        ty.map(|ty| Self::of(&ty, room)).transpose()
     }
 
-    fn of(ty: &Type, parts: &mut u32) -> Result<Self, Unservable> {
-        *parts += 1;
-        if *parts > MAX_PARTS {
-            return Err("its types are too large for a schema");
-        }
+    fn of(ty: &Type, room: &mut Room) -> Result<Self, Unservable> {
+        room.take(PART_BYTES)?;
         Ok(match ty {
             Type::Bool => Self::Bool,
             Type::U8 => Self::Integer(Integer::U8),
@@ -81,31 +100,41 @@ impl Shape {
             Type::Char => Self::Char,
             Type::String => Self::String,
             Type::List(list) if list.ty() == Type::U8 => Self::Bytes,
-            Type::List(list) => Self::List(Self::of(&list.ty(), parts)?.into()),
+            Type::List(list) => Self::List(Self::of(&list.ty(), room)?.into()),
             Type::Tuple(tuple) => Self::Tuple(
                 tuple
                     .types()
-                    .map(|ty| Self::of(&ty, parts))
+                    .map(|ty| Self::of(&ty, room))
                     .collect::<Result<_, _>>()?,
             ),
             Type::Record(record) => {
                 let fields = record
                     .fields()
-                    .map(|field| Ok((field.name.to_owned(), Self::of(&field.ty, parts)?)));
+                    .map(|field| Ok((room.name(field.name)?, Self::of(&field.ty, room)?)));
                 Self::Record(fields.collect::<Result<_, Unservable>>()?)
             }
             Type::Variant(variant) => {
                 let cases = variant
                     .cases()
-                    .map(|case| Ok((case.name.to_owned(), Self::maybe(case.ty, parts)?)));
+                    .map(|case| Ok((room.name(case.name)?, Self::maybe(case.ty, room)?)));
                 Self::Variant(cases.collect::<Result<_, Unservable>>()?)
             }
-            Type::Enum(cases) => Self::Enum(cases.names().map(str::to_owned).collect()),
-            Type::Flags(flags) => Self::Flags(flags.names().map(str::to_owned).collect()),
-            Type::Option(option) => Self::Option(Self::of(&option.ty(), parts)?.into()),
+            Type::Enum(cases) => Self::Enum(
+                cases
+                    .names()
+                    .map(|name| room.name(name))
+                    .collect::<Result<_, _>>()?,
+            ),
+            Type::Flags(flags) => Self::Flags(
+                flags
+                    .names()
+                    .map(|name| room.name(name))
+                    .collect::<Result<_, _>>()?,
+            ),
+            Type::Option(option) => Self::Option(Self::of(&option.ty(), room)?.into()),
             Type::Result(result) => Self::Result(
-                Self::maybe(result.ok(), parts)?.map(Box::new),
-                Self::maybe(result.err(), parts)?.map(Box::new),
+                Self::maybe(result.ok(), room)?.map(Box::new),
+                Self::maybe(result.err(), room)?.map(Box::new),
             ),
             Type::Own(_) | Type::Borrow(_) => {
                 return Err(
@@ -114,6 +143,21 @@ impl Shape {
             }
             _ => return Err("it takes or returns a type that WASI 0.2 lacks, such as a stream"),
         })
+    }
+
+    pub(super) fn has_bytes(&self) -> bool {
+        match self {
+            Self::Bytes => true,
+            Self::List(inner) | Self::Option(inner) => inner.has_bytes(),
+            Self::Tuple(items) => items.iter().any(Self::has_bytes),
+            Self::Record(fields) => fields.iter().any(|(_, shape)| shape.has_bytes()),
+            Self::Variant(cases) => cases
+                .iter()
+                .flat_map(|(_, shape)| shape)
+                .any(Self::has_bytes),
+            Self::Result(ok, err) => ok.iter().chain(err).any(|shape| shape.has_bytes()),
+            _ => false,
+        }
     }
 
     pub(super) fn schema(&self) -> Value {
