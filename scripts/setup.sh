@@ -31,6 +31,13 @@ need_npm() {
     cp "$lock" "$installed"
 }
 
+# The built SDK, which checks its types, and the packages of the plugins that test it.
+need_typescript_sdk() {
+    need_npm sdk/typescript
+    npm run --silent prepare --prefix sdk/typescript
+    need_npm tests/sdks/typescript
+}
+
 # need_python FOLDER: FOLDER/.venv, from FOLDER/requirements.txt.
 need_python() {
     local pins=$1/requirements.txt installed=$1/.venv/.installed

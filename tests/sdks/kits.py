@@ -41,4 +41,14 @@ def build_python(out, project=HERE / "python"):
     assert run.returncode == 0 and "warning" not in run.stderr, run.stderr
 
 
-BUILDERS = {"rust": build_rust, "python": build_python}
+def run_typescript_builder(project, *arguments):
+    command = ["node", ROOT / "sdk/typescript/bin/cubby-sdk.js", "build", *arguments]
+    return subprocess.run(command, cwd=project, capture_output=True, text=True)
+
+
+def build_typescript(out, entry="src/plugin.ts"):
+    run = run_typescript_builder(HERE / "typescript", entry, "--out", out)
+    assert run.returncode == 0, run.stderr
+
+
+BUILDERS = {"rust": build_rust, "python": build_python, "typescript": build_typescript}

@@ -26,13 +26,22 @@ export interface Root {
 export async function elicit<S extends Schema>(key: string, message: string, form: S): Promise<Parsed<S>> {
   const reply = await tryElicit(key, message, form);
   if (reply.action === "accept") return reply.content;
-  throw new Failed(`The user ${reply.action === "decline" ? "declined to answer" : "dismissed the question"}: ${message}`);
+  throw new Failed(
+    `The user ${reply.action === "decline" ? "declined to answer" : "dismissed the question"}: ${message}`,
+  );
 }
 
 /** As {@link elicit}, for a plugin that goes on when the person says no. */
-export async function tryElicit<S extends Schema>(key: string, message: string, form: S): Promise<Reply<Parsed<S>>> {
+export async function tryElicit<S extends Schema>(
+  key: string,
+  message: string,
+  form: S,
+): Promise<Reply<Parsed<S>>> {
   const { type, properties, required } = toJsonSchema(form, "input");
-  const { action, content } = await elicitRaw(key, { message, requestedSchema: { type, properties, required } });
+  const { action, content } = await elicitRaw(key, {
+    message,
+    requestedSchema: { type, properties, required },
+  });
   if (action === "decline" || action === "cancel") return { action };
   if (action !== "accept") throw unusable(key, "its `action` is not accept, decline or cancel");
   return { action, content: await parse(form, content ?? {}, (why) => unusable(key, why)) };

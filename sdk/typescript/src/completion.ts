@@ -1,7 +1,6 @@
 /** The values of an argument: a list, of which those that go on from what is typed are offered, or a function. */
 export type Completer =
-  | readonly string[]
-  | ((typed: string, chosen: Record<string, string>) => string[] | Promise<string[]>);
+  readonly string[] | ((typed: string, chosen: Record<string, string>) => string[] | Promise<string[]>);
 
 export type Completers = Partial<Record<string, Completer>>;
 

@@ -1,7 +1,8 @@
 import type * as wit from "./wit.js";
 
 /** Where in a request a secret goes. */
-type CredentialForm = "bearer" | "basic" | { header: string } | { query: string } | { oauth: Record<string, unknown> };
+type CredentialForm =
+  "bearer" | "basic" | { header: string } | { query: string } | { oauth: Record<string, unknown> };
 
 /** A request to the person who installs the plugin, who reads `why` first. It grants nothing. */
 export type Need = { why: string; optional?: boolean } & (
@@ -27,7 +28,9 @@ function lowerAccess(need: Need): wit.Access {
   if ("env" in need) return { tag: "env", val: need.env };
   if ("client" in need) return { tag: need.client };
   const { net, credential, helpUrl } = need;
-  return credential ? { tag: "credential", val: { net, form: lowerForm(credential), helpUrl } } : { tag: "net", val: net };
+  return credential
+    ? { tag: "credential", val: { net, form: lowerForm(credential), helpUrl } }
+    : { tag: "net", val: net };
 }
 
 function lowerForm(form: CredentialForm): wit.CredentialForm {

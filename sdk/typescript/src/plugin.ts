@@ -25,7 +25,11 @@ export class Plugin {
   }
 
   /** With `{name}`, `{+path}` or a final `{?a,b}`, `uri` is a template. */
-  resource<Uri extends string>(uri: Uri, options: ResourceOptions<Uri>, handler: ResourceHandler<Variables<Uri>>): this {
+  resource<Uri extends string>(
+    uri: Uri,
+    options: ResourceOptions<Uri>,
+    handler: ResourceHandler<Variables<Uri>>,
+  ): this {
     const resource = new Resource(uri, options, handler);
     (resource.template ? this.registry.templates : this.registry.resources).add(uri, resource);
     return this;
@@ -37,7 +41,11 @@ export class Plugin {
     return this;
   }
 
-  prompt<In extends Schema>(name: string, options: PromptOptions<In>, handler: PromptHandler<Parsed<In>>): this {
+  prompt<In extends Schema>(
+    name: string,
+    options: PromptOptions<In>,
+    handler: PromptHandler<Parsed<In>>,
+  ): this {
     this.registry.prompts.add(name, new Prompt(name, options as PromptOptions, handler));
     return this;
   }

@@ -36,14 +36,20 @@ export class Prompt {
   }
 
   async get(args: wit.Pairs): Promise<wit.Conversation> {
-    const result = await this.#handler((await parse(this.#input, Object.fromEntries(args), invalidArguments)) as never);
+    // Clients send a field that was left blank as empty text.
+    const required = this.listed.arguments.filter(({ required }) => required).map(({ label }) => label.name);
+    const given = Object.fromEntries(args.filter(([name, value]) => value !== "" || required.includes(name)));
+    const result = await this.#handler((await parse(this.#input, given, invalidArguments)) as never);
     const { messages, extra } =
-      typeof result === "object" && "messages" in result ? result : { messages: [result].flat(), extra: undefined };
+      typeof result === "object" && "messages" in result
+        ? result
+        : { messages: [result].flat(), extra: undefined };
     return { messages: messages.map(lowerMessage), extra: lowerExtra(extra) };
   }
 }
 
 function lowerMessage(message: Message): wit.Conversation["messages"][number] {
-  if (typeof message === "string" || message instanceof Content) return { role: "user", content: lowerContent(message) };
+  if (typeof message === "string" || message instanceof Content)
+    return { role: "user", content: lowerContent(message) };
   return { role: message.role, content: lowerContent(message.content) };
 }

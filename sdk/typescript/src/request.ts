@@ -31,7 +31,9 @@ class Request {
   /** Ends the request once the handler can get no further, so that questions share a round. */
   ask(key: string, question: wit.Question): Promise<never> {
     this.#questions.set(key, question);
-    setTimeout(() => this.stop({ tag: "needs-input", val: { ask: [...this.#questions], state: this.resumeWith } }));
+    setTimeout(() =>
+      this.stop({ tag: "needs-input", val: { ask: [...this.#questions], state: this.resumeWith } }),
+    );
     return new Promise(() => {});
   }
 }
@@ -44,7 +46,11 @@ export function current(): Request {
 }
 
 /** Runs a handler as a request, and passes its outcome to `end`. Only the first outcome counts. */
-export function serve<T>(host: Host, handler: () => T | Promise<T>, end: (outcome: Outcome<T>) => void): void {
+export function serve<T>(
+  host: Host,
+  handler: () => T | Promise<T>,
+  end: (outcome: Outcome<T>) => void,
+): void {
   serving = new Request(host, end);
   const fail = (error: unknown): void => end({ stop: stopFor(error) });
   try {

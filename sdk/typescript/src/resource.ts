@@ -34,6 +34,9 @@ export class Resource {
     const whole = typeof result === "string" || result instanceof Uint8Array ? { uri, body: result } : result;
     const { documents, extra } = "documents" in whole ? whole : { documents: [whole], extra: undefined };
     const { mimeType } = this.listed;
-    return { documents: documents.map((each) => lowerDocument({ mimeType, ...each })), extra: lowerExtra(extra) };
+    return {
+      documents: documents.map((each) => lowerDocument({ mimeType, ...each })),
+      extra: lowerExtra(extra),
+    };
   }
 }

@@ -15,7 +15,9 @@ export interface JsonSchema {
 export type Schema = (StandardSchemaV1 & StandardJSONSchemaV1) | (JsonSchema & { "~standard"?: never });
 
 /** What comes of checking a value against `S`. */
-export type Parsed<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<S> : Record<string, unknown>;
+export type Parsed<S> = S extends StandardSchemaV1
+  ? StandardSchemaV1.InferOutput<S>
+  : Record<string, unknown>;
 
 /** What `S` accepts. */
 export type Accepted<S> = S extends StandardSchemaV1 ? StandardSchemaV1.InferInput<S> : unknown;

@@ -17,7 +17,9 @@ export function translate(stack: string, { files, lines }: SourceLines): string 
     const place = PLACE.exec(frame);
     if (!place) return frame.endsWith("(native)") ? [] : [frame];
     const source = lines[Number(place[1]) - 1];
-    return source && files[source[0]] !== SDK ? [frame.replace(PLACE, () => `${files[source[0]]}:${source[1]}`)] : [];
+    return source && files[source[0]] !== SDK
+      ? [frame.replace(PLACE, () => `${files[source[0]]}:${source[1]}`)]
+      : [];
   });
   return translated.join("\n").trimEnd();
 }

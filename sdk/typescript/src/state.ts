@@ -66,7 +66,8 @@ export function transaction<T>(body: (transaction: Transaction) => T): T {
       if (attempt.isCurrent()) throw error;
       continue;
     }
-    if (result instanceof Promise) throw new TypeError("A transaction can't be async. Await what it needs before it.");
+    if (result instanceof Promise)
+      throw new TypeError("A transaction can't be async. Await what it needs before it.");
     if (attempt.commit()) return result;
   }
 }
@@ -103,7 +104,9 @@ class Attempt {
   }
 
   isCurrent(): boolean {
-    return [...this.#reads].every(([key, version]) => withStore((store) => store.get(key))?.version === version);
+    return [...this.#reads].every(
+      ([key, version]) => withStore((store) => store.get(key))?.version === version,
+    );
   }
 
   /** False if another call got in between. */

@@ -50,7 +50,10 @@ export class TestClient {
   async call(name: string, args: Record<string, unknown> = {}): Promise<CallResult> {
     const tool = this.#registry.tools.find(name);
     const writable = tool.listed.effect !== "reads";
-    const { content, structured, isError } = await this.#request(() => tool.call(JSON.stringify(args)), writable);
+    const { content, structured, isError } = await this.#request(
+      () => tool.call(JSON.stringify(args)),
+      writable,
+    );
     const text = content.flatMap((block) => (block.tag === "text" ? [block.val] : [])).join("\n");
     return { text, content, structured: structured && JSON.parse(structured), isError };
   }
@@ -68,9 +71,16 @@ export class TestClient {
   }
 
   /** `target` is the name of a prompt, or a template. */
-  complete(target: string, argument: string, typed: string, chosen: Record<string, string> = {}): Promise<string[]> {
+  complete(
+    target: string,
+    argument: string,
+    typed: string,
+    chosen: Record<string, string> = {},
+  ): Promise<string[]> {
     const tag = this.#registry.templates.has(target) ? "template" : "prompt";
-    return this.#request(() => this.#registry.complete({ tag, val: target }, argument, typed, Object.entries(chosen)));
+    return this.#request(() =>
+      this.#registry.complete({ tag, val: target }, argument, typed, Object.entries(chosen)),
+    );
   }
 
   #request<T>(handler: () => T | Promise<T>, writable = false): Promise<T> {
@@ -97,7 +107,8 @@ export class TestClient {
     round.resumed = state;
     for (const [key] of questions) {
       const answer = this.#options.answers?.[key];
-      if (answer === undefined) throw new Error(`The plugin asks \`${key}\`. Put a reply in the client's \`answers\`.`);
+      if (answer === undefined)
+        throw new Error(`The plugin asks \`${key}\`. Put a reply in the client's \`answers\`.`);
       round.answers.set(key, JSON.stringify(answer));
     }
   }
@@ -133,7 +144,8 @@ export class TestClient {
           .slice(0, limit),
       commit: (checks, writes) => {
         if (!writable) throw refusal({ tag: "read-only" });
-        if (checks.some(({ key, version }) => entries.get(key)?.version !== version)) throw refusal({ tag: "conflict" });
+        if (checks.some(({ key, version }) => entries.get(key)?.version !== version))
+          throw refusal({ tag: "conflict" });
         for (const { key, value } of writes) {
           if (value) entries.set(key, { key, value, version: ++this.#version });
           else entries.delete(key);

@@ -1,7 +1,23 @@
-import { Content, type Label, Output, type OutputParts, lowerContent, lowerExtra, lowerLabel } from "./content.js";
+import {
+  Content,
+  type Label,
+  Output,
+  type OutputParts,
+  lowerContent,
+  lowerExtra,
+  lowerLabel,
+} from "./content.js";
 import { Failed, Invalid } from "./errors.js";
 import { andThen } from "./request.js";
-import { type Accepted, type JsonSchema, NO_ARGUMENTS, type Parsed, type Schema, parse, toJsonSchema } from "./schema.js";
+import {
+  type Accepted,
+  type JsonSchema,
+  NO_ARGUMENTS,
+  type Parsed,
+  type Schema,
+  parse,
+  toJsonSchema,
+} from "./schema.js";
 import type * as wit from "./wit.js";
 
 export interface ToolOptions<In = Schema, Out = Schema> extends Label {
@@ -26,11 +42,17 @@ export class Tool {
   readonly #wraps: boolean;
   readonly #handler: (args: never) => unknown;
 
-  constructor(name: string, options: ToolOptions<Schema, Schema | undefined>, handler: (args: never) => unknown) {
+  constructor(
+    name: string,
+    options: ToolOptions<Schema, Schema | undefined>,
+    handler: (args: never) => unknown,
+  ) {
     const { input = NO_ARGUMENTS, output, effect = "overwrites", task = "never" } = options;
     const inputSchema = toJsonSchema(input, "input");
     if (inputSchema.type !== "object") {
-      throw new TypeError(`The input of the tool ${name} has to be the schema of an object, such as z.object({ … }).`);
+      throw new TypeError(
+        `The input of the tool ${name} has to be the schema of an object, such as z.object({ … }).`,
+      );
     }
     const outputSchema = output && toJsonSchema(output, "output");
     this.#wraps = outputSchema !== undefined && outputSchema.type !== "object";
@@ -63,7 +85,8 @@ export class Tool {
       if (typeof result === "string" || result instanceof Content) return lower({ content: [result] });
       // A model takes an empty result for a failure.
       if (result === undefined) return lower({ content: ["Done."] });
-      if (Array.isArray(result) && result.some((item) => item instanceof Content)) return lower({ content: result });
+      if (Array.isArray(result) && result.some((item) => item instanceof Content))
+        return lower({ content: result });
     }
     return andThen(this.#toJson(result), (json) => lower({ content: [json] }, this.#toObject(json)));
   }
@@ -85,7 +108,11 @@ function lower({ content, isError = false, extra }: OutputParts<unknown>, struct
 function underResult(schema: JsonSchema): JsonSchema {
   const moved = (key: string, value: unknown): unknown =>
     key === "$ref" && typeof value === "string" ? value.replace(/^#(?=\/|$)/, "#/properties/result") : value;
-  return { type: "object", properties: { result: JSON.parse(JSON.stringify(schema, moved)) }, required: ["result"] };
+  return {
+    type: "object",
+    properties: { result: JSON.parse(JSON.stringify(schema, moved)) },
+    required: ["result"],
+  };
 }
 
 export function invalidArguments(why: string): Error {

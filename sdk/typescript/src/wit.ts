@@ -1,7 +1,9 @@
 /** The contract's types, as the engine presents them. */
 
 /** One case of a variant. */
-export type Case<Tag extends string, Value = never> = [Value] extends [never] ? { tag: Tag } : { tag: Tag; val: Value };
+export type Case<Tag extends string, Value = never> = [Value] extends [never]
+  ? { tag: Tag }
+  : { tag: Tag; val: Value };
 export type Pairs<Value = string> = [string, Value][];
 
 export interface Label {

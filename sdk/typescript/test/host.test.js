@@ -5,7 +5,8 @@ import { Failed, Plugin, ask, context, state } from "cubby-sdk";
 import { TestClient } from "cubby-sdk/testing";
 import * as z from "zod";
 
-const clientOf = (handler, options, effect) => new TestClient(new Plugin("").tool("it", { effect }, handler), options);
+const clientOf = (handler, options, effect) =>
+  new TestClient(new Plugin("").tool("it", { effect }, handler), options);
 const Form = z.object({ name: z.string() });
 
 test("questions that are awaited together share a round, and no catch sees them", async () => {
@@ -14,11 +15,18 @@ test("questions that are awaited together share a round, and no catch sees them"
     idea: { content: [{ text: "Bo" }, { text: "ats" }] },
     roots: { roots: [] },
   };
-  const client = clientOf(async () => {
-    const { name } = await ask.elicit("who", "Who?", Form).catch(() => ({ name: "caught" }));
-    context.resumeWith("second");
-    return [name, ...(await Promise.all([ask.sample("idea", "Go.", 5), ask.roots("roots")])), context.resumed()];
-  }, { answers });
+  const client = clientOf(
+    async () => {
+      const { name } = await ask.elicit("who", "Who?", Form).catch(() => ({ name: "caught" }));
+      context.resumeWith("second");
+      return [
+        name,
+        ...(await Promise.all([ask.sample("idea", "Go.", 5), ask.roots("roots")])),
+        context.resumed(),
+      ];
+    },
+    { answers },
+  );
   assert.deepEqual((await client.call("it")).structured.result, ["Ada", "Boats", [], "second"]);
   assert.deepEqual(client.rounds, [["who"], ["idea", "roots"]]);
 });
@@ -35,7 +43,10 @@ test("a call can start again as a task", async () => {
     await context.requireTask();
   });
   await client.call("it");
-  assert.deepEqual(client.events.map(({ message }) => message), ["task: false", "task: true"]);
+  assert.deepEqual(
+    client.events.map(({ message }) => message),
+    ["task: false", "task: true"],
+  );
 });
 
 test("a transaction runs again after a conflict, and writes nothing if it throws", async () => {

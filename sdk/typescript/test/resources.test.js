@@ -7,18 +7,30 @@ import { TestClient } from "cubby-sdk/testing";
 const show = (variables) => JSON.stringify(variables);
 const client = new TestClient(
   new Plugin("")
-    .resource("a://{user}/{+path}.md{?from,to}", { name: "page", complete: { path: (typed, { user }) => [user + typed] } }, show)
+    .resource(
+      "a://{user}/{+path}.md{?from,to}",
+      { name: "page", complete: { path: (typed, { user }) => [user + typed] } },
+      show,
+    )
     .resource("b://{name}", { name: "any" }, show)
     .resource("b://fixed", { name: "fixed" }, () => '"fixed"')
-    .resources((cursor) => ({ links: [{ uri: `b://${cursor ?? "first"}`, name: "listed" }], next: cursor ? undefined : "second" }))
+    .resources((cursor) => ({
+      links: [{ uri: `b://${cursor ?? "first"}`, name: "listed" }],
+      next: cursor ? undefined : "second",
+    }))
     .prompt("chat", {}, () => ["Hello.", { role: "assistant", content: "Yes?" }]),
 );
 const read = async (uri) => JSON.parse((await client.read(uri)).documents[0].body.val);
 
 test("a template gives its decoded variables", async () => {
-  assert.deepEqual(await read("a://me/x.md/y%20z.md?to=1%3D1&user=you"), { user: "me", path: "x.md/y z", to: "1=1" });
+  assert.deepEqual(await read("a://me/x.md/y%20z.md?to=1%3D1&user=you"), {
+    user: "me",
+    path: "x.md/y z",
+    to: "1=1",
+  });
   assert.equal(await read("b://fixed"), "fixed");
-  for (const uri of ["b://", "b://x/y", "b://%ff", "a://me/x.mdx", "c://x"]) await assert.rejects(read(uri), NotFound);
+  for (const uri of ["b://", "b://x/y", "b://%ff", "a://me/x.mdx", "c://x"])
+    await assert.rejects(read(uri), NotFound);
 });
 
 test("fixed resources are on the first page only", async () => {
@@ -33,5 +45,8 @@ test("a completer sees what is typed and chosen", async () => {
 });
 
 test("a prompt's messages are the user's unless they say otherwise", async () => {
-  assert.deepEqual((await client.prompt("chat")).messages.map(({ role }) => role), ["user", "assistant"]);
+  assert.deepEqual(
+    (await client.prompt("chat")).messages.map(({ role }) => role),
+    ["user", "assistant"],
+  );
 });

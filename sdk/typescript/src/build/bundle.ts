@@ -6,7 +6,7 @@ import { join, resolve, sep } from "node:path";
 import { type BuildFailure, build, formatMessages } from "esbuild";
 
 import { SDK, type SourceLines } from "../stack.js";
-import { DIST, imports } from "./imports.js";
+import { DIST, explainImport, imports } from "./imports.js";
 
 export interface Bundle {
   script: string;
@@ -41,21 +41,24 @@ export async function bundle(entry: string, version: string): Promise<Bundle> {
     sourcemap: "external",
     sourcesContent: false,
     logLevel: "silent",
-    logOverride: { "import-is-undefined": "error" },
   }).catch(explain);
   const [map, { text }] = outputFiles;
   const sourceLines = linesOf(text, new SourceMap(JSON.parse(map.text)));
-  return { script: `const CUBBY_SOURCE_LINES = ${JSON.stringify(JSON.stringify(sourceLines))}; ${text}`, sourceLines };
+  return {
+    script: `const CUBBY_SOURCE_LINES = ${JSON.stringify(JSON.stringify(sourceLines))}; ${text}`,
+    sourceLines,
+  };
 }
 
 async function explain({ errors }: BuildFailure): Promise<never> {
-  for (const error of errors) {
-    if (error.text.startsWith("Top-level await")) error.text = "A plugin can't await at the top level. Await in a handler.";
-    if (error.text.startsWith("No matching export") && error.text.includes("runtime/node/")) {
-      error.text = error.text.replace(/.* for import (".*")/, "A plugin has only part of this Node module, and not $1.");
-    }
-  }
-  throw new Error((await formatMessages(errors, { kind: "error" })).join("").trimEnd());
+  const messages = errors.map((error) => {
+    const text = error.text.startsWith("Top-level await")
+      ? "A plugin can't await at the top level. Await in a handler."
+      : explainImport(error);
+    // The bundler's notes advise options that the author can't set.
+    return text ? { text, location: error.location } : error;
+  });
+  throw new Error((await formatMessages(messages, { kind: "error" })).join("").trimEnd());
 }
 
 function linesOf(script: string, map: SourceMap): SourceLines {

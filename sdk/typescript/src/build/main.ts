@@ -21,7 +21,9 @@ async function main(): Promise<void> {
   if (command !== "build" || rest.length > 0) throw new Error(USAGE);
 
   // TextDecoder drops a byte order mark, as npm does.
-  const { name = "plugin", version = "0.0.0" } = JSON.parse(new TextDecoder().decode(await readFile("package.json")));
+  const { name = "plugin", version = "0.0.0" } = JSON.parse(
+    new TextDecoder().decode(await readFile("package.json")),
+  );
   const out = values.out ?? join("dist", `${basename(name)}.wasm`);
   const component = await snapshot(await bundle(entry, version));
   // A server that watches the file never sees half of it.

@@ -10,9 +10,17 @@ import { DIST } from "./imports.js";
 
 export async function snapshot({ script, sourceLines }: Bundle): Promise<Uint8Array> {
   try {
-    const { component } = await componentize({ witPath: join(DIST, "wit"), world: "guest", jsSource: script, sync: true });
+    const { component } = await componentize({
+      witPath: join(DIST, "wit"),
+      world: "guest",
+      jsSource: script,
+      sync: true,
+    });
     return component;
   } catch (error) {
-    throw new Error(`The plugin failed as it was set up${translate((error as Error).message, sourceLines)}`, { cause: error });
+    throw new Error(
+      `The plugin failed as it was set up.\n${translate((error as Error).message, sourceLines)}`,
+      { cause: error },
+    );
   }
 }

@@ -14,7 +14,8 @@ export class AbortSignal {
     abort = (signal, reason = new DOMException("This operation was aborted", "AbortError")) => {
       if (signal.aborted) return;
       Object.assign(signal, { aborted: true, reason });
-      for (const listener of [signal.onabort, ...signal.#listeners]) listener?.call(signal, { type: "abort", target: signal });
+      for (const listener of [signal.onabort, ...signal.#listeners])
+        listener?.call(signal, { type: "abort", target: signal });
     };
   }
 

@@ -20,7 +20,9 @@ function show(value: unknown): string {
   }
   if (typeof value !== "object") return String(value);
   try {
-    return JSON.stringify(value, (_, part) => (part instanceof Map || part instanceof Set ? [...part] : part));
+    return JSON.stringify(value, (_, part) =>
+      part instanceof Map || part instanceof Set ? [...part] : part,
+    );
   } catch {
     // It has a cycle or a BigInt, and printing must not fail a call.
     return Object.prototype.toString.call(value);
@@ -28,7 +30,9 @@ function show(value: unknown): string {
 }
 
 export const console = {
-  ...Object.fromEntries(["log", "info", "debug", "warn", "error", "trace", "dir", "table"].map((name) => [name, print])),
+  ...Object.fromEntries(
+    ["log", "info", "debug", "warn", "error", "trace", "dir", "table"].map((name) => [name, print]),
+  ),
   assert(holds: unknown, ...values: unknown[]): void {
     if (!holds) print("Assertion failed:", ...values);
   },

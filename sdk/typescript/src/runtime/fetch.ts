@@ -34,7 +34,8 @@ async function follow(request: Request): Promise<Response> {
     signal.throwIfAborted();
     const response = await exchange(hop, signal);
     const location = REDIRECTS.includes(response.status) && response.headers.get("location");
-    if (!location || redirect === "manual") return Object.assign(response, { url: hop.url.href, redirected: count > 0 });
+    if (!location || redirect === "manual")
+      return Object.assign(response, { url: hop.url.href, redirected: count > 0 });
     if (redirect === "error") throw failure("the server redirected the request");
     hop = redirected(hop, response.status, new URL(location, hop.url));
   }
@@ -72,7 +73,8 @@ async function exchange(hop: Hop, signal: AbortSignal): Promise<Response> {
 }
 
 function head({ url, method, headers, body }: Hop): OutgoingRequest {
-  if (url.protocol !== "https:" && url.protocol !== "http:") throw failure("a URL has to begin with https:// or http://");
+  if (url.protocol !== "https:" && url.protocol !== "http:")
+    throw failure("a URL has to begin with https:// or http://");
   if (url.username || url.password) throw failure("a URL may not hold a user name or password");
   const bodiless = method === "GET" || method === "HEAD";
   if (bodiless && body.length > 0) throw failure(`a ${method} request can't have a body`);

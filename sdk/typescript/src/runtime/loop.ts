@@ -18,12 +18,20 @@ export function queueMicrotask(task: Task): void {
   microtasks.push(task);
 }
 
-export function setTimeout<Args extends unknown[]>(task: (...args: Args) => void, delay = 0, ...args: Args): number {
+export function setTimeout<Args extends unknown[]>(
+  task: (...args: Args) => void,
+  delay = 0,
+  ...args: Args
+): number {
   timers.set(++lastTimer, { due: milliseconds() + (Number(delay) || 0), task: () => task(...args) });
   return lastTimer;
 }
 
-export function setInterval<Args extends unknown[]>(task: (...args: Args) => void, delay = 0, ...args: Args): number {
+export function setInterval<Args extends unknown[]>(
+  task: (...args: Args) => void,
+  delay = 0,
+  ...args: Args
+): number {
   const id = setTimeout(function repeat() {
     timers.set(id, { due: milliseconds() + (Number(delay) || 0), task: repeat });
     task(...args);

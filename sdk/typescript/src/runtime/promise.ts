@@ -18,7 +18,9 @@ class LoopPromise {
   }
 
   static resolve(value: unknown): LoopPromise {
-    return value instanceof LoopPromise && value.constructor === this ? value : new this((resolve) => resolve(value));
+    return value instanceof LoopPromise && value.constructor === this
+      ? value
+      : new this((resolve) => resolve(value));
   }
 
   then(onFulfilled?: unknown, onRejected?: unknown): LoopPromise {
@@ -41,14 +43,19 @@ class LoopPromise {
   /** Runs `executor` with a pair of functions of which only the first call counts. */
   #follow(executor: Executor): void {
     let called = false;
-    const once = (settle: Settle): Settle => (value) => {
-      if (called) return;
-      called = true;
-      settle(value);
-    };
+    const once =
+      (settle: Settle): Settle =>
+      (value) => {
+        if (called) return;
+        called = true;
+        settle(value);
+      };
     const reject = once((reason) => this.#settle("rejected", reason));
     try {
-      executor(once((value) => this.#resolve(value)), reject);
+      executor(
+        once((value) => this.#resolve(value)),
+        reject,
+      );
     } catch (error) {
       reject(error);
     }

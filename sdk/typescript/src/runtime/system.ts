@@ -65,5 +65,6 @@ export const process = {
   versions: {},
   platform: "wasi",
   cwd: (): string => "/",
-  nextTick: (task: (...args: unknown[]) => void, ...args: unknown[]): void => queueMicrotask(() => task(...args)),
+  nextTick: (task: (...args: unknown[]) => void, ...args: unknown[]): void =>
+    queueMicrotask(() => task(...args)),
 };

@@ -77,7 +77,7 @@ export function readFileSync(path: string, options?: Encoding): string | Uint8Ar
   const bytes = at(path, (root, path) => {
     using file = root.openAt(FOLLOW, path, {}, { read: true });
     const chunks = [];
-    for (let offset = 0; ; ) {
+    for (let offset = 0; ;) {
       const [chunk, ended] = file.read(BigInt(CHUNK), BigInt(offset));
       chunks.push(chunk);
       offset += chunk.length;
@@ -86,7 +86,9 @@ export function readFileSync(path: string, options?: Encoding): string | Uint8Ar
   });
   const text = (): string => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
   // In Node it is a Buffer, whose text is what it holds.
-  return encoding ? text() : Object.defineProperty(bytes, "toString", { value: (as?: string) => settings(as) && text() });
+  return encoding
+    ? text()
+    : Object.defineProperty(bytes, "toString", { value: (as?: string) => settings(as) && text() });
 }
 
 export function writeFileSync(path: string, data: Data, options?: Encoding): void {
@@ -97,7 +99,7 @@ export function writeFileSync(path: string, data: Data, options?: Encoding): voi
     const how = { create: true, truncate: !appends, exclusive: flag.includes("x") };
     using file = root.openAt(FOLLOW, path, how, { write: true });
     const start = appends ? root.statAt(FOLLOW, path).size : 0n;
-    for (let done = 0; done < bytes.length; ) {
+    for (let done = 0; done < bytes.length;) {
       done += Number(file.write(bytes.slice(done, done + CHUNK), start + BigInt(done)));
     }
   });
@@ -125,7 +127,7 @@ function entries(path: string): { name: string; type: string }[] {
     using folder = root.openAt(FOLLOW, path, { directory: true }, { read: true });
     using stream = folder.readDirectory();
     const entries = [];
-    for (let entry; (entry = stream.readDirectoryEntry()); ) entries.push(entry);
+    for (let entry; (entry = stream.readDirectoryEntry());) entries.push(entry);
     return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
   });
 }
@@ -133,7 +135,11 @@ function entries(path: string): { name: string; type: string }[] {
 type Stats = ReturnType<typeof kind> & { size: number; mtime: Date; mtimeMs: number };
 
 function stats(path: string, symlinkFollow: boolean): Stats {
-  const { type, size, dataModificationTimestamp: time } = at(path, (root, path) => root.statAt({ symlinkFollow }, path));
+  const {
+    type,
+    size,
+    dataModificationTimestamp: time,
+  } = at(path, (root, path) => root.statAt({ symlinkFollow }, path));
   const mtimeMs = time ? Number(time.seconds) * 1e3 + time.nanoseconds / 1e6 : 0;
   return { ...kind(type), size: Number(size), mtimeMs, mtime: new Date(mtimeMs) };
 }

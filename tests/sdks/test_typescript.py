@@ -1,0 +1,107 @@
+"""What the TypeScript SDK supplies in place of Node, and its builder's refusals."""
+
+import functools
+import json
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from kits import HERE, build_typescript, run_typescript_builder
+
+PROJECT = HERE / "typescript"
+IN_NODE = """
+    import { probes } from "./src/platform.ts";
+    const [name, ...rest] = process.argv.slice(1);
+    console.log(JSON.stringify(await probes[name](...rest)));
+"""
+
+
+class Mirror(BaseHTTPRequestHandler):
+    """Describes the request, with the status that its path names."""
+
+    def do_GET(self):
+        if self.path == "/never":
+            self.rfile.read()
+            return
+        sent = self.rfile.read(int(self.headers["Content-Length"] or 0)).decode()
+        body = json.dumps([self.command, self.headers["Content-Type"], sent]).encode()
+        self.send_response(int(self.path[1:]))
+        self.send_header("Location", "/200")
+        self.send_header("X-Twice", "a")
+        self.send_header("X-Twice", "b")
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_POST = do_GET
+
+
+@pytest.fixture(scope="module")
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def built(install):
+    build = functools.partial(build_typescript, entry="src/platform.ts")
+    return install("platform", build, "PLATFORM_TYPESCRIPT")
+
+
+@pytest.fixture
+def platform(built, connect, server, tmp_path, tmp_path_factory):
+    home = built.twin(tmp_path_factory.mktemp("home"))
+    return connect(home, "platform", f"write = ['{tmp_path}']\nnet = ['{server}']")
+
+
+@pytest.mark.parametrize(
+    "name", ["promises", "text", "urls", "schemas", "files", "fetch"]
+)
+def test_it_does_as_node_does(platform, name, server, tmp_path):
+    command = ["node", "--input-type=module", "--eval", IN_NODE, name, tmp_path, server]
+    expected = json.loads(subprocess.check_output(command, cwd=PROJECT))
+    actual = platform.text("probe", name=name, folder=str(tmp_path), server=server)
+    assert json.loads(actual) == expected
+
+
+def test_a_pattern_that_the_host_cannot_match_is_still_enforced(platform):
+    arguments = {"name": "urls", "folder": "", "server": "", "mail": ".a@example.com"}
+    assert "mail" in platform.failure("probe", **arguments)
+
+
+def test_mistakes_do_not_trap(platform):
+    assert "nothing will settle" in platform.failure("hang")
+    assert "SyntaxError" in platform.failure("misuse")
+    assert platform.text("cut") == "\ufffd"
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ('import "spawner";', "The package spawner needs node:child_process"),
+        ('import "addon";', "The package addon loads a native addon"),
+        ('import { watch } from "node:fs"; watch();', 'and not "watch"'),
+        ("await 1;", "can't await at the top level"),
+        ("\nconsole.log(process.env.KEY);", "process.env is read outside a handler"),
+        ("\ncrypto.randomUUID();", "src/plugin.ts:2"),
+        ('try { require("net"); } catch {}', "default export has to be a Plugin"),
+    ],
+)
+def test_the_builder_says_what_cannot_work(tmp_path, source, words):
+    project = tmp_path / "my plugin"
+    files = {
+        "package.json": '\ufeff{"name": "risky"}',
+        "src/plugin.ts": f"{source}\nexport default 1;",
+        "node_modules/spawner/index.js": 'require("child_process");',
+        "node_modules/addon/index.js": 'require("./build/addon.node");',
+    }
+    for name, text in files.items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(text)
+    run = run_typescript_builder(project)
+    assert run.returncode == 1
+    assert words in run.stderr
+    assert not (project / "dist").exists()

@@ -1,0 +1,134 @@
+/** Uses what the SDK supplies in place of Node. Each probe must give in a plugin what it gives in Node. */
+
+import fs from "node:fs";
+import { join } from "node:path";
+
+import { Plugin } from "cubby-sdk";
+import * as z from "zod";
+
+const sleep = (delay: number): Promise<void> => new Promise((resolve) => setTimeout(resolve, delay));
+
+async function failure(step: () => unknown): Promise<string> {
+  try {
+    await step();
+    return "none";
+  } catch (error) {
+    const { code, name } = error as NodeJS.ErrnoException;
+    return typeof code === "string" && !code.startsWith("ERR_") ? code : name;
+  }
+}
+
+export const probes: Record<string, (folder: string, server: string) => unknown> = {
+  async promises() {
+    const order: string[] = [];
+    const fail = (): Promise<never> => Promise.reject("no");
+    async function* letters(): AsyncGenerator<string> {
+      yield "a";
+      await sleep(1);
+      yield* ["b", "c"];
+    }
+    const timer = sleep(0).then(() => order.push("timer"));
+    clearTimeout(setTimeout(() => order.push("cleared")));
+    queueMicrotask(() => order.push("microtask"));
+    order.push("first");
+    await timer.finally(() => order.push("finally"));
+    for await (const letter of letters()) order.push(letter);
+    await new Promise<void>((resolve) => {
+      const interval = setInterval(() => order.push("tick") > 8 && resolve(clearInterval(interval)), 1);
+    });
+    return [
+      order,
+      await Promise.allSettled([1, fail(), { then: (resolve: (value: number) => void) => resolve(2) }]),
+      await Promise.any([fail(), sleep(1).then(() => "late")]),
+      await Promise.race([new Promise(() => {}), "now"]),
+      await failure(() => Promise.any([fail()])),
+      letters().next() instanceof Promise,
+    ];
+  },
+
+  text() {
+    const edges = [0x41, 0x80, 0x8f, 0x90, 0xa0, 0xbf, 0xc0, 0xc2, 0xe0, 0xe2, 0xed, 0xf0, 0xf4, 0xff];
+    let seed = 1;
+    const pick = (): number => edges[(seed = (seed * 48271) % 2147483647) % edges.length];
+    const samples = Array.from({ length: 500 }, () => Uint8Array.from({ length: 6 }, pick));
+    const decoder = new TextDecoder();
+    const bytes = new TextEncoder().encode("\ufeffaä€😀%41\0\ud800");
+    return [
+      [...bytes],
+      samples.map((sample) => decoder.decode(sample)),
+      Array.from(bytes, (byte) => decoder.decode(Uint8Array.of(byte), { stream: true })).join(""),
+    ];
+  },
+
+  urls() {
+    const url = new URL("../b c?x=1&y=ä#z", "https://Bücher.example:443/a/d/");
+    url.searchParams.append("q", "a&b c");
+    return [url.href, url.origin, URL.canParse("no"), [...structuredClone(new Map([[1, new Date(0)]]))]];
+  },
+
+  async schemas() {
+    const Form = z.object({
+      mail: z.email(),
+      site: z.url(),
+      name: z.string().refine(async (name) => name !== ""),
+    });
+    const { error } = await Form.safeParseAsync({ mail: ".a@example.com", site: "nowhere", name: "" });
+    return error?.issues.map(({ path, message }) => [path, message]);
+  },
+
+  async files(folder) {
+    const [deep, file] = [join(folder, "a/b"), join(folder, "a/b/c.txt")];
+    fs.mkdirSync(deep, { recursive: true });
+    await fs.promises.writeFile(join(deep, "draft"), "ä".repeat(600_000));
+    fs.appendFileSync(join(deep, "draft"), "end");
+    fs.renameSync(join(deep, "draft"), file);
+    return [
+      fs.readFileSync(file).toString().slice(-4),
+      fs.statSync(file).size,
+      fs.readdirSync(folder, { recursive: true }),
+      fs.readdirSync(deep, { withFileTypes: true }).map((entry) => [entry.name, entry.isFile()]),
+      await failure(() => fs.promises.readFile(join(folder, "missing"))),
+      await failure(() => fs.writeFileSync(file, "", { flag: "wx" })),
+      await failure(() => fs.rmdirSync(deep)),
+      await failure(() => fs.rmSync(join(folder, "a"), { recursive: true })),
+      fs.existsSync(deep),
+    ];
+  },
+
+  async fetch(_, server) {
+    const post = (path: string): Promise<Response> =>
+      fetch(server + path, { method: "POST", body: new URLSearchParams({ a: "ä ".repeat(3000) }) });
+    const show = async (response: Response): Promise<unknown> => [
+      [response.status, response.ok, response.redirected, response.url, response.headers.get("X-Twice")],
+      await response.clone().json(),
+      await response.body
+        ?.getReader()
+        .read()
+        .then(({ done }) => done),
+    ];
+    // More than a call may have open at once, and none of them read.
+    for (let count = 0; count < 40; count++) await fetch(`${server}/200`);
+    return [
+      await Promise.all(["/200", "/302", "/307", "/404"].map((path) => post(path).then(show))),
+      (await fetch(new Request(`${server}/302`, { redirect: "manual" }))).status,
+      await failure(() => fetch(`${server}/302`, { redirect: "error" })),
+      await failure(() => fetch(`${server}/never`, { signal: AbortSignal.timeout(20) })),
+      await failure(() => fetch("no URL")),
+    ];
+  },
+};
+
+const input = z.object({
+  name: z.string(),
+  folder: z.string(),
+  server: z.string(),
+  mail: z.email().optional(),
+});
+
+export default new Plugin("Probes the platform.")
+  .tool("probe", { input }, async ({ name, folder, server }) =>
+    JSON.stringify(await probes[name](folder, server)),
+  )
+  .tool("hang", {}, () => new Promise(() => {}))
+  .tool("cut", {}, () => "😀".slice(0, 1))
+  .tool("misuse", {}, () => setTimeout(() => JSON.parse("{")) && sleep(60_000));
