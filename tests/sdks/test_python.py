@@ -1,4 +1,4 @@
-"""The Python builder's refusals, and the `analysis` example."""
+"""The Python builder, and the `analysis` example."""
 
 import functools
 
@@ -18,6 +18,46 @@ def test_a_dependency_that_cannot_work_is_named(tmp_path):
         in run.stderr.replace("_", "-")
     )
     assert not (tmp_path / "risky.wasm").exists()
+
+
+ODDS = """
+import asyncio, os, pathlib
+from cubby_sdk import Need, Plugin, context
+
+plugin = Plugin("Odds.", needs=[Need.credential("example.com", "To sign.", header="X").optional()])
+UNITS = os.getenv("UNITS")
+
+def connect():
+    import ssl
+
+@plugin.tool
+async def words() -> list[str]:
+    "Words."
+    file = pathlib.Path(__file__).with_name("words.txt")
+    async with asyncio.timeout(60):
+        return await asyncio.gather(asyncio.to_thread(file.read_text), asyncio.sleep(0.01, "two"))
+"""
+
+
+def test_warnings_chosen_data_and_asyncio(install, connect, tmp_path):
+    (tmp_path / "pyproject.toml").write_text(
+        'project.name = "odds"\ntool.cubby.data = ["*.txt"]'
+    )
+    (tmp_path / "odds.py").write_text(ODDS)
+    (tmp_path / "words.txt").write_text("one")
+    (tmp_path / ".env").write_text("KEY=left-at-home")
+
+    def build(out):
+        warnings = run_python_builder(tmp_path, out).stderr
+        assert "The variable UNITS is read on import" in warnings
+        assert (
+            "odds.py imports ssl, which will fail. The plugin needs `ssl`" in warnings
+        )
+        assert b"left-at-home" not in out.read_bytes()
+
+    home = install("odds", build, "ODDS")
+    assert "To sign." in home.cubby("inspect", "odds")
+    assert connect(home, "odds").value("words") == {"result": ["one", "two"]}
 
 
 @pytest.fixture(scope="module")
