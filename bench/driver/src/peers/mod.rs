@@ -3,7 +3,7 @@
 mod act;
 pub mod cubby;
 pub mod hyper_mcp;
-mod sdks;
+pub mod sdks;
 
 use anyhow::{Context, Result};
 
@@ -12,6 +12,7 @@ use crate::process::Program;
 use crate::wire::http::Endpoint;
 
 pub const CUBBY: &str = "cubby";
+pub const FASTMCP: &str = "fastmcp";
 pub const FLOOR: &str = "floor";
 pub const HYPER_MCP: &str = "hyper-mcp";
 pub const RMCP: &str = "rmcp";
@@ -51,7 +52,7 @@ pub const PEERS: &[Peer] = &[
         prepare: sdks::typescript,
     },
     Peer {
-        name: "fastmcp",
+        name: FASTMCP,
         kind: Kind::Unsandboxed,
         prepare: sdks::fastmcp,
     },

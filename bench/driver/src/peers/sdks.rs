@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Echo, FLOOR, RMCP, TYPESCRIPT, open};
+use super::{Echo, FASTMCP, FLOOR, RMCP, TYPESCRIPT, open};
 use crate::install;
 use crate::lab::{Lab, copy};
 use crate::process::Program;
@@ -30,7 +30,7 @@ pub fn typescript(lab: &Lab) -> Result<Echo> {
 
 pub fn fastmcp(lab: &Lab) -> Result<Echo> {
     let bin = install::pip(lab, "python", &["fastmcp==4.2.12"])?;
-    let stdio = Program::new(bin.join("python"), lab.home("fastmcp")?)
+    let stdio = Program::new(bin.join("python"), lab.home(FASTMCP)?)
         .arg(lab.source.join("peers/fastmcp/echo.py"))
         .env("FASTMCP_CHECK_FOR_UPDATES", "off");
     Ok(Echo {

@@ -1,6 +1,7 @@
 //! A suite is a function from the lab to a table.
 
 mod http;
+mod languages;
 mod plugins;
 mod standins;
 mod stdio;
@@ -37,6 +38,11 @@ pub const SUITES: &[Suite] = &[
         name: "waits",
         title: "Waiting and idling",
         run: waits::run,
+    },
+    Suite {
+        name: "languages",
+        title: "`echo` in scripting languages",
+        run: languages::run,
     },
     Suite {
         name: "standins",

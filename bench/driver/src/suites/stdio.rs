@@ -16,11 +16,11 @@ use crate::wire::Probe;
 use crate::wire::stdio::Client;
 
 const BACK_TO_BACK: &str = "round trip, µs";
-const AFTER_A_PAUSE: &str = "after a 5 ms pause, µs";
-const LARGE: &str = "1 MiB each way, ms";
+pub const AFTER_A_PAUSE: &str = "after a 5 ms pause, µs";
+pub const LARGE: &str = "1 MiB each way, ms";
 const CPU: &str = "CPU a call, µs";
-const THROUGHPUT: &str = "calls/s, 32 in flight";
-const SPAWN: &str = "spawn to first result, ms";
+pub const THROUGHPUT: &str = "calls/s, 32 in flight";
+pub const SPAWN: &str = "spawn to first result, ms";
 const RESIDENT: &str = "RSS, MiB";
 const ROUND_TRIPS: [&str; 3] = [BACK_TO_BACK, AFTER_A_PAUSE, LARGE];
 
@@ -61,7 +61,7 @@ pub fn run(lab: &Lab) -> Result<Table> {
     Ok(table)
 }
 
-fn measure(echo: &Echo, slice: Duration) -> Result<[(&'static str, f64); 7]> {
+pub fn measure(echo: &Echo, slice: Duration) -> Result<[(&'static str, f64); 7]> {
     let small = Probe::greeting(echo.tool, 0);
     let large = Probe::echo(echo.tool, &prose(MIB));
     let many: Vec<_> = (0..32)
@@ -100,7 +100,7 @@ fn measure(echo: &Echo, slice: Duration) -> Result<[(&'static str, f64); 7]> {
     ])
 }
 
-fn first_result(echo: &Echo) -> Result<(Duration, Client)> {
+pub fn first_result(echo: &Echo) -> Result<(Duration, Client)> {
     let probe = Probe::greeting(echo.tool, 0);
     let mut client = Client::start(&echo.stdio)?;
     client.round_trip(&probe)?;
