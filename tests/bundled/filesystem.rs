@@ -214,7 +214,7 @@ fn content_search_reads_files_as_they_were_saved() {
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
         .collect();
-    sandbox.write("work/a.txt", "\u{feff}été\r\nb (c)\r\n");
+    sandbox.write("work/a.txt", "\u{feff}été\rb (c)\r\n");
     sandbox.write("work/b/utf16.md", utf16);
     sandbox.write("work/binary", "été\n\0");
     sandbox.write("work/latin", b"\xe9t\xe9\n");

@@ -1,4 +1,4 @@
-"""Each stand-in against its original. docs/bundled.md says how to run it."""
+"""Each stand-in against its original. docs/bundled.md lists the differences."""
 
 import os
 import shutil

@@ -3,15 +3,14 @@
 use std::{fmt::Write, fs::File, io, ops::ControlFlow, path::Path};
 
 use cubby_sdk::{Explain, Result};
-use grep_matcher::{LineTerminator, Matcher};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
-use grep_searcher::{
-    BinaryDetection, Encoding, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch,
-};
+use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{glob::Glob, listing, paths, read, walk::Walk};
+use crate::{glob::Glob, lines::WithLineFeeds, listing, paths, read, walk::Walk};
 
 /// Of a longer line, such as a minified script, only this many bytes around the match are shown.
 const LINE_SHOWN: usize = 400;
@@ -81,6 +80,7 @@ pub fn search(query: &Query) -> Result<String> {
 }
 
 struct Search {
+    decoder: DecodeReaderBytesBuilder,
     searcher: Searcher,
     matcher: RegexMatcher,
     found: Found,
@@ -102,18 +102,17 @@ impl Search {
             .case_insensitive(query.ignore_case)
             .fixed_strings(query.literal)
             .multi_line(true)
-            .crlf(true)
+            .line_terminator(Some(b'\n'))
             .build(&query.pattern)
             .explain("The pattern can't be used. For plain text, set literal")?;
-        let encoding = read::encoding(query.encoding.as_deref())?;
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        decoder
+            .encoding(read::encoding(query.encoding.as_deref())?)
+            .bom_override(true)
+            .strip_bom(true);
         let searcher = SearcherBuilder::new()
-            .line_terminator(LineTerminator::crlf())
+            .bom_sniffing(false)
             .binary_detection(BinaryDetection::quit(0))
-            .encoding(
-                encoding
-                    .map(|encoding| Encoding::new(encoding.name()))
-                    .transpose()?,
-            )
             .before_context(query.context_lines)
             .after_context(query.context_lines)
             .build();
@@ -122,6 +121,7 @@ impl Search {
             ..Found::default()
         };
         Ok(Self {
+            decoder,
             searcher,
             matcher,
             found,
@@ -135,8 +135,10 @@ impl Search {
             matcher: &self.matcher,
             found: &mut self.found,
         };
-        let searched = File::open(path)
-            .and_then(|file| self.searcher.search_reader(&self.matcher, file, printer));
+        let searched = File::open(path).and_then(|file| {
+            let text = WithLineFeeds::new(self.decoder.build(file));
+            self.searcher.search_reader(&self.matcher, text, printer)
+        });
         if let Err(error) = searched {
             self.notes.push(format!("Can't read {path}: {error}"));
         }
@@ -172,7 +174,6 @@ struct Printer<'a> {
 impl Printer<'_> {
     fn print(&mut self, separator: char, number: Option<u64>, line: &[u8]) -> io::Result<bool> {
         let line = line.strip_suffix(b"\n").unwrap_or(line);
-        let line = line.strip_suffix(b"\r").unwrap_or(line);
         let text = if line.len() <= LINE_SHOWN {
             String::from_utf8_lossy(line)
         } else {

@@ -1,5 +1,7 @@
 //! Lines, which end in LF, CRLF or CR.
 
+use std::io::{self, Read};
+
 /// A line's text, and its end, which only the last line can lack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Line<'a> {
@@ -35,4 +37,57 @@ pub fn number_at(bytes: &[u8], offset: usize) -> usize {
     1 + lines(&bytes[..offset])
         .filter(|line| !line.end.is_empty())
         .count()
+}
+
+/// Reads text with LF for every line end.
+pub struct WithLineFeeds<R> {
+    text: R,
+    after_cr: bool,
+}
+
+impl<R> WithLineFeeds<R> {
+    pub fn new(text: R) -> Self {
+        Self {
+            text,
+            after_cr: false,
+        }
+    }
+}
+
+impl<R: Read> Read for WithLineFeeds<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.text.read(buffer)?;
+        if !self.after_cr && memchr::memchr(b'\r', &buffer[..length]).is_none() {
+            return Ok(length);
+        }
+        let mut kept = 0;
+        for index in 0..length {
+            let byte = buffer[index];
+            if !(self.after_cr && byte == b'\n') {
+                buffer[kept] = if byte == b'\r' { b'\n' } else { byte };
+                kept += 1;
+            }
+            self.after_cr = byte == b'\r';
+        }
+        // No bytes would mean the end.
+        if kept == 0 && length > 0 {
+            self.read(buffer)
+        } else {
+            Ok(kept)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_end_can_straddle_two_reads() {
+        let pieces = b"a\rb\r".chain(&b"\n"[..]).chain(&b"\nc\r\r\n"[..]);
+        assert_eq!(
+            io::read_to_string(WithLineFeeds::new(pieces)).unwrap(),
+            "a\nb\n\nc\n\n"
+        );
+    }
 }

@@ -91,12 +91,17 @@ fn parse(bytes: &[u8]) -> Result<Vec<Line>> {
     let lines = (1..)
         .zip(text.lines())
         .filter(|(_, line)| !line.trim().is_empty());
-    lines
-        .map(|(number, line)| {
-            serde_json::from_str(line)
-                .explain(format_args!("line {number} is no entity or relation"))
-        })
-        .collect()
+    lines.map(parse_line).collect()
+}
+
+fn parse_line((number, line): (usize, &str)) -> Result<Line> {
+    serde_json::from_str(line).map_err(|error| {
+        // The parser is given one line, and calls that line 1.
+        let why = error
+            .to_string()
+            .replace(" at line 1 column ", " at column ");
+        Error::invalid(format!("line {number} is no entity or relation: {why}"))
+    })
 }
 
 fn write(file: &File, graph: Graph) -> io::Result<()> {

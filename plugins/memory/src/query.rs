@@ -62,8 +62,8 @@ pub fn open(names: &[String]) -> Result<Graph> {
 pub fn relations_of(head: &Head, names: &HashSet<&str>) -> Result<Vec<Relation>> {
     let touches =
         |relation: &Relation<&str>| names.contains(relation.from) || names.contains(relation.to);
-    // Looking up a name costs about as much as reading a page.
-    if names.len() > head.last_relation_page as usize {
+    // Looking up a name costs about as much as reading four pages.
+    if 4 * names.len() > head.last_relation_page as usize {
         return relations(every_page(RELATIONS), touches);
     }
     let mut pages = BTreeSet::new();

@@ -40,7 +40,7 @@ fn stored() -> HashMap<String, (u64, usize)> {
 
 #[test]
 fn results_are_oldest_first_through_the_index_and_through_a_scan() {
-    chain(500);
+    chain(1000);
     let expected = json!({
         "entities": [entity(400), entity(7)],
         "relations": [relation(400, 401), relation(399, 400), relation(7, 8), relation(6, 7)],
