@@ -73,7 +73,7 @@ pub fn search(query: &Query) -> Result<String> {
                 search.file(&paths::join(&root, place.path))?;
             }
             ControlFlow::Continue(())
-        });
+        })?;
         search.notes.extend(problems);
     }
     Ok(search.finish())

@@ -80,7 +80,7 @@ pub fn tree(path: &str, excluded: &[Glob]) -> Result<String> {
             children: is_folder.then(Vec::new),
         });
         ControlFlow::Continue(())
-    });
+    })?;
     Ok(with_notes(serde_json::to_string_pretty(&top)?, &problems))
 }
 
@@ -91,7 +91,7 @@ pub fn search(root: &str, pattern: &Glob, excluded: &[Glob]) -> Result<String> {
             found.extend([&prefix, place.path, "\n"]);
         }
         ControlFlow::Continue(())
-    });
+    })?;
     Ok(findings(found, &problems))
 }
 

@@ -107,29 +107,23 @@ impl<'a> Walk<'a> {
         })
     }
 
-    /// Visits a folder before its entries. Returns a line for each folder that could not be read.
-    pub fn run(mut self, mut visit: impl FnMut(Place) -> ControlFlow<()>) -> Vec<String> {
-        let _ = self.descend(&mut String::new(), 0, &mut visit);
-        self.problems
+    /// Visits a folder before its entries. Returns a line for each folder below the root that could not be read.
+    pub fn run(mut self, mut visit: impl FnMut(Place) -> ControlFlow<()>) -> Result<Vec<String>> {
+        let entries = self.root.entries().explain("Can't list the folder")?;
+        let _ = self.descend(&entries, &mut String::new(), 0, &mut visit);
+        Ok(self.problems)
     }
 
-    /// `path` is empty or ends in a slash.
+    /// `path` is that of the folder that has `entries`. It is empty or ends in a slash.
     fn descend(
         &mut self,
+        entries: &[Entry],
         path: &mut String,
         depth: usize,
         visit: &mut impl FnMut(Place) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let entries = self
-            .root
-            .child(&format!("./{path}"))
-            .and_then(|folder| folder.entries());
-        let entries = entries.unwrap_or_else(|error| {
-            self.problems.push(format!("Can't list ./{path}: {error}"));
-            Vec::new()
-        });
         let folder = path.len();
-        for entry in &entries {
+        for entry in entries {
             path.truncate(folder);
             path.push_str(&entry.name);
             if self.excluded.iter().any(|glob| glob.matches(path)) {
@@ -138,7 +132,10 @@ impl<'a> Walk<'a> {
             visit(Place { path, depth, entry })?;
             if entry.is_folder() && depth < self.max_depth {
                 path.push('/');
-                self.descend(path, depth + 1, visit)?;
+                match self.root.child(path).and_then(|folder| folder.entries()) {
+                    Ok(entries) => self.descend(&entries, path, depth + 1, visit)?,
+                    Err(error) => self.problems.push(format!("Can't list {path}: {error}")),
+                }
             }
         }
         ControlFlow::Continue(())
