@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::stdio::{AFTER_A_PAUSE, LARGE, SPAWN, THROUGHPUT, first_result, measure};
 use crate::install;
 use crate::lab::{Lab, read};
-use crate::peers::{self, CUBBY, Echo, FASTMCP, sdks};
+use crate::peers::{self, CUBBY, Echo, FASTMCP, TYPESCRIPT, sdks};
 use crate::table::Rival::{AnyPeer, Named};
 use crate::table::Table;
 use crate::table::Target::Times;
@@ -20,12 +20,20 @@ struct Language {
     prepare_rival: fn(&Lab) -> Result<Echo>,
 }
 
-const LANGUAGES: &[Language] = &[Language {
-    name: "Python",
-    plugin: python,
-    rival: FASTMCP,
-    prepare_rival: sdks::fastmcp,
-}];
+const LANGUAGES: &[Language] = &[
+    Language {
+        name: "Python",
+        plugin: python,
+        rival: FASTMCP,
+        prepare_rival: sdks::fastmcp,
+    },
+    Language {
+        name: "TypeScript",
+        plugin: typescript,
+        rival: TYPESCRIPT,
+        prepare_rival: sdks::typescript,
+    },
+];
 
 pub fn run(lab: &Lab) -> Result<Table> {
     let languages = LANGUAGES.iter().filter(|language| lab.runs(language.rival));
@@ -74,6 +82,28 @@ fn python(lab: &Lab) -> Result<Vec<u8>> {
             .args(["-m", "cubby_sdk.build", "--output"])
             .arg(&file)
             .arg(lab.source.join("plugins/python")),
+    )?;
+    read(&file)
+}
+
+fn typescript(lab: &Lab) -> Result<Vec<u8>> {
+    let sdk = lab.source.join("../sdk/typescript");
+    let project = lab.source.join("plugins/typescript");
+    // Installing the SDK also builds it.
+    for folder in [&sdk, &project] {
+        install::run(
+            Command::new("npm")
+                .args(["install", "--no-save", "--no-audit", "--no-fund"])
+                .current_dir(folder),
+        )?;
+    }
+    let file = lab.dir.join("build/typescript-echo.wasm");
+    install::run(
+        Command::new("node")
+            .arg(sdk.join("bin/cubby-sdk.js"))
+            .args(["build", "--out"])
+            .arg(&file)
+            .current_dir(project),
     )?;
     read(&file)
 }
