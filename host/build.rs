@@ -1,7 +1,10 @@
 //! Builds the crates directly under `plugins/`, and lists them for `src/bundled.rs`.
+//! Packs the sources that `cubby new` copies.
 
 #[path = "build/plugins.rs"]
 mod plugins;
+#[path = "build/sources.rs"]
+mod sources;
 
 use std::{
     env, fs, io,
@@ -28,6 +31,7 @@ fn main() {
 fn bundle() -> io::Result<()> {
     let (host, out) = (cargo_path("CARGO_MANIFEST_DIR"), cargo_path("OUT_DIR"));
     let workspace = host.parent().expect("the host lies in the workspace");
+    fs::write(out.join("sources"), sources::pack(workspace)?)?;
     let names = crates_in(&workspace.join("plugins"))?;
     // A new plugin shows here. Watching `plugins/` itself would rebuild the host for each change to an example.
     watch(&workspace.join("Cargo.lock"));

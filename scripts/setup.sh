@@ -51,6 +51,14 @@ need_wasm_target() {
     [[ -d $(rustc --print target-libdir --target "$wasm") ]] || rustup target add "$wasm"
 }
 
+need_wit_bindgen() {
+    export PATH=$PATH:$target/tools/bin
+    command -v wit-bindgen >/dev/null && return
+    # The smallest build that makes C.
+    CARGO_PROFILE_DEV_DEBUG=false cargo install wit-bindgen-cli --version 0.61.1 --locked --debug \
+        --no-default-features --features c --root "$target/tools"
+}
+
 # Builds all plugins, examples and fixtures in one run of cargo, so that they share their
 # dependencies. Each crate is named after its folder.
 need_plugins() {

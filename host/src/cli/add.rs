@@ -5,7 +5,7 @@ mod offer;
 mod plan;
 mod source;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
@@ -16,7 +16,7 @@ use super::ask::Consent;
 use super::failure::Hint;
 use super::grant_flags::GrantFlags;
 use super::{installed, output};
-use crate::config::{ConfigEdit, Home, Secrets};
+use crate::config::{ConfigEdit, Grant, Home, Secrets};
 use crate::model::PluginName;
 
 #[derive(clap::Args)]
@@ -36,44 +36,7 @@ pub struct Args {
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let sources = self.named_sources()?;
-        let (catalog, store) = installed::open(home.clone())?;
-        let config = catalog.snapshot().config.clone();
-        let mut plans = Vec::new();
-        for (name, source) in sources {
-            let failure = format!("can't add {source}");
-            plans.push(
-                Plan::new(name, source, &catalog, &config)
-                    .await
-                    .context(failure)?,
-            );
-        }
-        plan::hand_out(self.flags.grants(), &mut plans)?;
-
-        let mut taken = config.secrets();
-        taken.extend(Secrets::of(&home).names()?);
-        for plan in &mut plans {
-            plan.settle(&*store, &self.consent, &mut taken).await?;
-        }
-
-        let mut edit = ConfigEdit::begin(&home)?;
-        for plan in &plans {
-            let installed = plan.install(&home, &mut edit, &*store).await;
-            installed.with_context(|| format!("can't add {}", plan.source))?;
-        }
-        let config = edit.config().clone();
-        drop(edit);
-        // Fills the cache, so that a server's first start has nothing to load.
-        let conflicts = installed::load(&installed::open(home.clone())?.0)
-            .await
-            .conflicts
-            .clone();
-        for plan in &plans {
-            plan.report(&config)?;
-        }
-        let warnings = conflicts
-            .into_iter()
-            .chain(installed::exposure(&home, &config));
-        warnings.for_each(output::warn);
+        install(&home, sources, &self.consent, self.flags.grants()).await?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -94,4 +57,64 @@ impl Args {
         }
         Ok(named)
     }
+}
+
+/// Adds one file, as the command does.
+pub async fn file(
+    home: &Home,
+    file: &Path,
+    consent: &Consent,
+    grants: Vec<Grant>,
+) -> anyhow::Result<PluginName> {
+    let source = Source::find(file)?;
+    let name = source.name()?;
+    install(home, vec![(name.clone(), source)], consent, grants).await?;
+    Ok(name)
+}
+
+async fn install(
+    home: &Home,
+    sources: Vec<(PluginName, Source)>,
+    consent: &Consent,
+    grants: Vec<Grant>,
+) -> anyhow::Result<()> {
+    let (catalog, store) = installed::open(home.clone())?;
+    let config = catalog.snapshot().config.clone();
+    let mut plans = Vec::new();
+    for (name, source) in sources {
+        let failure = format!("can't add {source}");
+        plans.push(
+            Plan::new(name, source, &catalog, &config)
+                .await
+                .context(failure)?,
+        );
+    }
+    plan::hand_out(grants, &mut plans)?;
+
+    let mut taken = config.secrets();
+    taken.extend(Secrets::of(home).names()?);
+    for plan in &mut plans {
+        plan.settle(&*store, consent, &mut taken).await?;
+    }
+
+    let mut edit = ConfigEdit::begin(home)?;
+    for plan in &plans {
+        let installed = plan.install(home, &mut edit, &*store).await;
+        installed.with_context(|| format!("can't add {}", plan.source))?;
+    }
+    let config = edit.config().clone();
+    drop(edit);
+    // Fills the cache, so that a server's first start has nothing to load.
+    let conflicts = installed::load(&installed::open(home.clone())?.0)
+        .await
+        .conflicts
+        .clone();
+    for plan in &plans {
+        plan.report(&config)?;
+    }
+    let warnings = conflicts
+        .into_iter()
+        .chain(installed::exposure(home, &config));
+    warnings.for_each(output::warn);
+    Ok(())
 }

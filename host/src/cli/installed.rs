@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressFinish};
 use super::failure::Hint;
 use crate::catalog::{self, Catalog, Selection, Snapshot};
 use crate::config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
-use crate::model::PluginName;
+use crate::model::{Listing, PluginName};
 use crate::store::{self, Store};
 
 pub fn open(home: Home) -> anyhow::Result<(Arc<Catalog>, Arc<dyn Store>)> {
@@ -25,6 +25,17 @@ pub fn open(home: Home) -> anyhow::Result<(Arc<Catalog>, Arc<dyn Store>)> {
 pub async fn load(catalog: &Arc<Catalog>) -> Arc<Snapshot> {
     let _spinner = spinner("Loading plugins".to_owned());
     catalog.load_all().await
+}
+
+/// Compiles and describes a component that is not installed.
+pub async fn examine(
+    catalog: &Catalog,
+    name: &PluginName,
+    component: Vec<u8>,
+) -> anyhow::Result<Arc<Listing>> {
+    let _spinner = spinner(format!("Compiling {name}"));
+    let listing = catalog.examine(name, component).await;
+    listing.map_err(anyhow::Error::msg)
 }
 
 /// Shows on a terminal until it is dropped.

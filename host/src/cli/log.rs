@@ -9,6 +9,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
+use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -18,6 +19,7 @@ use self::summary::Summary;
 use super::output::{self, Format};
 use crate::config::Home;
 use crate::gate::audit::{FORMAT, PluginLog, Reader, Record, Series};
+use crate::model::PluginName;
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 
@@ -42,6 +44,24 @@ pub struct Args {
     all: bool,
     #[command(flatten)]
     format: Format,
+}
+
+/// As `cubby log PLUGIN --output --follow --all --since SINCE`.
+pub async fn follow_output(
+    home: Home,
+    plugin: PluginName,
+    since: Timestamp,
+) -> anyhow::Result<ExitCode> {
+    let args = Args {
+        filter: Filter::of_plugin(plugin, since),
+        output: true,
+        summary: false,
+        follow: true,
+        last: 0,
+        all: true,
+        format: Format { json: false },
+    };
+    args.run(home).await
 }
 
 impl Args {

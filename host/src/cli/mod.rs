@@ -4,15 +4,19 @@ mod add;
 mod allow;
 mod approvals;
 mod ask;
+mod build;
 mod call;
 mod compile;
+mod dev;
 mod failure;
 mod grant_flags;
 mod inspect;
 mod installed;
+mod language;
 mod list;
 mod log;
 mod logging;
+mod new;
 mod output;
 mod remove;
 mod report;
@@ -72,6 +76,12 @@ enum Command {
     Log(log::Args),
     /// Make, list and revoke the tokens that HTTP clients send
     Token(token::Args),
+    /// Start a plugin's project
+    New(new::Args),
+    /// Build a project's plugin, and check it
+    Build(build::Args),
+    /// Build and add a project's plugin at every save, and show its log
+    Dev(dev::Args),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
     Compile(compile::Args),
 }
@@ -93,6 +103,9 @@ impl Command {
             Self::List(args) => runtime.block_on(args.run(home)),
             Self::Inspect(args) => runtime.block_on(args.run(home)),
             Self::Call(args) => runtime.block_on(args.run(home)),
+            Self::New(args) => args.run(),
+            Self::Build(args) => runtime.block_on(args.run(home)),
+            Self::Dev(args) => runtime.block_on(args.run(home)),
             Self::Allow(args) => args.run(home),
             Self::Revoke(args) => args.run(home),
         }

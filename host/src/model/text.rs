@@ -32,6 +32,17 @@ pub fn escape_json(json: &str) -> String {
     safe
 }
 
+/// One argument of a command that is safe to paste, or none if shells differ on its characters.
+pub fn shell_word(value: &str) -> Option<String> {
+    let is_plain = |c: char| c.is_alphanumeric() || "/._-:@+".contains(c);
+    let is_quotable = |c: char| is_plain(c) || (" \"#$&()*,;<=>?[]^`{|}~!%".contains(c));
+    if value.is_empty() || value.starts_with('-') || !value.chars().all(is_quotable) {
+        return None;
+    }
+    let quote = if value.chars().all(is_plain) { "" } else { "'" };
+    Some(format!("{quote}{value}{quote}"))
+}
+
 /// Controls, what reorders or breaks a line, and what is invisible and no part of any script.
 fn misleads(c: char) -> bool {
     c.is_control()

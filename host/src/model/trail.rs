@@ -56,13 +56,8 @@ impl Refusal {
 
 /// A command that is safe to paste, or none if the value has characters on which shells differ.
 pub fn allow_line(plugin: &PluginName, flag: &str, value: &str) -> Option<String> {
-    let is_plain = |c: char| c.is_alphanumeric() || "/._-:@+".contains(c);
-    let is_quotable = |c: char| is_plain(c) || (" \"#$&()*,;<=>?[]^`{|}~!%".contains(c));
-    if value.is_empty() || value.starts_with('-') || !value.chars().all(is_quotable) {
-        return None;
-    }
-    let quote = if value.chars().all(is_plain) { "" } else { "'" };
-    Some(format!("cubby allow {plugin} {flag} {quote}{value}{quote}"))
+    let value = super::text::shell_word(value)?;
+    Some(format!("cubby allow {plugin} {flag} {value}"))
 }
 
 fn one_line(text: &str) -> String {

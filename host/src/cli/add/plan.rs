@@ -61,11 +61,9 @@ impl Plan {
         catalog: &Arc<Catalog>,
         config: &Config,
     ) -> anyhow::Result<Self> {
-        let _spinner = installed::spinner(format!("Compiling {name}"));
         let component = source.read(config.limits.plugin_size)?;
-        let listing = catalog.examine(&name, component.clone()).await;
         Ok(Self {
-            listing: listing.map_err(anyhow::Error::msg)?,
+            listing: installed::examine(catalog, &name, component.clone()).await?,
             occupant: Occupant::of(&name, catalog.home(), config),
             arrival: Arrival::Fresh,
             grants: Vec::new(),

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use crate::gate::audit::Outcome;
 use crate::model::PluginName;
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct Filter {
     /// Only this plugin's
     plugin: Option<PluginName>,
@@ -44,6 +44,14 @@ pub struct Facts<'a> {
 }
 
 impl Filter {
+    pub fn of_plugin(plugin: PluginName, since: Timestamp) -> Self {
+        Self {
+            plugin: Some(plugin),
+            since: Some(since),
+            ..Self::default()
+        }
+    }
+
     pub fn passes(&self, facts: &Facts<'_>) -> bool {
         let is_caller =
             |name| facts.caller == name || facts.caller.strip_prefix("token:") == Some(name);

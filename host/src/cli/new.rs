@@ -1,0 +1,71 @@
+//! `cubby new`: starts a plugin's project from a template.
+
+mod sources;
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{self, Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::failure::Hint;
+use super::language::Language;
+use super::output;
+use crate::model::PluginName;
+use crate::model::text::shell_word;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder to make, which gives the plugin its name
+    #[arg(value_name = "NAME")]
+    folder: PathBuf,
+    /// The language to write it in
+    #[arg(long)]
+    lang: Language,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<ExitCode> {
+        let name = name_of(&self.folder)?;
+        if fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_some()) {
+            return Err(anyhow!("{} is not empty", self.folder.display()))
+                .hint("choose another name");
+        }
+        for (path, text) in sources::project(&name, self.lang)? {
+            let file = self.folder.join(path);
+            create(&file, &text).with_context(|| format!("can't write {}", file.display()))?;
+        }
+
+        let folder = shell_word(&self.folder.to_string_lossy()).unwrap_or_else(|| "DIR".to_owned());
+        let folder = folder.trim_end_matches('/');
+        output::print(format_args!(
+            "Made {name}. To serve it, run\n  cubby build {folder}\n  cubby add {folder}/dist/{name}.wasm\n\
+             or, to do both at every save and see its log,\n  cubby dev {folder}"
+        ))?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn name_of(folder: &Path) -> anyhow::Result<PluginName> {
+    let folder = path::absolute(folder)?;
+    let last = folder.file_name().unwrap_or_default();
+    let name: PluginName = last.to_string_lossy().parse()?;
+    ensure!(
+        name.as_str().starts_with(char::is_alphabetic),
+        "{name} can't name a package: start it with a letter"
+    );
+    Ok(name)
+}
+
+fn create(file: &Path, text: &str) -> io::Result<()> {
+    file.parent().map_or(Ok(()), fs::create_dir_all)?;
+    let mut options = File::options();
+    #[cfg(unix)]
+    if text.starts_with("#!/") {
+        // Less the umask.
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
+    }
+    let mut file = options.write(true).create_new(true).open(file)?;
+    file.write_all(text.as_bytes())
+}

@@ -1,0 +1,75 @@
+"""`cubby dev`, on the language that builds fastest."""
+
+import json
+
+WAITING = "Waiting for a save"
+
+
+def send(server, method, **fields):
+    server.send(json.dumps({"jsonrpc": "2.0", "method": method, **fields}))
+
+
+def request(server, method, **params):
+    send(server, method, id="mine", params=params)
+    return json.loads(server.wait_for('"mine"'))["result"]
+
+
+def connect(person):
+    server = person.start("serve")
+    client = {"name": "test", "version": "1"}
+    request(
+        server,
+        "initialize",
+        protocolVersion="2025-11-25",
+        capabilities={},
+        clientInfo=client,
+    )
+    send(server, "notifications/initialized")
+    return server
+
+
+def greeting(server, tool):
+    result = request(server, "tools/call", name=tool, arguments={"name": "Ada"})
+    return result["content"][0]["text"]
+
+
+def save(file, old, new):
+    """In one step, so that it is one save however slow the machine is."""
+    text = file.read_text()
+    assert old in text
+    draft = file.with_name(".draft")
+    draft.write_text(text.replace(old, new))
+    draft.replace(file)
+
+
+def test_a_save_reaches_a_connected_client_and_a_broken_one_does_not(person):
+    project = person.new("hello", "c")
+    dev = person.start("dev", "hello", "--net", "example.com")
+    dev.wait_for(WAITING)
+    server = connect(person)
+    assert greeting(server, "hello_greet") == "Hello, Ada!"
+
+    save(project / "greet.c", 'fputs("!", text);', "not C")
+    dev.wait_for("make failed")
+    dev.wait_for(WAITING)
+    assert greeting(server, "hello_greet") == "Hello, Ada!"
+
+    save(project / "greet.c", "not C", 'fputs("?", text); fputs("unsure\\n", stderr);')
+    dev.wait_for("Updated hello")
+    save(project / "plugin.c", '"greet"', '"wave"')
+    dev.wait_for("Updated hello")
+    while "hello_wave" not in json.dumps(request(server, "tools/list")):
+        server.wait_for("notifications/tools/list_changed")
+    assert greeting(server, "hello_wave") == "Hello, Ada?"
+    dev.wait_for("printed: unsure")
+
+    # Neither a build's own output nor the calls started another.
+    assert sum(line.startswith("Built") for line in dev.seen) == 3
+    assert "example.com" in person.run("inspect", "hello").stdout
+
+
+def test_a_stranger_of_the_same_name_is_not_replaced_unasked(person):
+    person.run("add", "time", "--as", "hello")
+    person.new("hello", "c")
+    assert "Another hello is installed" in person.run("dev", "hello", code=1).stderr
+    assert "get_current_time" in person.run("inspect", "hello").stdout
