@@ -137,3 +137,20 @@ fn a_long_list_meets_the_memory_limit() {
     let refused = client.fails("plain_count-to", json!({"end": 1_000_000}));
     assert!(refused.contains("The limit is `memory`"), "{refused}");
 }
+
+#[test]
+fn a_private_draft_is_for_its_owner_alone() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let sandbox = Sandbox::new()
+        .install("plain")
+        .config("[plugins.plain]\nwrite = ['${workspace}']");
+    let draft = sandbox.work().join(".private-1");
+    sandbox
+        .serve()
+        .ok("plain_save", json!({"path": draft, "text": "secret"}));
+    assert_eq!(
+        draft.metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+}

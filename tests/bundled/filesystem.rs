@@ -136,7 +136,9 @@ fn a_refusal_names_the_file_and_a_grant_of_it_alone_is_enough() {
             .serve()
             .fails("write_file", json!({"path": file, "content": "b\n"}));
         assert!(
-            error.contains("cubby allow filesystem --write") && !error.contains(".cubby-"),
+            error.contains("cubby allow filesystem --write")
+                && !error.contains(".cubby-")
+                && !error.contains(".private-"),
             "{error}"
         );
         sandbox.config(format!(

@@ -123,7 +123,7 @@ pub trait Holder: Send + 'static {
     fn capabilities(&mut self) -> &mut Capabilities;
 }
 
-/// Whether [`link`] defines the package of the interface with this name.
+/// Whether cubby defines the package of the interface with this name.
 pub fn provides(interface: &str) -> bool {
     let package = interface.split_once('/').map_or("", |(package, _)| package);
     match package.strip_prefix("wasi:") {
@@ -134,12 +134,24 @@ pub fn provides(interface: &str) -> bool {
     }
 }
 
-/// Defines everything that a plugin may import.
-pub fn link<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+/// Whether the interface with this name is one that only [`link_files_and_net`] defines.
+pub fn is_files_or_net(interface: &str) -> bool {
+    let packages = ["wasi:filesystem/", "wasi:http/", "wasi:sockets/"];
+    packages
+        .iter()
+        .any(|package| interface.starts_with(package))
+}
+
+/// Defines the few things that nearly every plugin imports.
+pub fn link_basics<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     system::link(linker)?;
     environment::link(linker)?;
     context::link(linker)?;
-    state::link(linker)?;
+    state::link(linker)
+}
+
+/// Defines the rest, which is far more.
+pub fn link_files_and_net<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     files::link(linker, |holder| {
         let Capabilities { files, table, .. } = holder.capabilities();
         FilesView { files, table }

@@ -18,6 +18,7 @@ mod workshop;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
@@ -43,6 +44,11 @@ use crate::store::Store;
 
 /// How long after start-up a list waits for plugins. The least patient clients give up at 30 s.
 const FIRST_LIST_WAIT: Duration = Duration::from_secs(20);
+
+/// How long a first call has the machine to itself before the rest is set up.
+const HEAD_START: Duration = Duration::from_millis(20);
+/// A look at `cubby.toml` holds for this long. No command can save it and exit sooner.
+const FRESH_MICROS: u64 = 100;
 
 /// Which of what is installed is served.
 #[derive(Clone, Debug, Default)]
@@ -73,6 +79,8 @@ pub struct Catalog {
     selection: Selection,
     workshop: Arc<Workshop>,
     opened: Instant,
+    /// In microseconds from `opened`.
+    fresh_until: AtomicU64,
     snapshot: ArcSwap<Snapshot>,
     loader: Mutex<Loader>,
     progress: tokio::sync::watch::Sender<Progress>,
@@ -107,6 +115,7 @@ impl Catalog {
             selection,
             workshop,
             opened: Instant::now(),
+            fresh_until: AtomicU64::new(0),
             snapshot: ArcSwap::from_pointee(empty),
             loader: Mutex::new(Loader::new(settings)),
             progress: Default::default(),
@@ -122,7 +131,12 @@ impl Catalog {
     pub fn watch(self: &Arc<Self>) {
         let catalog = self.clone();
         executor::handle().spawn(async move {
-            // Ready by the time that the handshake is over. A failure is reported where it matters.
+            if catalog.progress.borrow().unknown == 0 {
+                // Ready by the time that the handshake is over.
+                catalog.workshop.stopgap();
+                tokio::time::sleep(HEAD_START).await;
+            }
+            // A failure is reported where it matters.
             let _ = catalog.workshop.sandbox();
             watch::follow(catalog).await;
         });
@@ -164,8 +178,14 @@ impl Catalog {
     /// The snapshot to run a call on. It does not wait for the watcher to notice a saved
     /// `cubby.toml`, so that a revoked grant is gone for the very next call.
     pub fn current(self: &Arc<Self>) -> Arc<Snapshot> {
+        let now = self.opened.elapsed().as_micros() as u64;
+        if now < self.fresh_until.load(Ordering::Acquire) {
+            return self.snapshot();
+        }
         let snapshot = self.snapshot();
         if Stamp::of(&self.home.config_file).ok() == snapshot.config_stamp {
+            self.fresh_until
+                .store(now + FRESH_MICROS, Ordering::Release);
             return snapshot;
         }
         self.loader.lock().refresh(self);

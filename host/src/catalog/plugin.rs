@@ -94,10 +94,10 @@ impl Plugin {
                 Exceeded::Time,
             )
         };
-        let code = self.program.code(&self.workshop).await.map_err(stop)?;
+        let (sandbox, code) = self.program.code(&self.workshop).await.map_err(stop)?;
         Ok(Run {
             code,
-            sandbox: self.workshop.sandbox().map_err(stop)?,
+            sandbox,
             capabilities: Capabilities::for_call(&self.grants, call),
             bounds: Bounds {
                 time,

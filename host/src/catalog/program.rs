@@ -8,7 +8,7 @@ use tokio::sync::OnceCell;
 use super::template::Template;
 use super::workshop::Workshop;
 use crate::model::Listing;
-use crate::sandbox::{Code, Fault};
+use crate::sandbox::{Code, Fault, Sandbox};
 use crate::schema::Schema;
 
 pub(super) struct Program {
@@ -21,6 +21,7 @@ pub(super) struct Program {
     /// One for each of the listing's templates.
     templates: Box<[Template]>,
     code: OnceCell<Arc<Code>>,
+    stopgap_code: OnceLock<Option<Arc<Code>>>,
 }
 
 #[derive(Default)]
@@ -39,6 +40,7 @@ impl Program {
                 .map(|_| Template::default())
                 .collect(),
             code: OnceCell::new(),
+            stopgap_code: OnceLock::new(),
             file,
             size,
             digest,
@@ -47,16 +49,27 @@ impl Program {
     }
 
     /// Mapped at the first call, and compiled again if the cache has lost it.
-    pub(super) async fn code(&self, workshop: &Workshop) -> Result<&Arc<Code>, Fault> {
-        if let Some(code) = self.code.get() {
-            return Ok(code);
+    pub(super) async fn code<'a>(
+        &'a self,
+        workshop: &'a Workshop,
+    ) -> Result<(&'a Sandbox, &'a Arc<Code>), Fault> {
+        if let Some(stopgap) = workshop.stopgap()
+            && let Some(code) = self
+                .stopgap_code
+                .get_or_init(|| workshop.cached(stopgap, &self.digest).ok()?)
+        {
+            return Ok((stopgap, code));
         }
-        // Boxed, or every call's future would have room for a compilation.
-        Box::pin(self.code.get_or_try_init(|| self.load(workshop))).await
+        let code = match self.code.get() {
+            Some(code) => code,
+            // Boxed, or every call's future would have room for a compilation.
+            None => Box::pin(self.code.get_or_try_init(|| self.load(workshop))).await?,
+        };
+        Ok((workshop.sandbox()?, code))
     }
 
     async fn load(&self, workshop: &Workshop) -> Result<Arc<Code>, Fault> {
-        if let Some(code) = workshop.cached(&self.digest)? {
+        if let Some(code) = workshop.cached(workshop.sandbox()?, &self.digest)? {
             return Ok(code);
         }
         let built = workshop.compile_file(&self.file, self.size).await?;

@@ -24,6 +24,7 @@ pub(super) struct Workshop {
     home: Arc<Home>,
     limits_at_start: Limits,
     sandbox: OnceLock<Result<Sandbox, String>>,
+    stopgap: OnceLock<Option<Sandbox>>,
     small_files: Semaphore,
     large_files: Semaphore,
     listing_slots: Semaphore,
@@ -42,6 +43,7 @@ impl Workshop {
             home,
             limits_at_start,
             sandbox: OnceLock::new(),
+            stopgap: OnceLock::new(),
             small_files: Semaphore::new(executor::processors().max(2)),
             large_files: Semaphore::new(2),
             listing_slots: Semaphore::new(LISTING_SLOTS as usize),
@@ -58,15 +60,27 @@ impl Workshop {
             .map_err(|why| Fault::Host(format!("the sandbox can't be set up: {why}")))
     }
 
-    pub(super) fn settle(&self) {
-        if let Some(Ok(sandbox)) = self.sandbox.get() {
-            sandbox.settle();
+    /// Serves until the pool is reserved, which a process that makes one call never waits for.
+    pub(super) fn stopgap(&self) -> Option<&Sandbox> {
+        match self.sandbox.get() {
+            Some(_) => None,
+            None => self.stopgap.get_or_init(Sandbox::without_pool).as_ref(),
         }
     }
 
+    pub(super) fn settle(&self) {
+        let pooled = self.sandbox.get().into_iter().flatten();
+        pooled
+            .chain(self.stopgap.get().into_iter().flatten())
+            .for_each(Sandbox::settle);
+    }
+
     /// The code of the component with this digest, if the cache has it whole.
-    pub(super) fn cached(&self, digest: &str) -> Result<Option<Arc<Code>>, Fault> {
-        let sandbox = self.sandbox()?;
+    pub(super) fn cached(
+        &self,
+        sandbox: &Sandbox,
+        digest: &str,
+    ) -> Result<Option<Arc<Code>>, Fault> {
         #[expect(unsafe_code)]
         // SAFETY: only `code_of` writes there, by renaming a whole file into a private folder
         // that no plugin can reach.
@@ -97,17 +111,17 @@ impl Workshop {
     }
 
     async fn code_of(&self, wasm: &Wasm) -> Result<Arc<Code>, Fault> {
-        if let Some(code) = self.cached(&wasm.digest)? {
+        let sandbox = self.sandbox()?;
+        if let Some(code) = self.cached(sandbox, &wasm.digest)? {
             return Ok(code);
         }
         // Processes that start together compile a file once. Without the lock it is merely twice.
         let lock = self.home.cache.join("locks").join(&wasm.digest[..2]);
         let _lock = spawn_blocking(move || disk::lock(&lock)).await;
-        if let Some(code) = self.cached(&wasm.digest)? {
+        if let Some(code) = self.cached(sandbox, &wasm.digest)? {
             return Ok(code);
         }
 
-        let sandbox = self.sandbox()?;
         let compiled = Arc::new(compiler::compile(&wasm.bytes, sandbox.layout()).await?);
         let (file, to_save) = (self.code_file(sandbox, &wasm.digest), compiled.clone());
         if let Ok(Err(error)) =
@@ -117,7 +131,7 @@ impl Workshop {
                 "the next start will be slow, as compiled code can't be cached: {error}"
             );
         }
-        match self.cached(&wasm.digest)? {
+        match self.cached(sandbox, &wasm.digest)? {
             Some(code) => Ok(code),
             None => match sandbox.adopt(&compiled) {
                 Ok(component) => link(sandbox, &component),

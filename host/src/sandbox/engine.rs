@@ -1,5 +1,6 @@
 //! How wasmtime is set up.
 
+use rustix::process::{Resource, getrlimit, setrlimit};
 use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 // Uncapped, one component could take the whole pool.
@@ -19,7 +20,6 @@ pub enum Layout {
 
 /// An engine that runs up to `slots` instances at once.
 pub(super) fn for_running(slots: u32) -> wasmtime::Result<(Engine, Layout)> {
-    raise_open_file_limit();
     let mut pooled = config(Layout::Pooled);
     pooled.allocation_strategy(InstanceAllocationStrategy::Pooling(pool(slots)));
     match Engine::new(&pooled) {
@@ -33,6 +33,14 @@ pub(super) fn for_running(slots: u32) -> wasmtime::Result<(Engine, Layout)> {
     }
 }
 
+/// An engine that maps a slot for each call, if slots that large are sure to be had.
+pub(super) fn without_pool() -> Option<Engine> {
+    getrlimit(Resource::As)
+        .current
+        .is_none()
+        .then(|| for_compiling(Layout::Pooled).ok())?
+}
+
 pub(super) fn for_compiling(layout: Layout) -> wasmtime::Result<Engine> {
     Engine::new(&config(layout))
 }
@@ -42,7 +50,6 @@ fn config(layout: Layout) -> Config {
     config.epoch_interruption(true);
     // Only debuggers and profilers read these, and they cost time when code is mapped.
     config.generate_address_map(false);
-    #[cfg(not(windows))]
     config.native_unwind_info(false);
     // An interpreter's heap snapshot is sparse, and is copied at every call unless it is mapped.
     config.memory_guaranteed_dense_image_size(128 << 20);
@@ -84,13 +91,9 @@ fn pool(slots: u32) -> PoolingAllocationConfig {
 }
 
 /// Mapped code keeps its file open, and the usual soft limit is 1,024 or less.
-fn raise_open_file_limit() {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Resource, getrlimit, setrlimit};
-        let mut limit = getrlimit(Resource::Nofile);
-        limit.current = limit.maximum.or(Some(10_240));
-        // The limit that there is will do for most.
-        let _ = setrlimit(Resource::Nofile, limit);
-    }
+pub(super) fn raise_open_file_limit() {
+    let mut limit = getrlimit(Resource::Nofile);
+    limit.current = limit.maximum.or(Some(10_240));
+    // The limit that there is will do for most.
+    let _ = setrlimit(Resource::Nofile, limit);
 }

@@ -12,7 +12,7 @@ mod scheduler;
 mod standby;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use wasmtime::Engine;
 use wasmtime::component::{Component, Linker};
@@ -36,7 +36,9 @@ pub const LISTING_SLOTS: u32 = 8;
 pub struct Sandbox {
     engine: Engine,
     layout: Layout,
-    linker: Linker<Guest>,
+    basic_linker: Linker<Guest>,
+    /// Made for the first plugin that uses files or the network, as that takes a while.
+    full_linker: OnceLock<Result<Linker<Guest>, String>>,
     scheduler: Scheduler,
     standby: Standby,
 }
@@ -46,14 +48,26 @@ impl Sandbox {
     pub fn new(limits: &Limits) -> wasmtime::Result<Self> {
         let slots = limits.calls + limits.tasks + LISTING_SLOTS + Standby::SLOTS;
         let (engine, layout) = engine::for_running(slots)?;
-        let mut linker = Linker::new(&engine);
-        capability::link(&mut linker)?;
+        Self::on(engine, layout)
+    }
+
+    /// Runs the same code as [`Self::new`]'s sandbox, more slowly, but is set up much sooner.
+    /// There is none where address space is limited.
+    pub fn without_pool() -> Option<Self> {
+        Self::on(engine::without_pool()?, Layout::Pooled).ok()
+    }
+
+    fn on(engine: Engine, layout: Layout) -> wasmtime::Result<Self> {
+        engine::raise_open_file_limit();
+        let mut basic_linker = Linker::new(&engine);
+        capability::link_basics(&mut basic_linker)?;
         Ok(Self {
             scheduler: Scheduler::new(engine.clone()),
             standby: Standby::default(),
             engine,
             layout,
-            linker,
+            basic_linker,
+            full_linker: OnceLock::new(),
         })
     }
 
@@ -90,7 +104,25 @@ impl Sandbox {
 
     /// Resolves a component's imports and exports once, for all its calls.
     pub fn link(&self, component: &Component) -> Result<Arc<Code>, String> {
-        Code::link(&self.linker, component).map(Arc::new)
+        let ty = component.component_type();
+        let linker = if ty
+            .imports(&self.engine)
+            .any(|(name, _)| capability::is_files_or_net(name))
+        {
+            self.full_linker()?
+        } else {
+            &self.basic_linker
+        };
+        Code::link(linker, component).map(Arc::new)
+    }
+
+    fn full_linker(&self) -> Result<&Linker<Guest>, &String> {
+        let linker = self.full_linker.get_or_init(|| {
+            let mut linker = self.basic_linker.clone();
+            capability::link_files_and_net(&mut linker).map_err(|error| format!("{error:#}"))?;
+            Ok(linker)
+        });
+        linker.as_ref()
     }
 
     /// Does the work that was put off so that a reply could leave first.

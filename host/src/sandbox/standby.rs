@@ -21,7 +21,7 @@ const MAX_MISSES: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Standby {
-    /// The instance of the last call, not yet wiped.
+    /// The instance of a call whose reply is about to leave.
     retired: Mutex<Option<(Arc<Code>, Store<Guest>)>>,
     spares: Mutex<VecDeque<Spare>>,
 }
@@ -47,8 +47,12 @@ impl Standby {
     }
 
     pub(super) fn retire(&self, code: &Arc<Code>, store: Store<Guest>) {
-        // Bound to a name, so that it is wiped after the lock is released.
-        let _earlier = self.retired.lock().replace((code.clone(), store));
+        let mut retired = self.retired.lock();
+        // Otherwise calls come faster than replies leave, and wiping it now, while it is in this
+        // processor's cache, is cheapest.
+        if retired.is_none() {
+            *retired = Some((code.clone(), store));
+        }
     }
 
     /// Wipes the last call's instance, and makes a spare for the same plugin.

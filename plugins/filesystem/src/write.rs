@@ -35,7 +35,13 @@ pub fn replace(path: &str, bytes: &[u8], read: Option<&Metadata>) -> Result<()> 
 
 /// A new file beside `path`, if one may be made there.
 fn create_draft(path: &Path) -> io::Result<Option<(PathBuf, File)>> {
-    let draft = path.with_file_name(format!(".cubby-{:016x}", get_random_u64()));
+    // The file that it replaces may be private. A new one gets the usual mode.
+    let prefix = if path.exists() {
+        ".private-"
+    } else {
+        ".cubby-"
+    };
+    let draft = path.with_file_name(format!("{prefix}{:016x}", get_random_u64()));
     let grants = context::folders()
         .into_iter()
         .filter(|grant| draft.starts_with(&grant.path));

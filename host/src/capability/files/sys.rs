@@ -95,12 +95,17 @@ pub fn link_target(step: &str) -> Option<String> {
     Some(target.to_string_lossy().into_owned())
 }
 
+/// A new file with such a name is for its owner alone. WASI has no other way to ask for that, and
+/// without it the draft of a private file could be read by anyone.
+const PRIVATE_PREFIX: &str = ".private-";
+
 fn open_straight(path: &str, flags: OFlags) -> rustix::io::Result<OwnedFd> {
     let flags = flags | OFlags::CLOEXEC;
-    let mode = Mode::from_raw_mode(if flags.contains(OFlags::CREATE) {
-        0o666
-    } else {
-        0
+    let name = path.rsplit('/').next().unwrap_or_default();
+    let mode = Mode::from_raw_mode(match flags.contains(OFlags::CREATE) {
+        true if name.starts_with(PRIVATE_PREFIX) => 0o600,
+        true => 0o666,
+        false => 0,
     });
     #[cfg(target_os = "linux")]
     match fs::openat2(fs::CWD, path, flags, mode, fs::ResolveFlags::NO_SYMLINKS) {

@@ -124,33 +124,9 @@ fn write_value(out: &mut Vec<u8>, value: impl Serialize) {
     serde_json::to_writer(out, &value).expect("the host's values are JSON");
 }
 
-/// `serde_json` looks at text a byte at a time, which is most of the cost of a long result. This
-/// tests a block at once, and hands over only the blocks that hold something to escape.
+/// `serde_json` looks at text a byte at a time, which is most of the cost of a long result.
 fn write_string(out: &mut Vec<u8>, text: &str) {
-    const BLOCK: usize = 128;
-    let is_special = |byte: &u8| (*byte < b' ') | (*byte == b'"') | (*byte == b'\\');
-    // Room for what follows too, so that a long text is not moved for a few closing bytes.
-    out.reserve(text.len() + BLOCK);
-    out.push(b'"');
-    let mut rest = text;
-    while !rest.is_empty() {
-        let block;
-        (block, rest) = rest.split_at(rest.floor_char_boundary(BLOCK));
-        // Without an early exit, the compiler makes this a few vector instructions.
-        if block
-            .as_bytes()
-            .iter()
-            .fold(false, |found, byte| found | is_special(byte))
-        {
-            let opening_quote = out.len();
-            write_value(out, block);
-            out.pop();
-            out.remove(opening_quote);
-        } else {
-            out.extend_from_slice(block.as_bytes());
-        }
-    }
-    out.push(b'"');
+    json_escape_simd::escape_into(text, out);
 }
 
 #[cfg(test)]
