@@ -1,6 +1,6 @@
 //! An ordinary component, as one would write it for any other host.
 
-#[allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
+#[allow(unsafe_code, clippy::all, clippy::undocumented_unsafe_blocks)]
 mod bindings {
     wit_bindgen::generate!({ generate_all });
 
