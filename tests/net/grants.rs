@@ -21,7 +21,10 @@ fn nothing_is_reached_until_the_line_in_the_refusal_is_run() {
     sandbox
         .cubby(["allow", "spy", "--net", &server.origin()])
         .ok();
-    assert_eq!(send(&mut sandbox.serve(), plan)["body"], "hello");
+    let mut client = sandbox.serve();
+    assert_eq!(send(&mut client, plan)["body"], "hello");
+    // The record is written just after the reply.
+    client.close();
     let log = sandbox.cubby(["log", "--json"]).ok();
     assert_has(&log, &format!("\"{}\"", server.origin()));
 }
