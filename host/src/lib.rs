@@ -26,3 +26,4 @@ pub mod bundled;
 pub mod disk;
 pub mod executor;
 pub mod random;
+pub mod web;

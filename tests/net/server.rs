@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread;
 
 use async_compression::tokio::bufread::{BrotliEncoder, GzipEncoder, ZlibEncoder, ZstdEncoder};
-use futures_util::FutureExt;
+use futures::FutureExt;
 use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt};
 

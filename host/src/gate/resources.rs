@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use futures_util::future::join_all;
+use futures::future::join_all;
 
 use super::audit::Method;
 use super::visit::Visit;

@@ -1,6 +1,6 @@
 //! Calling a tool, reading a resource and getting a prompt, round by round.
 
-use futures_util::FutureExt;
+use futures::FutureExt;
 use serde_json::value::RawValue;
 
 use super::error::Result;

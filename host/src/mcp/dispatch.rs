@@ -3,8 +3,8 @@
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
-use futures_util::future::{self, BoxFuture};
+use futures::FutureExt;
+use futures::future::{self, BoxFuture};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::client::Client;

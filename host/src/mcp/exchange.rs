@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use futures_util::FutureExt;
+use futures::FutureExt;
 use serde::Deserialize;
 
 use super::client::Client;

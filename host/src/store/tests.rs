@@ -5,8 +5,8 @@ use std::fs;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
-use futures_util::FutureExt;
-use futures_util::future::join_all;
+use futures::FutureExt;
+use futures::future::join_all;
 use tempfile::TempDir;
 
 use super::*;

@@ -1,7 +1,7 @@
 use std::num::NonZeroU32;
 use std::pin::Pin;
 
-use futures_util::FutureExt;
+use futures::FutureExt;
 
 use super::claim::Counter;
 use super::*;

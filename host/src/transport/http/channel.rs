@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::FutureExt;
+use futures::FutureExt;
 use http::StatusCode;
 
 use super::auth::Pass;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use futures_util::{FutureExt, future};
+use futures::{FutureExt, future};
 use http::{HeaderName, HeaderValue, StatusCode};
 
 use super::App;

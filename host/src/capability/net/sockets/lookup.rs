@@ -6,8 +6,8 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::vec;
 
-use futures_util::FutureExt;
-use futures_util::future::{MaybeDone, maybe_done};
+use futures::FutureExt;
+use futures::future::{MaybeDone, maybe_done};
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::sockets::ip_name_lookup::{self, ResolveAddressStream};
 use wasmtime_wasi::p2::bindings::sockets::network::{ErrorCode, IpAddress};

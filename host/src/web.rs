@@ -1,0 +1,31 @@
+//! The host's own requests, to addresses that the user named. A plugin's go through
+//! `capability::net`, which checks each against its grants.
+
+use std::io;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Limited};
+use reqwest::{Body, Client, ClientBuilder, Response, redirect};
+
+/// Chooses the cryptography of every TLS library in the process. Any number of calls are harmless.
+pub fn use_ring() {
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+/// With the system's roots and the usual proxy variables. It follows no redirect unless told to.
+/// Building one reads the roots from disk, so keep it.
+pub fn client() -> ClientBuilder {
+    use_ring();
+    Client::builder()
+        .user_agent(concat!("cubby/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none())
+        .connect_timeout(Duration::from_secs(10))
+        .read_timeout(Duration::from_secs(30))
+}
+
+/// The whole body, or an error once it is past `max_bytes`.
+pub async fn body(response: Response, max_bytes: usize) -> io::Result<Bytes> {
+    let body = Limited::new(Body::from(response), max_bytes);
+    Ok(body.collect().await.map_err(io::Error::other)?.to_bytes())
+}
