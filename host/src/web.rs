@@ -7,10 +7,19 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
 use reqwest::{Body, Client, ClientBuilder, Response, redirect};
+use rustls::crypto::CryptoProvider;
+
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but builds anywhere"
+)]
+pub fn cryptography() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
+}
 
 /// Chooses the cryptography of every TLS library in the process. Any number of calls are harmless.
 pub fn use_ring() {
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = cryptography().install_default();
 }
 
 /// With the system's roots and the usual proxy variables. It follows no redirect unless told to.

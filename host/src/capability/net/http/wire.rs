@@ -57,12 +57,7 @@ fn trust_system_roots() -> io::Result<TlsConnector> {
             "the system has no root certificates: install them, or name a file in SSL_CERT_FILE",
         ));
     }
-    #[expect(
-        deprecated,
-        reason = "ring has no post-quantum key exchange, but builds anywhere"
-    )]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let config = ClientConfig::builder_with_provider(provider)
+    let config = ClientConfig::builder_with_provider(crate::web::cryptography().into())
         .with_safe_default_protocol_versions()
         .map_err(io::Error::other)?
         .with_root_certificates(roots)
