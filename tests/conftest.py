@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 # Helpers that assert, so that their failures show the values too.
-pytest.register_assert_rewrite("servers", "tour")
+pytest.register_assert_rewrite("openid", "servers", "serving", "tour")
 
 
 def path_in(variable, what):

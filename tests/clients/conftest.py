@@ -1,12 +1,12 @@
 """A cubby that serves `conformance` and `finance`, on each transport."""
 
 import os
-import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from serving import Home, Server
 
 
 @pytest.fixture(scope="session")
@@ -37,23 +37,11 @@ def home(new_home):
 @pytest.fixture
 def endpoint(transport, binary, home):
     """A client's settings for `transport`, a parameter of the test: "stdio", "http" or "sse"."""
-    options = ["--home", str(home)]
     if transport == "stdio":
-        yield {"command": binary, "args": [*options, "serve"]}
+        yield {"command": binary, "args": ["--home", str(home), "serve"]}
         return
-    token = subprocess.check_output(
-        [binary, *options, "token", "create", "tester"], text=True
-    )
-    serve = [binary, *options, "serve", "--http", "0"]
-    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            origins = (re.search(r"(http://\S+)/mcp", line) for line in server.stderr)
-            origin = next(filter(None, origins))[1]
-            path = "/sse" if transport == "sse" else "/mcp"
-            yield {
-                "url": origin + path,
-                "headers": {"Authorization": f"Bearer {token.strip()}"},
-            }
-        finally:
-            server.terminate()
-            print(server.stderr.read())
+    home = Home(binary, home)
+    headers = {"Authorization": f"Bearer {home.token('tester')}"}
+    with Server(home) as server:
+        path = "/sse" if transport == "sse" else "/mcp"
+        yield {"url": server.origin + path, "headers": headers}

@@ -2,37 +2,18 @@
 
 import itertools
 import json
-import os
-import shutil
 import subprocess
 import threading
-from pathlib import Path
+
+import serving
 
 # Ends a server that hangs, so that a test fails instead of waiting for ever.
 DEADLINE = 300
 
 
-class Home:
-    def __init__(self, binary, folder):
-        self.binary, self.folder = binary, Path(folder)
-        self.command = [binary, "--home", self.folder]
-
-    def cubby(self, *arguments, stdin=""):
-        command = [*self.command, *arguments]
-        run = subprocess.run(command, input=stdin, capture_output=True, text=True)
-        assert run.returncode == 0, run.stderr
-        return run.stdout
-
-    def twin(self, folder):
-        """A home with this one's plugins and compiled code, and no data or grants."""
-        for part in ["plugins", "cache"]:
-            shutil.copytree(self.folder / part, folder / part, copy_function=os.link)
-        return Home(self.binary, folder)
-
+class Home(serving.Home):
     def configure(self, plugin, settings):
-        (self.folder / "cubby.toml").write_text(
-            f'[plugins.{plugin}]\nprefix = ""\n{settings}'
-        )
+        self.write_config(f'[plugins.{plugin}]\nprefix = ""\n{settings}')
 
 
 class Session:
