@@ -40,7 +40,7 @@ use crate::config::{Config, ConfigError, Home};
 use crate::executor;
 use crate::model::{Change, ListKind, Listing, PluginName};
 use crate::sandbox::Fault;
-use crate::store::Store;
+use crate::store::{self, Store};
 
 /// How long after start-up a list waits for plugins. The least patient clients give up at 30 s.
 const FIRST_LIST_WAIT: Duration = Duration::from_secs(20);
@@ -93,14 +93,11 @@ pub struct Catalog {
 
 impl Catalog {
     /// Reads `cubby.toml` and the cached listings. It compiles nothing and runs no plugin.
-    pub fn open(
-        home: Home,
-        store: Arc<dyn Store>,
-        selection: Selection,
-    ) -> Result<Arc<Self>, ConfigError> {
+    pub fn open(home: Home, selection: Selection) -> Result<Arc<Self>, ConfigError> {
         // Stamped before it is read, so that a save in between is noticed.
         let stamp = Stamp::of(&home.config_file).ok();
         let config = Arc::new(Config::load(&home)?);
+        let store = store::open(&home, &config);
         let home = Arc::new(home);
         let workshop = Arc::new(Workshop::new(home.clone(), config.limits.clone()));
         let settings = Settings {
@@ -216,6 +213,10 @@ impl Catalog {
 
     pub fn home(&self) -> &Home {
         &self.home
+    }
+
+    pub fn store(&self) -> &Arc<dyn Store> {
+        &self.store
     }
 
     /// Does the work that was put off so that a reply could leave first.

@@ -35,7 +35,7 @@ enum Action {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let approvals = Approvals::new(store::open(&home));
+        let approvals = Approvals::new(store::open(&home, &Config::load(&home)?));
         match self.action.unwrap_or(Action::List(self.format)) {
             Action::List(format) => list(&approvals.list().await?, &format)?,
             Action::Grant { id } => decide(&home, &approvals, &id, Status::Granted).await?,

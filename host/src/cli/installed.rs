@@ -13,11 +13,11 @@ use super::failure::Hint;
 use crate::catalog::{self, Catalog, Selection, Snapshot};
 use crate::config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
 use crate::model::{Listing, PluginName};
-use crate::store::{self, Store};
+use crate::store::Store;
 
 pub fn open(home: Home) -> anyhow::Result<(Arc<Catalog>, Arc<dyn Store>)> {
-    let store = store::open(&home);
-    let catalog = Catalog::open(home, store.clone(), Selection::default())?;
+    let catalog = Catalog::open(home, Selection::default())?;
+    let store = catalog.store().clone();
     Ok((catalog, store))
 }
 

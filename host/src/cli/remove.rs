@@ -20,7 +20,8 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let (config, store) = (Config::load(&home)?, store::open(&home));
+        let config = Config::load(&home)?;
+        let store = store::open(&home, &config);
         for plugin in &self.plugins {
             if store.has_entries(plugin.as_str()).await? {
                 let question = format!("Remove {plugin} and erase its stored state for good?");

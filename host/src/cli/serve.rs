@@ -10,13 +10,13 @@ use super::failure::Hint;
 use super::{ask, output, token};
 use crate::catalog::{self, Catalog, Selection};
 use crate::config::Home;
+use crate::executor;
 use crate::gate::Gate;
 use crate::mcp::Server;
 use crate::model::PluginName;
 use crate::transport::http::tokens::{DEFAULT_LIFETIME, Tokens};
 use crate::transport::http::{self, Auth};
 use crate::transport::stdio;
-use crate::{executor, store};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,12 +43,12 @@ impl Args {
         if let Some(only) = &self.only {
             warn_of_missing(only, &home);
         }
-        let store = store::open(&home);
         let selection = Selection {
             only: self.only.map(FromIterator::from_iter),
             read_only: self.read_only,
         };
-        let catalog = Catalog::open(home, store.clone(), selection)?;
+        let catalog = Catalog::open(home, selection)?;
+        let store = catalog.store().clone();
         catalog.watch();
         let server = Server::new(Gate::new(catalog, store));
         match listener {

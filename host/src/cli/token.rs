@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::failure::Hint;
 use super::output::{self, Format};
-use crate::config::Home;
+use crate::config::{Config, Home};
 use crate::store;
 use crate::transport::http::tokens::{DEFAULT_LIFETIME, Token, Tokens};
 
@@ -42,7 +42,7 @@ enum Action {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let tokens = Tokens::new(store::open(&home));
+        let tokens = Tokens::new(store::open(&home, &Config::load(&home)?));
         match self.action {
             Action::Create {
                 name,

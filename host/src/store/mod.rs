@@ -12,10 +12,10 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 
 pub use self::records::{Record, Records};
-use crate::config::Home;
+use crate::config::{Config, Home};
 
 /// The store of `home`. It touches no file until it is first used.
-pub fn open(home: &Home) -> Arc<dyn Store> {
+pub fn open(home: &Home, _config: &Config) -> Arc<dyn Store> {
     Arc::new(sqlite::Sqlite::new(&home.data))
 }
 

@@ -14,7 +14,7 @@ use super::*;
 fn fresh() -> (TempDir, Home, Arc<dyn Store>) {
     let folder = TempDir::new().unwrap();
     let home = Home::at(folder.path());
-    let store = open(&home);
+    let store = open(&home, &Config::default());
     (folder, home, store)
 }
 
@@ -70,7 +70,7 @@ async fn spaces_are_apart_and_erased_by_owner() {
     for (space, text) in spaces.iter().zip(["1", "2", "3"]) {
         store.commit(space, set("a", text)).await.unwrap();
     }
-    let other = open(&home);
+    let other = open(&home, &Config::default());
     assert_eq!(value(&*other, &spaces[1], "a").await.unwrap(), "2");
     store.erase("notes").await.unwrap();
     let left = join_all(spaces.iter().map(|space| value(&*other, space, "a"))).await;
@@ -100,7 +100,7 @@ async fn versions_never_repeat() {
     let (_folder, home, _) = fresh();
     let mut versions = BTreeSet::new();
     for _ in 0..3 {
-        let store = open(&home);
+        let store = open(&home, &Config::default());
         store.commit(&notes(), set("a", "")).await.unwrap();
         assert!(versions.insert(store.get(&notes(), "a").await.unwrap().unwrap().version));
         store.erase("notes").await.unwrap();
@@ -181,7 +181,7 @@ async fn stores_that_start_at_once_lose_no_update() {
             other => break other.unwrap(),
         }
     };
-    join_all((0..16).map(|_| increment(open(&home)))).await;
+    join_all((0..16).map(|_| increment(open(&home, &Config::default())))).await;
     assert_eq!(value(&*store, &notes(), "n").await.unwrap().len(), 16);
 }
 
@@ -190,7 +190,7 @@ async fn a_newer_format_is_refused() {
     let (_folder, home, store) = fresh();
     store.commit(&notes(), set("a", "")).await.unwrap();
     raw(&home).pragma_update(None, "user_version", 2).unwrap();
-    let error = open(&home)
+    let error = open(&home, &Config::default())
         .get(&notes(), "a")
         .await
         .unwrap_err()
@@ -223,7 +223,7 @@ async fn only_the_owner_can_read_the_data() {
 #[tokio::test]
 async fn a_lock_excludes_others_and_a_cancelled_wait_holds_nothing() {
     let (_folder, home, store) = fresh();
-    let other = open(&home);
+    let other = open(&home, &Config::default());
     let held = store.lock("notes", "a").await.unwrap();
     for store in [&store, &other] {
         assert!(store.try_lock("notes", "a").await.unwrap().is_none());
@@ -239,7 +239,7 @@ async fn a_lock_excludes_others_and_a_cancelled_wait_holds_nothing() {
 #[tokio::test]
 async fn a_long_queue_in_one_process_does_not_starve_another() {
     let (_folder, home, store) = fresh();
-    let (other, turns) = (open(&home), AtomicU32::new(0));
+    let (other, turns) = (open(&home, &Config::default()), AtomicU32::new(0));
     let take_turn = async |store: &dyn Store| {
         let _held = store.lock("notes", "a").await.unwrap();
         let turn = turns.load(Ordering::Relaxed);
