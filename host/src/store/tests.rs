@@ -253,13 +253,3 @@ async fn a_long_queue_in_one_process_does_not_starve_another() {
     assert!(crowd.is_sorted(), "{crowd:?}");
     assert!(lone < 3, "{lone}");
 }
-
-#[cfg(unix)]
-#[tokio::test]
-async fn lock_files_do_not_pile_up() {
-    let (_folder, home, store) = fresh();
-    let locks = home.data.join("locks");
-    crate::disk::open_private(&locks.join("left-by-a-crash")).unwrap();
-    drop(store.lock("notes", "a").await.unwrap());
-    assert_eq!(fs::read_dir(locks).unwrap().count(), 0);
-}

@@ -29,7 +29,7 @@ impl Sqlite {
         Self {
             readers: Mutex::default(),
             writer: Writer::new(path.clone()),
-            locks: FileLocks::new(data.join("locks")),
+            locks: FileLocks::new(data.join("named.lock")),
             path,
         }
     }
