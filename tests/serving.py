@@ -121,8 +121,11 @@ class Client:
         return self._http.post(**self.request(method, **params))
 
     def reply(self, method, /, **params):
+        return self.parse(self.post(method, **params))
+
+    @staticmethod
+    def parse(response):
         """The JSON-RPC response, which is the last event if there is a stream."""
-        response = self.post(method, **params)
         if response.headers["content-type"] != "text/event-stream":
             return response.json()
         return json.loads(re.findall(r"^data: (.*)", response.text, re.MULTILINE)[-1])

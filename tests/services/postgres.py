@@ -6,6 +6,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -140,13 +141,21 @@ class Postgres:
         return done.stdout
 
 
-@pytest.fixture(scope="module")
-def postgres():
-    """A running server. A test that stops it must start it again."""
+@contextmanager
+def running():
     # Not under pytest's own folder, which the server's user may not enter.
     with tempfile.TemporaryDirectory(prefix="cubby-postgres-") as folder:
         server = Postgres(Path(folder))
         server.start()
+        try:
+            yield server
+        finally:
+            if server.is_running():
+                server.stop()
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    """A running server. A test that stops it must start it again."""
+    with running() as server:
         yield server
-        if server.is_running():
-            server.stop()
