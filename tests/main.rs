@@ -15,4 +15,5 @@ mod files;
 mod gate;
 mod mcp;
 mod net;
+mod operation;
 mod reload;

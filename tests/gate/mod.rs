@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 /// A home with the puppet, and `settings` in its table.
-fn puppet(settings: &str) -> Sandbox {
+pub fn puppet(settings: &str) -> Sandbox {
     Sandbox::new()
         .install("puppet")
         .config(format!("[plugins.puppet]\n{settings}"))
@@ -24,7 +24,7 @@ fn puppet(settings: &str) -> Sandbox {
 
 /// The puppet's account of what it saw, given that the call succeeded.
 #[track_caller]
-fn report(result: &Value) -> Value {
+pub fn report(result: &Value) -> Value {
     assert_ne!(result["isError"], true, "{result}");
     parse(&result["content"][0]["text"])
 }
@@ -36,7 +36,7 @@ fn parse(text: &Value) -> Value {
 
 /// What `cubby log` prints with `args`.
 #[track_caller]
-fn records(sandbox: &Sandbox, args: &[&str]) -> Vec<Value> {
+pub fn records(sandbox: &Sandbox, args: &[&str]) -> Vec<Value> {
     let lines = sandbox.cubby([&["log", "--json"], args].concat()).ok();
     lines
         .lines()
@@ -57,7 +57,7 @@ fn cancel(client: &Client, id: u64) {
 }
 
 /// A question for the puppet's `ask`.
-fn elicitation(key: &str, message: &str) -> Value {
+pub fn elicitation(key: &str, message: &str) -> Value {
     let schema = json!({"type": "object", "properties": {}});
     json!([key, "elicit", {"message": message, "requestedSchema": schema}])
 }

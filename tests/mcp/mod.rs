@@ -1,6 +1,6 @@
 //! The protocol and its transports.
 
-mod auth;
+pub mod auth;
 mod http;
 mod kept;
 mod notifications;
@@ -37,16 +37,16 @@ fn fixtures(toml: &str) -> Sandbox {
     sandbox
 }
 
-fn call(tool: &str, arguments: Value) -> Value {
+pub fn call(tool: &str, arguments: Value) -> Value {
     json!({ "name": tool, "arguments": arguments })
 }
 
-fn request(id: impl Into<Value>, method: &str, params: Value) -> Value {
+pub fn request(id: impl Into<Value>, method: &str, params: Value) -> Value {
     json!({ "jsonrpc": "2.0", "id": id.into(), "method": method, "params": params })
 }
 
 /// A call that takes the lock `count`, reports progress, and then waits for an hour.
-fn hanging_call() -> Value {
+pub fn hanging_call() -> Value {
     let mut params = call("puppet_act", json!({ "count": "lock", "hang": true }));
     params["_meta"] = json!({ "progressToken": "hang" });
     params
@@ -57,7 +57,7 @@ fn call_after_hang() -> Value {
     call("puppet_act", json!({ "count": "lock" }))
 }
 
-fn accept(content: Value) -> Value {
+pub fn accept(content: Value) -> Value {
     json!({ "action": "accept", "content": content })
 }
 
@@ -84,7 +84,7 @@ fn advised_arguments(text: &str) -> Value {
 }
 
 #[track_caller]
-fn assert_mentions(text: impl ToString, expected: &str) {
+pub fn assert_mentions(text: impl ToString, expected: &str) {
     let text = text.to_string();
     assert!(text.contains(expected), "no {expected:?} in {text}");
 }

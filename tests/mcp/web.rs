@@ -27,7 +27,7 @@ impl Server {
                 stderr
                     .split_once("Listening on http://")?
                     .1
-                    .split_once("/mcp\n")?
+                    .split_once("/mcp")?
                     .0
                     .to_owned(),
             )
@@ -162,6 +162,10 @@ impl Response {
     pub fn json(self) -> Value {
         assert_eq!(self.headers["content-type"], "application/json");
         serde_json::from_reader(self.body).unwrap()
+    }
+
+    pub fn text(self) -> String {
+        std::io::read_to_string(self.body).unwrap()
     }
 
     #[track_caller]

@@ -63,6 +63,7 @@ impl context::Host for Capabilities {
     }
 
     fn meta(&mut self) -> Result<Option<String>> {
+        self.trail.saw_meta();
         Ok(self
             .of_request(|request| request.meta.as_ref())
             .map(ToString::to_string))

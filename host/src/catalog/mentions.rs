@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Plugin;
 use super::served::served_name;
+use crate::config::Cache;
 use crate::model::{Effect, Tool};
 
 /// Whether `entries` has the tool, by the plugin's own name for it or as it is served.
@@ -43,6 +44,11 @@ pub(super) fn approval_rule<'a>(
     }
     for entry in config.describe.keys().filter(is_no_own_name) {
         warn("describe", entry, "that describes nothing");
+    }
+    if let Some(Cache::Tools(lifetimes)) = &config.cache {
+        for entry in lifetimes.keys().filter(is_no_own_name) {
+            warn("cache", entry, "that caches nothing");
+        }
     }
     move |tool| {
         gates_all

@@ -1,5 +1,6 @@
 //! The plugins folder and `cubby.toml`, as a snapshot that is swapped whole when either changes.
 
+mod caching;
 mod folder;
 mod loader;
 mod mentions;
@@ -26,6 +27,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast};
 use tokio::time::Instant;
 
+pub use caching::Caching;
 pub use folder::{digest, files};
 pub use plugin::Plugin;
 pub use served::{ServedPrompt, ServedTool};
@@ -166,6 +168,11 @@ impl Catalog {
             .await;
         }
         self.current()
+    }
+
+    /// Whether any file has no verdict yet.
+    pub fn is_loading(&self) -> bool {
+        self.progress.borrow().unknown > 0
     }
 
     pub fn snapshot(&self) -> Arc<Snapshot> {

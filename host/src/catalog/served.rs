@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::value::RawValue;
 
-use super::Plugin;
+use super::{Caching, Plugin};
 use crate::model::{PluginName, Prompt, Stop, Tool};
 use crate::schema::Schema;
 
@@ -17,6 +17,9 @@ pub struct ServedTool {
     pub name: String,
     pub plugin: Arc<Plugin>,
     pub needs_approval: bool,
+    pub caching: Caching,
+    /// Of the snapshot that serves it.
+    pub generation: u64,
     pub(super) index: usize,
 }
 

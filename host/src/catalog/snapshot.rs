@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::folder::Stamp;
 use super::served::{self, Directory, ServedPrompt, ServedTool, served_name};
-use super::{Plugin, mentions};
+use super::{Plugin, caching, mentions};
 use crate::config::Config;
 use crate::model::{Effect, Link, PluginName, Stop, Tool};
 
@@ -69,6 +69,7 @@ impl Snapshot {
         for plugin in plugins.values() {
             let listing = &plugin.listing;
             let needs_approval = mentions::approval_rule(plugin, &mut conflicts);
+            let caching = caching::rule(plugin);
             for (index, tool) in listing.tools.iter().enumerate() {
                 match (
                     served_name(plugin, "tool", &tool.label.name),
@@ -77,6 +78,8 @@ impl Snapshot {
                     (Ok(name), None) => tools.push(ServedTool {
                         name,
                         needs_approval: needs_approval(tool),
+                        caching: caching(tool, needs_approval(tool)),
+                        generation,
                         plugin: plugin.clone(),
                         index,
                     }),

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::fmt;
 use std::process::ExitCode;
 
+use super::logging;
 use super::output::{self, ClosedPipe};
 
 /// Adds the next step to an error.
@@ -43,7 +44,11 @@ pub fn report(error: &anyhow::Error) -> ExitCode {
     if error.is::<ClosedPipe>() {
         return ExitCode::SUCCESS;
     }
-    output::note(describe(error));
+    if logging::is_json() {
+        tracing::error!("{}", describe(error).trim_start_matches("error: "));
+    } else {
+        output::note(describe(error));
+    }
     ExitCode::FAILURE
 }
 

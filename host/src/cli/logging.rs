@@ -1,6 +1,7 @@
 //! cubby's own log, on stderr.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use tracing::{Event, Level, Subscriber};
 use tracing_subscriber::filter::Targets;
@@ -11,9 +12,26 @@ use tracing_subscriber::registry::LookupSpan;
 
 use super::output;
 
+/// The target of what cubby says at any level.
+pub const NOTES: &str = "cubby::notes";
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+static FORMAT: OnceLock<Format> = OnceLock::new();
+
+/// Whether every line on stderr has to be JSON.
+pub fn is_json() -> bool {
+    FORMAT.get() == Some(&Format::Json)
+}
+
 /// `CUBBY_LOG` is cubby's level, such as `debug`. Libraries only ever warn: below that they
 /// log headers, which can hold credentials.
-pub fn to_stderr() {
+pub fn to_stderr(format: Format) {
     let level = std::env::var("CUBBY_LOG").ok();
     let level = level.and_then(|level| level.parse().ok());
     let level = level.unwrap_or(Level::WARN);
@@ -23,11 +41,18 @@ pub fn to_stderr() {
     let lines = tracing_subscriber::fmt::layer()
         // Reporting that stderr is closed would write to it, and panic.
         .log_internal_errors(false)
-        .event_format(Plain)
         .with_writer(std::io::stderr);
+    let (filter, lines) = match FORMAT.get_or_init(|| format) {
+        Format::Text => (filter, lines.event_format(Plain).boxed()),
+        Format::Json => {
+            std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+            let lines = lines.json().flatten_event(true).with_target(false);
+            (filter.with_target(NOTES, Level::INFO), lines.boxed())
+        }
+    };
     tracing_subscriber::registry()
-        .with(filter)
         .with(lines)
+        .with(filter)
         .init();
 }
 

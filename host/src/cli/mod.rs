@@ -114,7 +114,10 @@ impl Command {
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    logging::to_stderr();
+    logging::to_stderr(match &cli.command {
+        Command::Serve(args) => args.log_format,
+        _ => logging::Format::Text,
+    });
     Home::resolve(cli.home)
         .map_err(anyhow::Error::from)
         .and_then(|home| cli.command.run(home))

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 
 use serde::Serialize;
 
+use super::logging::{self, NOTES};
 use crate::model::text::{escape, escape_json};
 
 #[derive(clap::Args)]
@@ -44,11 +45,17 @@ pub fn json_line(value: &impl Serialize) -> anyhow::Result<()> {
 
 /// Prints lines on stderr: news for the person, apart from the command's result.
 pub fn note(text: impl Display) {
+    if logging::is_json() {
+        return tracing::info!(target: NOTES, "{text}");
+    }
     // There is nowhere left to report a failure.
     let _ = writeln!(io::stderr(), "{}", lines(&text.to_string()));
 }
 
 pub fn warn(text: impl Display) {
+    if logging::is_json() {
+        return tracing::warn!(target: NOTES, "{text}");
+    }
     note(format_args!("warning: {}", indented(&text.to_string())));
 }
 

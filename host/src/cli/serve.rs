@@ -7,11 +7,12 @@ use std::sync::Arc;
 use anyhow::{Context, anyhow};
 
 use super::failure::Hint;
-use super::{ask, output, token};
+use super::{ask, logging, output, token};
 use crate::catalog::{self, Catalog, Selection};
 use crate::config::Home;
 use crate::executor;
 use crate::gate::Gate;
+use crate::gate::telemetry::{Metrics, Telemetry, Traces};
 use crate::mcp::Server;
 use crate::model::PluginName;
 use crate::transport::http::tokens::{DEFAULT_LIFETIME, Tokens};
@@ -32,6 +33,15 @@ pub struct Args {
     /// Serve only the tools that read
     #[arg(long)]
     read_only: bool,
+    /// How lines on stderr are written
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        env = "CUBBY_LOG_FORMAT",
+        default_value = "text",
+        ignore_case = true
+    )]
+    pub log_format: logging::Format,
 }
 
 impl Args {
@@ -50,9 +60,13 @@ impl Args {
         let catalog = Catalog::open(home, selection)?;
         let store = catalog.store().clone();
         catalog.watch();
-        let server = Server::new(Gate::new(catalog, store));
+        let server = Server::new(Gate::with_telemetry(
+            catalog,
+            store,
+            telemetry(listener.is_some()),
+        ));
         match listener {
-            Some(listener) => serve_http(listener, server, self.no_auth)?,
+            Some(listener) => serve_http(listener, server.clone(), self.no_auth)?,
             None => {
                 if ask::has_terminal() {
                     output::note(
@@ -62,8 +76,21 @@ impl Args {
                 stdio::serve(&server).context("can't read stdin")?;
             }
         }
+        if let Some(traces) = server.gate().traces() {
+            traces.finish();
+        }
         Ok(ExitCode::SUCCESS)
     }
+}
+
+fn telemetry(is_http: bool) -> Telemetry {
+    // On stdio, the variables are those of the client.
+    let traces = Traces::from_env(is_http).unwrap_or_else(|error| {
+        output::warn(format_args!("no traces are sent: {error}"));
+        None
+    });
+    let metrics = is_http.then(Metrics::default);
+    Telemetry { metrics, traces }
 }
 
 /// Not an error, since the plugin is served if it is added later.
@@ -131,7 +158,13 @@ async fn introduce(tokens: &Tokens, mut address: SocketAddr) -> anyhow::Result<(
     if !tokens.list().await?.is_empty() {
         return Ok(());
     }
-    let Some((secret, made)) = tokens.create_first("default", DEFAULT_LIFETIME).await? else {
+    // A log in JSON is one that is collected, and no place for a token.
+    let first = if logging::is_json() {
+        None
+    } else {
+        tokens.create_first("default", DEFAULT_LIFETIME).await?
+    };
+    let Some((secret, made)) = first else {
         output::warn(
             "no token is valid, so no client can connect. To make one, run: cubby token create NAME",
         );

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use bytesize::{GIB, KIB, TIB};
 use toml::de::DeTable;
 
+use super::operation::{cache, operation};
 use super::path::user_home;
 use super::reader::{Field, Result, Table};
 use super::units::{duration, rate, size};
@@ -55,6 +56,7 @@ fn limits(table: &mut Table<'_>) -> Result<Limits> {
         ("http_body_size", &mut to.http_body_size, IN_MEMORY),
         ("printed_size", &mut to.printed_size, IN_MEMORY),
         ("inline_result_size", &mut to.inline_result_size, IN_MEMORY),
+        ("result_cache_size", &mut to.result_cache_size, IN_MEMORY),
         ("plugin_size", &mut to.plugin_size, IN_MEMORY),
         ("state_size", &mut to.state_size, ON_DISK),
         ("file_writes", &mut to.file_writes, ON_DISK),
@@ -89,6 +91,7 @@ fn http(table: &mut Table<'_>) -> Result<HttpConfig> {
     table.set("origins", &mut to.origins, |f| f.list(web_origin))?;
     table.set("hosts", &mut to.hosts, |f| f.list(host))?;
     table.set("sessions", &mut to.sessions, |f| f.count(1..=10_000_000))?;
+    to.operation = operation(table)?;
     Ok(to)
 }
 
@@ -164,6 +167,7 @@ fn plugin(table: &mut Table<'_>, folder: &Path) -> Result<PluginConfig> {
         timeout: table.get("timeout", duration)?,
         memory: table.get("memory", |f| size(f, MEMORY))?,
         prefix: table.get("prefix", prefix)?,
+        cache: table.get("cache", cache)?,
         quota: quota(table)?,
         ..to
     })

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::time::SystemTime;
 use std::{fmt, fs};
 
 use serde::{Deserialize, Serialize};
@@ -83,6 +84,11 @@ impl Secrets {
         }
         names.sort();
         Ok(names)
+    }
+
+    /// When a secret was last set or removed.
+    pub fn last_change(&self) -> Option<SystemTime> {
+        fs::metadata(&self.folder).ok()?.modified().ok()
     }
 
     fn file(&self, name: &SecretName) -> PathBuf {

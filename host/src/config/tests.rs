@@ -60,6 +60,7 @@ fn every_key_outside_a_plugin_reaches_its_setting() {
         plugin_size: 6,
         state_size: 7,
         file_writes: 0,
+        result_cache_size: 20,
         json_depth: 8,
         calls: 9,
         calls_per_plugin: 10,
@@ -71,6 +72,11 @@ fn every_key_outside_a_plugin_reaches_its_setting() {
         origins: vec!["https://app.example.com".into()],
         hosts: vec!["mcp.example.com".into()],
         sessions: 13,
+        operation: Operation {
+            metrics: MetricsReaders::Tokens(vec!["scraper".into()]),
+            drain_delay: Duration::from_secs(21),
+            drain_timeout: Duration::from_secs(22),
+        },
     };
     let audit = AuditConfig {
         enabled: false,
@@ -119,6 +125,9 @@ fn every_key_of_a_plugin_reaches_its_setting() {
         timeout: Some(Duration::from_millis(500)),
         memory: Some(64 << 20),
         prefix: Some(String::new()),
+        cache: Some(Cache::Tools(
+            [("search".into(), Duration::from_secs(23))].into(),
+        )),
         quota: quota(10, 60, 2),
         tools: [("search".into(), quota(5, 1, 0))].into(),
     };

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{CredentialRule, NetRule, Template};
+use super::{Cache, CredentialRule, NetRule, Operation, Template};
 use crate::model::PluginName;
 
 const MIB: u64 = 1 << 20;
@@ -32,6 +32,7 @@ pub struct Limits {
     pub printed_size: u64,
     /// The text of a result past which it is kept and read in parts.
     pub inline_result_size: u64,
+    pub result_cache_size: u64,
     pub json_depth: u32,
     pub calls: u32,
     pub calls_per_plugin: u32,
@@ -59,6 +60,7 @@ impl Default for Limits {
             http_body_size: 32 * MIB,
             printed_size: 8 * MIB,
             inline_result_size: 2 * MIB,
+            result_cache_size: 64 * MIB,
             json_depth: 128,
             calls: 256,
             calls_per_plugin: 64,
@@ -96,6 +98,7 @@ pub struct HttpConfig {
     /// Names that the server answers to, beside its own address and `localhost`.
     pub hosts: Vec<String>,
     pub sessions: u32,
+    pub operation: Operation,
 }
 
 impl Default for HttpConfig {
@@ -104,6 +107,7 @@ impl Default for HttpConfig {
             origins: Vec::new(),
             hosts: Vec::new(),
             sessions: 10_000,
+            operation: Operation::default(),
         }
     }
 }
@@ -147,6 +151,7 @@ pub struct PluginConfig {
     pub timeout: Option<Duration>,
     pub memory: Option<u64>,
     pub prefix: Option<String>,
+    pub cache: Option<Cache>,
     pub quota: Quota,
     /// The tables `[plugins.NAME.tools.TOOL]`.
     pub tools: BTreeMap<String, Quota>,

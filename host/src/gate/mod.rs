@@ -5,12 +5,14 @@ mod addresses;
 mod admission;
 pub mod approval;
 pub mod audit;
+mod cache;
 pub mod needs;
 mod prompts;
 mod questions;
 mod reply;
 mod resources;
 mod routes;
+pub mod telemetry;
 mod tools;
 mod visit;
 
@@ -20,8 +22,10 @@ pub use self::addresses::held_label;
 use self::admission::Admission;
 use self::approval::Approvals;
 use self::audit::Audit;
+use self::cache::Cache;
 pub use self::questions::{APPROVAL_KEY, ROOTS_KEY};
 use self::routes::Routes;
+use self::telemetry::Telemetry;
 use crate::catalog::{Catalog, Snapshot};
 use crate::store::Store;
 
@@ -31,16 +35,28 @@ pub struct Gate {
     admission: Admission,
     approvals: Approvals,
     audit: Audit,
+    cache: Cache,
     routes: Routes,
+    telemetry: Telemetry,
 }
 
 impl Gate {
     pub fn new(catalog: Arc<Catalog>, store: Arc<dyn Store>) -> Arc<Self> {
+        Self::with_telemetry(catalog, store, Telemetry::default())
+    }
+
+    pub fn with_telemetry(
+        catalog: Arc<Catalog>,
+        store: Arc<dyn Store>,
+        telemetry: Telemetry,
+    ) -> Arc<Self> {
         Arc::new(Self {
             admission: Admission::default(),
             approvals: Approvals::new(store.clone()),
             audit: Audit::new(catalog.home()),
+            cache: Cache::new(store.clone()),
             routes: Routes::default(),
+            telemetry,
             catalog,
             store,
         })
@@ -52,6 +68,10 @@ impl Gate {
 
     pub fn store(&self) -> &Arc<dyn Store> {
         &self.store
+    }
+
+    pub fn traces(&self) -> Option<&telemetry::Traces> {
+        self.telemetry.traces.as_ref()
     }
 
     /// Does the work that was put off so that a reply could leave first.

@@ -6,7 +6,7 @@ use super::approval::{self, Subject, Verdict};
 use super::audit::{Method, Outcome};
 use super::visit::Visit;
 use super::{Gate, questions};
-use crate::catalog::ServedTool;
+use crate::catalog::{Caching, ServedTool};
 use crate::model::{Output, Request, Stop};
 
 impl Gate {
@@ -84,6 +84,21 @@ async fn call(
 }
 
 async fn run(
+    visit: &mut Visit<'_>,
+    tool: &ServedTool,
+    arguments: &RawValue,
+) -> Result<Output, Stop> {
+    let gate = visit.gate;
+    match tool.caching {
+        Caching::None => run_plugin(visit, tool, arguments).await,
+        Caching::Kept(lifetime) => {
+            Box::pin(gate.read_through_cache(visit, tool, arguments, lifetime)).await
+        }
+        Caching::Outdates => Box::pin(gate.write_past_cache(visit, tool, arguments)).await,
+    }
+}
+
+pub(super) async fn run_plugin(
     visit: &mut Visit<'_>,
     served: &ServedTool,
     arguments: &RawValue,

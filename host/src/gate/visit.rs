@@ -10,6 +10,7 @@ use serde_json::value::to_raw_value;
 use super::admission::{Claim, Permit};
 use super::audit::{ApprovalMark, Method, Outcome, PluginLog, Record};
 use super::reply::Reply;
+use super::telemetry::Ending;
 use super::{Gate, needs, questions};
 use crate::catalog::{Call, Plugin};
 use crate::config::Config;
@@ -22,7 +23,8 @@ pub struct Visit<'a> {
     pub config: &'a Config,
     pub request: &'a Request,
     pub approval: Option<ApprovalMark>,
-    gate: &'a Gate,
+    pub is_cached: bool,
+    pub gate: &'a Gate,
     plugin: &'a Plugin,
     /// The request as the plugin may see it.
     shown: Cow<'a, Request>,
@@ -49,6 +51,7 @@ impl<'a> Visit<'a> {
             config,
             request,
             approval: None,
+            is_cached: false,
             gate,
             plugin,
             shown: questions::without_the_hosts(request),
@@ -187,14 +190,28 @@ impl<'a> Visit<'a> {
         })
     }
 
-    fn write_record(&mut self) {
+    fn ending(&self, took: Duration) -> Ending<'_> {
+        Ending {
+            request: self.request,
+            plugin: &self.plugin.name,
+            method: self.method,
+            name: self.name,
+            outcome: self.outcome,
+            took,
+            is_cached: self.is_cached,
+            was_refused: !self.refusals(self.outcome != Outcome::Ok).is_empty(),
+        }
+    }
+
+    fn write_record(&mut self, took: Duration) {
         let (audit, settings) = (&self.gate.audit, &self.config.audit);
         let refusals = self.refusals(self.outcome != Outcome::Ok);
         let (id, caller) = (self.request.id.to_string(), self.request.caller.to_string());
         let plugin = self.plugin;
         let mut record = Record {
             name: self.name.map(Cow::from),
-            micros: self.started.elapsed().as_micros() as u64,
+            micros: took.as_micros() as u64,
+            cached: self.is_cached,
             refusals: refusals.into_iter().map(action_for_log).collect(),
             approval: self.approval.take(),
             arguments: self.arguments.take(),
@@ -226,8 +243,12 @@ impl<'a> Visit<'a> {
 
 impl Drop for Visit<'_> {
     fn drop(&mut self) {
+        let (gate, took) = (self.gate, self.started.elapsed());
+        if gate.telemetry.is_on() {
+            gate.telemetry.observe(&self.ending(took), &gate.catalog);
+        }
         if self.config.audit.enabled {
-            self.write_record();
+            self.write_record(took);
             // No reply follows these, and so no `settle`.
             if self.outcome == Outcome::Cancelled || self.request.in_task {
                 self.gate.audit.flush();

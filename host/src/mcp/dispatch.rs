@@ -91,10 +91,13 @@ impl Server {
             log_id: RequestId::next(),
             params: request.params,
         };
+        let server = self.clone();
         let started = executor::start(async move {
-            let outcome = AssertUnwindSafe(exchange.serve(&request.method))
-                .catch_unwind()
-                .await;
+            let outcome = tokio::select! {
+                biased;
+                outcome = AssertUnwindSafe(exchange.serve(&request.method)).catch_unwind() => outcome,
+                error = server.stopped() => Ok(Err(error)),
+            };
             outcome
                 .unwrap_or_else(|_| Err(RpcError::panicked(exchange.log_id)))
                 .unwrap_or_else(|error| Reply::error(Some(&exchange.id), &error))
@@ -105,8 +108,9 @@ impl Server {
         };
         let registered =
             registration.map(|(session, id)| session.clone().register(id, task.abort_handle()));
+        let working = self.work().token();
         Handled::Running(Box::pin(async move {
-            let _registered = registered;
+            let _held = (registered, working);
             task.await.ok()
         }))
     }

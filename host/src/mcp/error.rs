@@ -89,7 +89,7 @@ impl RpcError {
         Self::new(INVALID_PARAMS, message)
     }
 
-    pub(super) fn internal(message: impl Display) -> Self {
+    pub fn internal(message: impl Display) -> Self {
         Self::new(INTERNAL_ERROR, message)
     }
 

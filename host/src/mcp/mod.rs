@@ -17,6 +17,7 @@ mod questions;
 mod revision;
 mod seal;
 mod session;
+mod shutdown;
 mod subscriptions;
 mod tasks;
 mod wire;
@@ -24,8 +25,6 @@ mod work;
 mod workspace;
 
 use std::sync::Arc;
-
-use tokio_util::sync::CancellationToken;
 
 pub use dispatch::{Handled, Pending};
 pub use error::{RpcError, Verdict};
@@ -46,7 +45,7 @@ pub struct Server {
     lists: lists::Lists,
     seal: seal::Seal,
     tasks: tasks::Tasks,
-    closing: CancellationToken,
+    shutdown: shutdown::Shutdown,
 }
 
 /// Who sent a message, and how to reach them.
@@ -83,7 +82,7 @@ impl Server {
             lists: lists::Lists::default(),
             seal: seal::Seal::new(gate.store().clone()),
             tasks: tasks::Tasks::new(gate.clone()),
-            closing: CancellationToken::new(),
+            shutdown: shutdown::Shutdown::default(),
             gate,
         })
     }
@@ -104,14 +103,5 @@ impl Server {
             return snapshot;
         }
         self.gate.catalog().loaded().await
-    }
-
-    /// Ends the requests that would otherwise stay open for ever.
-    pub fn close(&self) {
-        self.closing.cancel();
-    }
-
-    pub async fn closed(&self) {
-        self.closing.cancelled().await;
     }
 }

@@ -86,7 +86,10 @@ impl Exchange {
             },
         );
         let relay = relay(&mut changes, &filter, &self.peer, Some(&self.id));
-        self.server.closing.run_until_cancelled(relay).await;
+        tokio::select! {
+            () = relay => {}
+            () = self.server.closed() => {}
+        }
         let id = serde_json::to_value(&self.id).map_err(RpcError::internal)?;
         let meta = Object::from_iter([(SUBSCRIPTION_ID.to_owned(), id)]);
         Ok(self.reply_as("complete", Some(&meta), |_| {}))

@@ -92,6 +92,8 @@ pub struct TrailLog {
     pub printed: Vec<u8>,
     /// Whether the plugin trapped, so that its error holds internals such as a panic's message.
     pub crashed: bool,
+    /// Whether the plugin read the request's `_meta`, so that its result may depend on it.
+    pub saw_meta: bool,
     /// How many notes were left out because there were too many of their kind.
     pub omitted: u64,
 }
@@ -142,6 +144,10 @@ impl Trail {
 
     pub fn crashed(&self) {
         self.0.lock().crashed = true;
+    }
+
+    pub fn saw_meta(&self) {
+        self.0.lock().saw_meta = true;
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&TrailLog) -> T) -> T {

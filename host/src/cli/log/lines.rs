@@ -28,10 +28,13 @@ impl Line for Record<'_> {
     fn describe(&self) -> String {
         let what = format!(
             "{} {}",
-            word(self.method),
+            self.method.name(),
             self.name.as_ref().unwrap_or(&self.plugin)
         );
         let mut text = heading(&self.facts(), &what) + "  " + &duration(self.micros);
+        if self.cached {
+            text += "  cached";
+        }
         add(&mut text, "reached", &self.hosts);
         add(&mut text, "changed", &self.files);
         add(&mut text, "refused", &self.refusals);
@@ -107,7 +110,7 @@ fn heading(facts: &Facts<'_>, what: &str) -> String {
     } = facts;
     one_line(&format!(
         "{time:.0}  {id}  {caller}  {what}  {}",
-        word(outcome)
+        outcome.name()
     ))
 }
 

@@ -32,6 +32,11 @@ pub struct Busy {
 }
 
 impl Admission {
+    /// How many calls run, and how many wait.
+    pub fn census(&self) -> (usize, usize) {
+        self.slots.lock().census()
+    }
+
     /// Ready at once unless the call has to wait.
     pub async fn admit(&self, claim: Claim) -> Result<Permit<'_>, Busy> {
         if !claim.rates.is_empty() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use tokio::sync::oneshot;
 
-use super::claim::{Claim, Counter};
+use super::claim::{Claim, Counter, Kind};
 use crate::model::{Caller, PluginName};
 
 #[derive(Default)]
@@ -32,6 +32,13 @@ impl Slots {
     pub fn obstacle<'c>(&self, claim: &'c Claim) -> Option<&'c Counter> {
         let is_full = |(counter, most): &&(Counter, u32)| self.count(counter) >= *most;
         claim.slots.iter().find(is_full).map(|(counter, _)| counter)
+    }
+
+    /// How many calls run, and how many wait.
+    pub fn census(&self) -> (usize, usize) {
+        let running = [Kind::Call, Kind::Task].map(|kind| self.count(&Counter::All(kind)) as usize);
+        let waiting = self.lanes.iter().map(|lane| lane.waiters.len());
+        (running.iter().sum(), waiting.sum())
     }
 
     pub fn take(&mut self, claim: &Claim) {

@@ -25,6 +25,9 @@ pub struct Record<'a> {
     pub name: Option<Cow<'a, str>>,
     pub outcome: Outcome,
     pub micros: u64,
+    /// Whether the result came from the cache, and the plugin did not run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub cached: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub hosts: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -62,6 +65,7 @@ impl<'a> Record<'a> {
             name: None,
             outcome,
             micros: 0,
+            cached: false,
             hosts: Vec::new(),
             files: Vec::new(),
             refusals: Vec::new(),
@@ -85,6 +89,28 @@ pub enum Method {
     Approval,
 }
 
+impl Method {
+    pub const ALL: [Self; 6] = [
+        Self::Tool,
+        Self::Prompt,
+        Self::Resource,
+        Self::List,
+        Self::Completion,
+        Self::Approval,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tool => "tool",
+            Self::Prompt => "prompt",
+            Self::Resource => "resource",
+            Self::List => "list",
+            Self::Completion => "completion",
+            Self::Approval => "approval",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
@@ -101,6 +127,34 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    pub const ALL: [Self; 8] = [
+        Self::Ok,
+        Self::Error,
+        Self::Crashed,
+        Self::Cancelled,
+        Self::Continued,
+        Self::Invalid,
+        Self::Limited,
+        Self::Unapproved,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Error => "error",
+            Self::Crashed => "crashed",
+            Self::Cancelled => "cancelled",
+            Self::Continued => "continued",
+            Self::Invalid => "invalid",
+            Self::Limited => "limited",
+            Self::Unapproved => "unapproved",
+        }
+    }
+
+    pub fn was_admitted(self) -> bool {
+        !matches!(self, Self::Invalid | Self::Limited | Self::Unapproved)
+    }
+
     pub fn is_failure(self) -> bool {
         matches!(
             self,

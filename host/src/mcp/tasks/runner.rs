@@ -63,19 +63,21 @@ pub async fn start(
         client,
         news,
     };
-    executor::handle().spawn(async move {
+    let run = async move {
         let log_id = request.id;
         let state = tokio::select! {
             outcome = AssertUnwindSafe(runner.rounds(&work, request)).catch_unwind() => {
                 outcome.unwrap_or_else(|_| Err(RpcError::panicked(log_id))).unwrap_or_else(State::Failed)
             }
             _ = abandoned.run_until_cancelled(runner.keep_record()) => State::Cancelled,
+            error = runner.server.stopped() => State::Failed(error),
         };
         drop(place);
         runner.end(state).await;
         drop(lock);
         runner.server.gate.settle();
-    });
+    };
+    server.work().spawn_on(run, executor::handle());
     Ok(task)
 }
 

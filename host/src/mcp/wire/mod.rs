@@ -9,3 +9,4 @@ pub mod params;
 pub mod results;
 pub mod shape;
 pub mod shapes;
+mod trace;

@@ -57,7 +57,8 @@ impl App {
             }
             Handled::Running(pending) => {
                 let (pending, channel) = (self.watch(pending, None), channel.clone());
-                tokio::spawn(pending.map(move |reply| reply.map(|reply| channel.send(reply.json))));
+                let deliver = pending.map(move |reply| reply.map(|reply| channel.send(reply.json)));
+                self.server.work().spawn(deliver);
             }
         }
         if !had_handshake && entry.session.revision().is_some() {
@@ -77,7 +78,8 @@ impl OpenChannel {
     async fn ended(self) {
         tokio::select! {
             () = self.entry.session.hung_up() => {}
-            () = self.app.server.closed() => {}
+            // Not as soon as it closes: the replies to running calls come this way.
+            () = self.app.server.drained() => {}
         }
     }
 }

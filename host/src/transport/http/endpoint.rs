@@ -8,12 +8,15 @@ use http::{HeaderMap, HeaderName, Method, StatusCode};
 
 use super::response::{self, Refusal, Response, Result};
 use super::streamable::{Post, SESSION};
-use super::{App, PATH, channel, mirror, origin};
+use super::{App, PATH, channel, mirror, origin, probes};
 use crate::config::Config;
 use crate::mcp::{Incoming, Message, Reply, Revision};
 
 /// Some clients choose HTTP+SSE by this ending of the URL.
 const SSE_PATH: &str = "/sse";
+
+const TRACE_PARENT: HeaderName = HeaderName::from_static("traceparent");
+const TRACE_STATE: HeaderName = HeaderName::from_static("tracestate");
 
 type Body = hyper::body::Incoming;
 
@@ -21,6 +24,9 @@ impl App {
     pub(super) async fn respond(self: Arc<Self>, request: http::Request<Body>) -> Response {
         let config = self.server.snapshot().config.clone();
         let (head, body) = request.into_parts();
+        if probes::is_probe(&head) {
+            return Box::pin(self.probe(&head)).await;
+        }
         let other_origin = match origin::check(&head.headers, &config.http) {
             Ok(other_origin) => other_origin,
             Err(refusal) => return refusal.into_response(),
@@ -35,6 +41,7 @@ impl App {
         if let Some(other_origin) = other_origin {
             origin::share_with(other_origin, response.headers_mut());
         }
+        self.drain.see_off(response.headers_mut());
         response
     }
 
@@ -45,6 +52,9 @@ impl App {
         config: &Config,
     ) -> Result<Response> {
         let path = head.uri.path().trim_end_matches('/');
+        if path == probes::METRICS_PATH && head.method == Method::GET {
+            return Box::pin(self.metrics(&head.headers, config)).await;
+        }
         if path != PATH && path != SSE_PATH {
             return Err(Refusal::new(
                 StatusCode::NOT_FOUND,
@@ -106,7 +116,14 @@ impl App {
             ));
         }
         let bytes = self.bodies.read(body, config.limits.message_size).await?;
-        Ok(Incoming::parse(&bytes, &config.limits))
+        let mut incoming = Incoming::parse(&bytes, &config.limits);
+        self.drain.admit(&incoming)?;
+        if self.server.gate().traces().is_some()
+            && let Some(parent) = text(headers, &TRACE_PARENT)
+        {
+            incoming.inherit_trace(parent, text(headers, &TRACE_STATE));
+        }
+        Ok(incoming)
     }
 }
 

@@ -3,10 +3,12 @@
 mod auth;
 mod body;
 mod channel;
+mod drain;
 mod endpoint;
 mod events;
 mod mirror;
 mod origin;
+mod probes;
 mod response;
 mod sessions;
 mod stall;
@@ -24,11 +26,12 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Notify, Semaphore};
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 pub use self::auth::Auth;
+use self::drain::{Drain, LAST_WORDS, Signals};
+use self::probes::Readiness;
 use self::sessions::Sessions;
 use self::stall::Impatient;
 use crate::mcp::Server;
@@ -40,8 +43,6 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// Further connections wait to be accepted.
 const MAX_CONNECTIONS: usize = 16_384;
 const MAX_HEAD_BYTES: usize = 32 << 10;
-/// How long requests have to finish once the server is told to stop.
-const GRACE: Duration = Duration::from_secs(5);
 
 /// What all connections share.
 struct App {
@@ -49,11 +50,13 @@ struct App {
     auth: Auth,
     sessions: Sessions,
     bodies: body::Budget,
+    readiness: Readiness,
+    drain: Drain,
     is_unsettled: AtomicBool,
     unsettled: Notify,
 }
 
-/// Serves until SIGINT or SIGTERM. `ready` is called once those are handled.
+/// Serves until SIGINT or SIGTERM, and drains. `ready` is called once those are handled.
 pub fn serve(
     listener: std::net::TcpListener,
     server: Arc<Server>,
@@ -70,27 +73,31 @@ pub fn serve(
         auth,
         sessions: Sessions::default(),
         bodies: body::Budget::default(),
+        readiness: Readiness::default(),
+        drain: Drain::default(),
         is_unsettled: AtomicBool::new(false),
         unsettled: Notify::new(),
     });
     listener.set_nonblocking(true)?;
     let served = runtime.block_on(async {
         let listener = TcpListener::from_std(listener)?;
-        let mut interrupt = signal(SignalKind::interrupt())?;
-        let mut terminate = signal(SignalKind::terminate())?;
+        let signals = Signals::handle()?;
         ready();
-        let connections = GracefulShutdown::new();
-        tokio::select! {
-            () = accept(listener, &app, &connections) => {}
-            () = app.keep_settled() => {}
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-        app.server.close();
-        drop(timeout(GRACE, connections.shutdown()).await);
+        let serving = async {
+            let connections = GracefulShutdown::new();
+            tokio::select! {
+                () = accept(listener, &app, &connections) => {}
+                () = app.keep_settled() => {}
+                () = app.server.drained() => {}
+            }
+            connections.shutdown().await;
+            // A request that got in at the last moment may have left work.
+            app.server.drained().await;
+        };
+        app.run_until_signal(serving, signals).await;
         Ok(())
     });
-    runtime.shutdown_timeout(GRACE);
+    runtime.shutdown_timeout(LAST_WORDS);
     app.server.gate().settle();
     served
 }

@@ -18,6 +18,9 @@ pub fn play(text: &str) -> Result<Value, Stop> {
         context::log(context::Level::Warning, message);
         eprintln!("{message}");
     }
+    if script["meta"] == true {
+        context::meta();
+    }
     let read = script["read"].as_str().map(fs::read_to_string);
     if let Some(path) = script["write"].as_str() {
         fs::write(path, "written").ok();

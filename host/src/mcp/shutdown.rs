@@ -1,0 +1,49 @@
+//! How a server ends: it closes, its work drains, and what takes too long is stopped.
+
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use super::{RpcError, Server};
+
+#[derive(Default)]
+pub struct Shutdown {
+    closing: CancellationToken,
+    stopping: CancellationToken,
+    work: TaskTracker,
+}
+
+impl Server {
+    /// Ends the requests that would otherwise stay open for ever.
+    pub fn close(&self) {
+        self.shutdown.closing.cancel();
+        self.shutdown.work.close();
+    }
+
+    pub async fn closed(&self) {
+        self.shutdown.closing.cancelled().await;
+    }
+
+    /// What [`Self::drained`] waits for. It has every task, and every request that had to wait.
+    pub fn work(&self) -> &TaskTracker {
+        &self.shutdown.work
+    }
+
+    /// Waits until the server is closed and has no work left.
+    pub async fn drained(&self) {
+        self.shutdown.work.wait().await;
+    }
+
+    /// Fails every request and task that has not ended.
+    pub fn stop(&self) {
+        self.close();
+        self.shutdown.stopping.cancel();
+    }
+
+    /// Waits for [`Self::stop`], and gives the error to fail with.
+    pub(super) async fn stopped(&self) -> RpcError {
+        self.shutdown.stopping.cancelled().await;
+        RpcError::internal(
+            "cubby had to stop before this call ended. It may have done part of its work, and was not run again.",
+        )
+    }
+}
