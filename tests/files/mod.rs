@@ -5,6 +5,7 @@ mod limits;
 mod links;
 mod operations;
 mod protections;
+mod subject;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,20 +1,12 @@
 //! Callers over HTTP, each with a token.
 
 use super::*;
-use crate::mcp::web::Server;
+use crate::mcp::web::Team;
 
 /// A server, and a way to call `puppet_act` with the token of a name.
 fn shared(sandbox: &Sandbox) -> impl Fn(&str, Value) -> Value {
-    let token = |name| (name, sandbox.cubby(["token", "create", name]).ok());
-    let tokens = std::collections::HashMap::from(["ci", "web"].map(token));
-    let server = Server::start(sandbox, &[]);
-    move |caller, arguments| {
-        let call = server.stateless(
-            "tools/call",
-            json!({"name": "puppet_act", "arguments": arguments}),
-        );
-        call.token(tokens[caller].trim()).send().result()
-    }
+    let team = Team::of(sandbox, ["ci", "web"]);
+    move |caller, arguments| team.call(caller, "puppet_act", arguments)
 }
 
 #[test]

@@ -1,7 +1,9 @@
 //! What stands between a client and a plugin, tried with `tests/plugins/puppet`.
 
+mod access;
 mod addresses;
 mod approvals;
+mod approvers;
 mod audit;
 mod callers;
 mod limits;

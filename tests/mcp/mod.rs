@@ -10,6 +10,7 @@ mod rmcp_client;
 mod sessions;
 mod stdio;
 mod tasks;
+mod tls;
 pub mod web;
 
 use serde_json::{Value, json};

@@ -25,7 +25,9 @@ impl Server {
             let stderr = process.stderr();
             Some(
                 stderr
-                    .split_once("Listening on http://")?
+                    .split_once("Listening on http")?
+                    .1
+                    .split_once("://")?
                     .1
                     .split_once("/mcp")?
                     .0
@@ -68,6 +70,36 @@ impl Server {
     pub fn initialize(&self, revision: &str) -> Request {
         let params = json!({ "protocolVersion": revision, "capabilities": { "elicitation": {} } });
         self.post(request(0, "initialize", params))
+    }
+}
+
+/// A server, and callers who each have a token.
+pub struct Team {
+    pub server: Server,
+    tokens: BTreeMap<&'static str, String>,
+}
+
+impl Team {
+    pub fn of(sandbox: &Sandbox, names: impl IntoIterator<Item = &'static str>) -> Self {
+        let token = |name| (name, sandbox.cubby(["token", "create", name]).ok());
+        Self {
+            tokens: names.into_iter().map(token).collect(),
+            server: Server::start(sandbox, &[]),
+        }
+    }
+
+    pub fn send(&self, caller: &str, request: Request) -> Response {
+        request.token(self.tokens[caller].trim()).send()
+    }
+
+    pub fn ask(&self, caller: &str, method: &str, params: Value) -> Response {
+        self.send(caller, self.server.stateless(method, params))
+    }
+
+    #[track_caller]
+    pub fn call(&self, caller: &str, tool: &str, arguments: Value) -> Value {
+        let params = super::call(tool, arguments);
+        self.ask(caller, "tools/call", params).result()
     }
 }
 

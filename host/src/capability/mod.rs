@@ -87,6 +87,7 @@ impl Capabilities {
             files: Files::new(
                 grants.files.clone(),
                 request.workspace.clone(),
+                request.caller.clone(),
                 read_only,
                 limits.file_writes,
                 trail.clone(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Plugin;
 use super::served::served_name;
-use crate::config::Cache;
+use crate::config::{Cache, Callers};
 use crate::model::{Effect, Tool};
 
 /// Whether `entries` has the tool, by the plugin's own name for it or as it is served.
@@ -40,7 +40,12 @@ pub(super) fn approval_rule<'a>(
     }
     let is_no_own_name = |entry: &&String| !tools.iter().any(|tool| tool.label.name == **entry);
     for entry in config.tools.keys().filter(is_no_own_name) {
-        warn("tools", entry, "that limits nothing");
+        let effect = if config.access.tools.contains_key(entry) {
+            "its `callers` hold for all of its tools"
+        } else {
+            "that limits nothing"
+        };
+        warn("tools", entry, effect);
     }
     for entry in config.describe.keys().filter(is_no_own_name) {
         warn("describe", entry, "that describes nothing");
@@ -55,6 +60,17 @@ pub(super) fn approval_rule<'a>(
             || (config.approve.writes && tool.effect != Effect::Reads)
             || names(&config.approve.tools, plugin, tool)
     }
+}
+
+/// The lists of `callers` that hold for `tool`. One under a name that no tool has holds for all.
+pub(super) fn callers(plugin: &Plugin, tool: &Tool) -> Vec<Callers> {
+    let (access, tools) = (&plugin.config.access, &plugin.listing.tools);
+    let holds = |name: &String| {
+        *name == tool.label.name || !tools.iter().any(|other| other.label.name == *name)
+    };
+    let own = access.tools.iter().filter(|(name, _)| holds(name));
+    let lists = access.plugin.iter().chain(own.map(|(_, list)| list));
+    lists.cloned().collect()
 }
 
 fn spellings(plugin: &Plugin, tool: &Tool) -> impl Iterator<Item = String> {

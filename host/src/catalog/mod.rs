@@ -14,6 +14,7 @@ mod snapshot;
 mod sweep;
 mod template;
 mod vet;
+mod view;
 mod watch;
 mod workshop;
 
@@ -32,6 +33,7 @@ pub use folder::{digest, files};
 pub use plugin::Plugin;
 pub use served::{ServedPrompt, ServedTool};
 pub use snapshot::{Failure, ServedTemplate, Snapshot};
+pub use view::View;
 
 use self::folder::{Stamp, Wasm};
 use self::loader::Loader;

@@ -34,7 +34,10 @@ impl Announcer for Newsdesk {
             .get_or_init(|| RateLimiter::direct(Quota::per_second(UPDATES_A_SECOND)));
         if let Some(catalog) = self.catalog.upgrade()
             && updates.check().is_ok()
-            && let Ok(owner) = catalog.snapshot().template_owner(uri)
+            && let Ok(owner) = catalog
+                .snapshot()
+                .seen_by(&Caller::Local)
+                .template_owner(uri)
             && owner.is_none_or(|owner| owner.name == self.plugin)
         {
             catalog.announce(Change::Resource {

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::value::RawValue;
 
 use super::{Caching, Plugin};
+use crate::config::Callers;
 use crate::model::{PluginName, Prompt, Stop, Tool};
 use crate::schema::Schema;
 
@@ -20,6 +21,8 @@ pub struct ServedTool {
     pub caching: Caching,
     /// Of the snapshot that serves it.
     pub generation: u64,
+    /// A caller has to be on each of these lists.
+    pub callers: Vec<Callers>,
     pub(super) index: usize,
 }
 
@@ -92,7 +95,13 @@ pub(super) struct Directory<T> {
     kind: &'static str,
     items: Vec<T>,
     /// The item's position, or why it is not served.
-    names: HashMap<String, Result<usize, String>>,
+    names: HashMap<String, Result<usize, Withheld>>,
+}
+
+struct Withheld {
+    why: String,
+    /// Those that `why` tells of.
+    plugins: Vec<PluginName>,
 }
 
 impl<T> Directory<T> {
@@ -123,7 +132,7 @@ impl<T> Directory<T> {
                 Some((name, plugins)) => {
                     let conflict = conflict(kind, &name, &plugins);
                     conflicts.push(conflict.clone());
-                    directory.withhold(name, conflict);
+                    directory.withhold(name, conflict, plugins);
                 }
                 None => {}
             }
@@ -132,8 +141,10 @@ impl<T> Directory<T> {
     }
 
     /// Has a request for `name` told why it is not served, unless something else is served so.
-    pub(super) fn withhold(&mut self, name: String, why: String) {
-        self.names.entry(name).or_insert(Err(why));
+    pub(super) fn withhold(&mut self, name: String, why: String, plugins: Vec<PluginName>) {
+        self.names
+            .entry(name)
+            .or_insert(Err(Withheld { why, plugins }));
     }
 
     pub(super) fn iter(&self) -> std::slice::Iter<'_, T> {
@@ -141,10 +152,22 @@ impl<T> Directory<T> {
     }
 
     pub(super) fn get(&self, name: &str) -> Result<&T, Stop> {
+        self.get_if(name, |_| true, |_| true)
+    }
+
+    /// For someone who `sees` only some items, and `knows` only some plugins.
+    pub(super) fn get_if(
+        &self,
+        name: &str,
+        sees: impl Fn(&T) -> bool,
+        knows: impl Fn(&PluginName) -> bool,
+    ) -> Result<&T, Stop> {
         match self.names.get(name) {
-            Some(Ok(index)) => Ok(&self.items[*index]),
-            Some(Err(why)) => Err(Stop::NotFound(why.clone())),
-            None => {
+            Some(Ok(index)) if sees(&self.items[*index]) => Ok(&self.items[*index]),
+            Some(Err(Withheld { why, plugins })) if plugins.iter().all(knows) => {
+                Err(Stop::NotFound(why.clone()))
+            }
+            _ => {
                 let shown = &name[..name.floor_char_boundary(256)];
                 let advice = "The user can run `cubby list` to see what is served";
                 Err(Stop::NotFound(format!(

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::folder::Stamp;
-use super::served::{self, Directory, ServedPrompt, ServedTool, served_name};
+use super::served::{Directory, ServedPrompt, ServedTool, served_name};
 use super::{Plugin, caching, mentions};
 use crate::config::Config;
 use crate::model::{Effect, Link, PluginName, Stop, Tool};
@@ -23,9 +23,9 @@ pub struct Snapshot {
     /// that name no tool.
     pub conflicts: Vec<String>,
     pub(super) config_stamp: Option<Stamp>,
-    tools: Directory<ServedTool>,
-    prompts: Directory<ServedPrompt>,
-    templates: Directory<ServedTemplate>,
+    pub(super) tools: Directory<ServedTool>,
+    pub(super) prompts: Directory<ServedPrompt>,
+    pub(super) templates: Directory<ServedTemplate>,
 }
 
 /// A file that did not load.
@@ -80,10 +80,11 @@ impl Snapshot {
                         needs_approval: needs_approval(tool),
                         caching: caching(tool, needs_approval(tool)),
                         generation,
+                        callers: mentions::callers(plugin, tool),
                         plugin: plugin.clone(),
                         index,
                     }),
-                    (Ok(name), Some(why)) => withheld.push((name, why)),
+                    (Ok(name), Some(why)) => withheld.push((name, why, &plugin.name)),
                     (Err(why), None) => conflicts.push(why),
                     (Err(_), Some(_)) => {}
                 }
@@ -110,9 +111,9 @@ impl Snapshot {
             |it| (&it.name, &it.plugin.name),
             &mut conflicts,
         );
-        for (name, why) in withheld {
+        for (name, why, plugin) in withheld {
             let why = format!("The tool {name:?} is not served: {why}.");
-            tools.withhold(name, why);
+            tools.withhold(name, why, vec![plugin.clone()]);
         }
         Self {
             generation,
@@ -156,24 +157,6 @@ impl Snapshot {
 
     pub fn prompt(&self, name: &str) -> Result<&ServedPrompt, Stop> {
         self.prompts.get(name)
-    }
-
-    pub fn template(&self, uri_template: &str) -> Result<&ServedTemplate, Stop> {
-        self.templates.get(uri_template)
-    }
-
-    /// The plugin that has a template for `uri`.
-    pub fn template_owner(&self, uri: &str) -> Result<Option<&Arc<Plugin>>, Stop> {
-        let owners: Vec<_> = self
-            .plugins
-            .values()
-            .filter(|plugin| plugin.program.has_template_for(uri))
-            .collect();
-        if owners.len() > 1 {
-            let names: Vec<_> = owners.iter().map(|plugin| plugin.name.clone()).collect();
-            return Err(Stop::NotFound(served::conflict("resource", uri, &names)));
-        }
-        Ok(owners.first().copied())
     }
 }
 

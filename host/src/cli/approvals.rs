@@ -3,15 +3,14 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
 use jiff::Timestamp;
 
 use super::failure::Hint;
 use super::output::{self, Format};
 use crate::config::{Config, Home};
-use crate::gate::approval::{Approval, Approvals, Status};
-use crate::gate::audit::{ApprovalMark, ApprovalState, Audit, Method, Outcome, Record};
-use crate::model::RequestId;
+use crate::gate::approval::{Approval, Desk, DeskError, Status};
+use crate::model::Caller;
+use crate::model::text::escape;
 use crate::store;
 
 #[derive(clap::Args)]
@@ -35,11 +34,12 @@ enum Action {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let approvals = Approvals::new(store::open(&home, &Config::load(&home)?));
+        let config = Config::load(&home)?;
+        let desk = Desk::new(&home, store::open(&home, &config));
         match self.action.unwrap_or(Action::List(self.format)) {
-            Action::List(format) => list(&approvals.list().await?, &format)?,
-            Action::Grant { id } => decide(&home, &approvals, &id, Status::Granted).await?,
-            Action::Deny { id } => decide(&home, &approvals, &id, Status::Denied).await?,
+            Action::List(format) => list(&desk.list(&Caller::Local, &config).await?, &format)?,
+            Action::Grant { id } => decide(&desk, &id, Status::Granted, &config).await?,
+            Action::Deny { id } => decide(&desk, &id, Status::Denied, &config).await?,
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -55,47 +55,16 @@ fn list(approvals: &[Approval], format: &Format) -> anyhow::Result<()> {
     approvals.iter().map(describe).try_for_each(output::print)
 }
 
-async fn decide(
-    home: &Home,
-    approvals: &Approvals,
-    id: &str,
-    status: Status,
-) -> anyhow::Result<()> {
-    let config = Config::load(home)?;
-    let decided = approvals
-        .decide(id, status, config.limits.approval_lifetime)
-        .await;
-    let approval = decided
-        .context("the answer was not recorded")?
-        .ok_or_else(|| {
-            anyhow!("no approval has the id {id}; it may have been used, or have expired")
-        })
-        .hint("see those that wait with `cubby approvals list`")?;
-    if config.audit.enabled {
-        let (request, call) = (RequestId::next().to_string(), &approval.call);
-        let state = match status {
-            Status::Granted => ApprovalState::Granted,
-            Status::Denied => ApprovalState::Denied,
-            Status::Waiting => ApprovalState::Waiting,
-        };
-        let record = Record {
-            name: Some(call.tool.as_str().into()),
-            approval: Some(ApprovalMark {
-                id: approval.id.clone(),
-                state,
-            }),
-            ..Record::new(
-                &request,
-                &call.caller,
-                call.plugin.as_str(),
-                &call.digest,
-                Method::Approval,
-                Outcome::Ok,
-            )
-        };
-        Audit::new(home).write(&record, &config.audit);
-    }
-    output::print(describe(&approval))
+async fn decide(desk: &Desk, id: &str, status: Status, config: &Config) -> anyhow::Result<()> {
+    let error = match desk.decide(id, status, &Caller::Local, config).await {
+        Ok(approval) => return output::print(describe(&approval)),
+        Err(error) => error,
+    };
+    let hint = match error {
+        DeskError::NotApprover(_) => r#"to decide on this machine, add "local" to that list"#,
+        _ => "see those that wait with `cubby approvals list`",
+    };
+    Err(anyhow::Error::from(error)).hint(hint)
 }
 
 fn describe(approval: &Approval) -> String {
@@ -104,10 +73,15 @@ fn describe(approval: &Approval) -> String {
         Status::Granted => "is granted for one call",
         Status::Denied => "is denied",
     };
+    let by = approval
+        .by
+        .iter()
+        .map(|by| format!(" by {}", escape(by, &[])));
+    let by: String = by.collect();
     let seconds = approval.expires.as_second() - Timestamp::now().as_second();
     let left = humantime::format_duration(Duration::from_secs(seconds.try_into().unwrap_or(0)));
     format!(
-        "{} {status}, and expires in {left}\n{}",
+        "{} {status}{by}, and expires in {left}\n{}",
         approval.id,
         approval.call.describe()
     )

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::ask::has_terminal;
 use super::failure::Hint;
 use super::output::{self, Format};
-use crate::config::{Config, Home, SecretName, Secrets};
+use crate::config::{Config, Home, SecretName, Secrets, Template};
 
 const MAX_KIB: usize = 64;
 
@@ -96,6 +96,9 @@ fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<(
                 users.entry(name).or_default().insert(plugin.as_str());
             }
         }
+    }
+    for name in config.approvals.webhook.iter().flat_map(Template::secrets) {
+        users.entry(name).or_default().insert("approvals.webhook");
     }
     let entries = users.into_iter().map(|(name, plugins)| Entry {
         name,

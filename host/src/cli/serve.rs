@@ -9,14 +9,14 @@ use anyhow::{Context, anyhow};
 use super::failure::Hint;
 use super::{ask, logging, output, token};
 use crate::catalog::{self, Catalog, Selection};
-use crate::config::Home;
+use crate::config::{Config, Home};
 use crate::executor;
 use crate::gate::Gate;
 use crate::gate::telemetry::{Metrics, Telemetry, Traces};
 use crate::mcp::Server;
 use crate::model::PluginName;
 use crate::transport::http::tokens::{DEFAULT_LIFETIME, Tokens};
-use crate::transport::http::{self, Auth};
+use crate::transport::http::{self, Auth, Tls};
 use crate::transport::stdio;
 
 #[derive(clap::Args)]
@@ -116,7 +116,7 @@ fn address(text: &str) -> anyhow::Result<SocketAddr> {
 }
 
 fn check_exposure(address: SocketAddr, no_auth: bool) -> anyhow::Result<()> {
-    if no_auth && !address.ip().to_canonical().is_loopback() {
+    if no_auth && !is_loopback(address) {
         return Err(anyhow!(
             "--no-auth is for loopback only: other machines may reach {address}"
         ))
@@ -136,25 +136,67 @@ fn bind(address: SocketAddr, no_auth: bool) -> anyhow::Result<TcpListener> {
 }
 
 fn serve_http(listener: TcpListener, server: Arc<Server>, no_auth: bool) -> anyhow::Result<()> {
-    let address = listener.local_addr()?;
+    let (address, config) = (listener.local_addr()?, server.snapshot().config.clone());
+    let tls = config.http.tls.as_ref().map(Tls::new).transpose();
+    let tls = tls.hint("see http.certificate and http.key in cubby.toml")?;
+    let scheme = if tls.is_some() { "https" } else { "http" };
+    check_sign_in(&config, address, no_auth)?;
     let auth = if no_auth {
         Auth::none()
     } else {
-        let tokens = Tokens::new(server.gate().store().clone());
-        executor::handle().block_on(introduce(&tokens, address))?;
-        Auth::by(tokens)
+        let (store, origin) = (server.gate().store(), origin(scheme, address));
+        if config.oauth.is_none() {
+            let public = config.http.url.as_ref().unwrap_or(&origin);
+            executor::handle().block_on(introduce(&Tokens::new(store.clone()), public))?;
+        }
+        Auth::new(store.clone(), origin)
     };
-    if !address.ip().to_canonical().is_loopback() {
+    if tls.is_none() && config.http.url.is_none() && !is_loopback(address) {
         output::warn(
-            "cubby speaks plain HTTP: put a proxy with TLS between it and any network that you don't trust",
+            "this is plain HTTP: set http.certificate, or put a proxy with TLS between cubby and any network that you don't trust",
         );
     }
-    let ready = || output::note(format_args!("Listening on http://{address}{}", http::PATH));
-    Ok(http::serve(listener, server, auth, ready)?)
+    let ready = || {
+        output::note(format_args!(
+            "Listening on {scheme}://{address}{}",
+            http::PATH
+        ))
+    };
+    Ok(http::serve(listener, tls, server, auth, ready)?)
+}
+
+fn check_sign_in(config: &Config, address: SocketAddr, no_auth: bool) -> anyhow::Result<()> {
+    match (&config.oauth, &config.http.url) {
+        (Some(_), _) if no_auth => Err(anyhow!("cubby.toml asks callers to sign in"))
+            .hint("leave out --no-auth, or [oauth]"),
+        (Some(_), None) if !is_loopback(address) => Err(anyhow!(
+            "signing in needs the address at which clients reach this server"
+        ))
+        .hint(r#"set it in cubby.toml, such as: http.url = "https://mcp.example.com""#),
+        _ => Ok(()),
+    }
+}
+
+fn is_loopback(address: SocketAddr) -> bool {
+    address.ip().to_canonical().is_loopback()
+}
+
+/// Where a client on this machine reaches the server.
+fn origin(scheme: &str, mut address: SocketAddr) -> String {
+    match address {
+        SocketAddr::V4(_) if address.ip().is_unspecified() => {
+            address.set_ip(Ipv4Addr::LOCALHOST.into())
+        }
+        SocketAddr::V6(_) if address.ip().is_unspecified() => {
+            address.set_ip(Ipv6Addr::LOCALHOST.into())
+        }
+        _ => {}
+    }
+    format!("{scheme}://{address}")
 }
 
 /// Sees to it that whoever started the server knows how to get in.
-async fn introduce(tokens: &Tokens, mut address: SocketAddr) -> anyhow::Result<()> {
+async fn introduce(tokens: &Tokens, origin: &str) -> anyhow::Result<()> {
     if !tokens.list().await?.is_empty() {
         return Ok(());
     }
@@ -170,18 +212,9 @@ async fn introduce(tokens: &Tokens, mut address: SocketAddr) -> anyhow::Result<(
         );
         return Ok(());
     };
-    match address {
-        SocketAddr::V4(_) if address.ip().is_unspecified() => {
-            address.set_ip(Ipv4Addr::LOCALHOST.into())
-        }
-        SocketAddr::V6(_) if address.ip().is_unspecified() => {
-            address.set_ip(Ipv6Addr::LOCALHOST.into())
-        }
-        _ => {}
-    }
     let settings = serde_json::json!({
         "type": "http",
-        "url": format!("http://{address}{}", http::PATH),
+        "url": format!("{origin}{}", http::PATH),
         "headers": { "Authorization": format!("Bearer {secret}") },
     });
     output::note(format_args!(
@@ -200,6 +233,22 @@ mod tests {
         for text in ["8080", ":8080", "127.0.0.1:8080"] {
             assert_eq!(address(text).unwrap().to_string(), "127.0.0.1:8080");
         }
+    }
+
+    #[test]
+    fn signing_in_beyond_loopback_needs_the_public_url() {
+        let check = |url, address: &str, no_auth| {
+            let text = format!("{url}\noauth.issuer = 'https://id.example.com'");
+            let config = Config::parse(&text, &Home::at("/home".as_ref())).unwrap();
+            check_sign_in(&config, address.parse().unwrap(), no_auth).is_ok()
+        };
+        assert!(check("", "127.0.0.1:1", false) && !check("", "127.0.0.1:1", true));
+        assert!(!check("", "0.0.0.0:1", false));
+        assert!(check(
+            "http.url = 'https://mcp.example.com'",
+            "0.0.0.0:1",
+            false
+        ));
     }
 
     #[test]

@@ -74,14 +74,16 @@ impl fmt::Display for Grant {
 }
 
 impl Config {
-    /// The secrets that any grant refers to.
+    /// The secrets that any grant or the webhook refers to.
     pub fn secrets(&self) -> BTreeSet<SecretName> {
         let grants: Vec<_> = self
             .plugins
             .values()
             .flat_map(|plugin| plugin.grants())
             .collect();
-        grants.iter().flat_map(Grant::secrets).cloned().collect()
+        let webhook = self.approvals.webhook.iter().flat_map(Template::secrets);
+        let granted = grants.iter().flat_map(Grant::secrets);
+        granted.chain(webhook).cloned().collect()
     }
 }
 

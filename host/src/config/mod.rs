@@ -1,5 +1,6 @@
 //! `cubby.toml` as checked values.
 
+mod callers;
 mod credential;
 mod edit;
 mod error;
@@ -14,12 +15,14 @@ mod path;
 mod public_address;
 mod reader;
 mod secrets;
+mod team;
 mod template;
 #[cfg(test)]
 mod tests;
 mod units;
 mod values;
 
+pub use callers::{Access, Callers};
 pub use credential::{CredentialRule, Placement};
 pub use edit::ConfigEdit;
 pub use error::ConfigError;
@@ -31,6 +34,7 @@ pub use origin::{Host, InvalidHost, Origin, Scheme};
 pub use public_address::is_public;
 pub use reader::nearest;
 pub use secrets::{InvalidSecretName, SecretName, Secrets};
+pub use team::{ApprovalsConfig, OauthConfig, TlsConfig, is_confidential};
 pub use template::{InvalidTemplate, Template, Unresolved};
 pub use values::{
     Approve, AuditConfig, ClientGrants, Config, FileGrants, HttpConfig, Limits, PathGrant,

@@ -14,8 +14,8 @@ use super::path::user_home;
 use super::reader::{Field, Result, Table};
 use super::units::{duration, rate, size};
 use super::{
-    Approve, AuditConfig, ClientAccess, ClientGrants, Config, HttpConfig, Limits, PathGrant,
-    PluginConfig, Quota, StateScope, Template,
+    Approve, AuditConfig, Callers, ClientAccess, ClientGrants, Config, HttpConfig, Limits,
+    PathGrant, PluginConfig, Quota, StateScope, Template, team,
 };
 use crate::model::PluginName;
 
@@ -31,7 +31,9 @@ pub(super) fn config(text: &str, folder: &Path) -> Result<Config> {
     Table::read(DeTable::parse(text)?.get_ref(), |table| {
         let mut to = Config::default();
         table.set("limits", &mut to.limits, |f| f.table(limits))?;
-        table.set("http", &mut to.http, |f| f.table(http))?;
+        table.set("http", &mut to.http, |f| f.table(|t| http(t, folder)))?;
+        to.oauth = table.get("oauth", team::oauth)?.map(Arc::new);
+        table.set("approvals", &mut to.approvals, |f| f.table(team::approvals))?;
         table.set("audit", &mut to.audit, |f| f.table(audit))?;
         table.set("plugins", &mut to.plugins, |f| plugins(f, folder))?;
         Ok(to)
@@ -86,8 +88,12 @@ fn quota(table: &mut Table<'_>) -> Result<Quota> {
     })
 }
 
-fn http(table: &mut Table<'_>) -> Result<HttpConfig> {
-    let mut to = HttpConfig::default();
+fn http(table: &mut Table<'_>, folder: &Path) -> Result<HttpConfig> {
+    let mut to = HttpConfig {
+        url: table.get("url", team::public_url)?,
+        tls: team::tls(table, folder)?,
+        ..HttpConfig::default()
+    };
     table.set("origins", &mut to.origins, |f| f.list(web_origin))?;
     table.set("hosts", &mut to.hosts, |f| f.list(host))?;
     table.set("sessions", &mut to.sessions, |f| f.count(1..=10_000_000))?;
@@ -158,10 +164,17 @@ fn plugin(table: &mut Table<'_>, folder: &Path) -> Result<PluginConfig> {
         let description = |f: Field<'_>| Ok((f.key.to_owned(), f.string()?));
         f.entries()?.into_iter().map(description).collect()
     })?;
-    table.set("tools", &mut to.tools, |f| {
-        let tool = |f: Field<'_>| Ok((f.key.to_owned(), f.table(quota)?));
-        f.entries()?.into_iter().map(tool).collect()
-    })?;
+    to.access.plugin = table.get("callers", Callers::read)?;
+    for tool in table.get("tools", Field::entries)?.unwrap_or_default() {
+        tool.table(|table| {
+            to.tools.insert(tool.key.to_owned(), quota(table)?);
+            let callers = table.get("callers", Callers::read)?;
+            to.access
+                .tools
+                .extend(callers.map(|callers| (tool.key.to_owned(), callers)));
+            Ok(())
+        })?;
+    }
     Ok(PluginConfig {
         source: table.get("source", Field::string)?,
         timeout: table.get("timeout", duration)?,

@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use super::PathGrant;
 
 const WORKSPACE: &str = "${workspace}";
+const SUBJECT: &str = "${subject}";
 
 impl PathGrant {
     /// A relative path starts from `base`, which is absolute.
@@ -14,11 +15,19 @@ impl PathGrant {
             return Err(format!("{text:?} is not a path"));
         }
         let path = Path::new(text);
+        if let Some(shelf) = path.parent().filter(|_| path.ends_with(SUBJECT)) {
+            return match Self::parse(&shelf.to_string_lossy(), base) {
+                Ok(Self::Path(shelf)) => Ok(Self::Subject(shelf)),
+                _ => Err(format!(
+                    "`{SUBJECT}` has to follow a plain folder, as in /srv/notes/{SUBJECT}"
+                )),
+            };
+        }
         let in_workspace = path.strip_prefix(WORKSPACE).ok();
         let literal = in_workspace.unwrap_or(path).to_string_lossy();
         if literal.contains("${") || (in_workspace.is_none() && text.starts_with('$')) {
             return Err(format!(
-                "a path has no variables, except that its first part may be `~` or `{WORKSPACE}`"
+                "a path has no variables, except that its first part may be `~` or `{WORKSPACE}`, and its last `{SUBJECT}`"
             ));
         }
         match in_workspace {
@@ -44,6 +53,7 @@ impl fmt::Display for PathGrant {
             Self::Path(path) => path.display().fmt(f),
             Self::Workspace(rest) if rest.as_os_str().is_empty() => f.write_str(WORKSPACE),
             Self::Workspace(rest) => write!(f, "{WORKSPACE}/{}", rest.display()),
+            Self::Subject(shelf) => shelf.join(SUBJECT).display().fmt(f),
         }
     }
 }

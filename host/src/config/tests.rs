@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::*;
+use crate::model::{Caller, User};
 
 const EVERY_KEY: &str = include_str!("tests/every_key.toml");
 const MANUAL: &str = include_str!("../../../docs/configuration.md");
@@ -69,6 +70,11 @@ fn every_key_outside_a_plugin_reaches_its_setting() {
         caller: quota(100, 8 * 3600, 12),
     };
     let http = HttpConfig {
+        url: Some("https://mcp.example.com".into()),
+        tls: Some(TlsConfig {
+            certificate: "/home/tls/chain.pem".into(),
+            key: "/keys/key.pem".into(),
+        }),
         origins: vec!["https://app.example.com".into()],
         hosts: vec!["mcp.example.com".into()],
         sessions: 13,
@@ -88,6 +94,28 @@ fn every_key_outside_a_plugin_reaches_its_setting() {
         (config.limits, config.http, config.audit),
         (limits, http, audit)
     );
+}
+
+#[test]
+fn a_list_of_callers_tells_names_of_different_kinds_apart() {
+    let set = |name: &str| [name.to_owned()].into();
+    let user =
+        |subject, group, scope| Caller::User(User::new(subject, set(group), set(scope)).into());
+    let callers = [
+        ("local", Caller::Local),
+        ("token:local", Caller::Token("local".into())),
+        ("user:local", user("local", "-", "-")),
+        ("group:local", user("-", "local", "-")),
+        ("scope:local", user("-", "-", "local")),
+    ];
+    for (entry, _) in &callers {
+        let config = parse(&format!("approvals.approvers = ['{entry}']")).unwrap();
+        let list = config.approvals.approvers.unwrap();
+        for (name, caller) in &callers {
+            assert_eq!(list.admits(caller), name == entry, "{entry} {name}");
+        }
+        assert!(!list.admits(&Caller::Anonymous));
+    }
 }
 
 #[test]
@@ -115,6 +143,7 @@ fn every_key_of_a_plugin_reaches_its_setting() {
             sampling: false,
             roots: true,
         },
+        access: Access::default(),
         approve: Approve {
             writes: true,
             tools: ["delete_note".into()].into(),

@@ -6,7 +6,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Cache, CredentialRule, NetRule, Operation, Template};
+use super::{
+    Access, ApprovalsConfig, Cache, CredentialRule, NetRule, OauthConfig, Operation, Template,
+    TlsConfig,
+};
 use crate::model::PluginName;
 
 const MIB: u64 = 1 << 20;
@@ -15,6 +18,8 @@ const MIB: u64 = 1 << 20;
 pub struct Config {
     pub limits: Limits,
     pub http: HttpConfig,
+    pub oauth: Option<Arc<OauthConfig>>,
+    pub approvals: ApprovalsConfig,
     pub audit: AuditConfig,
     pub plugins: BTreeMap<PluginName, Arc<PluginConfig>>,
 }
@@ -93,6 +98,9 @@ pub struct Rate {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct HttpConfig {
+    /// The origin at which clients reach the server, such as `https://mcp.example.com`.
+    pub url: Option<String>,
+    pub tls: Option<TlsConfig>,
     /// Web pages that may call the server, such as `https://app.example.com`.
     pub origins: Vec<String>,
     /// Names that the server answers to, beside its own address and `localhost`.
@@ -104,6 +112,8 @@ pub struct HttpConfig {
 impl Default for HttpConfig {
     fn default() -> Self {
         Self {
+            url: None,
+            tls: None,
             origins: Vec::new(),
             hosts: Vec::new(),
             sessions: 10_000,
@@ -142,6 +152,7 @@ pub struct PluginConfig {
     pub credentials: Vec<CredentialRule>,
     pub env: BTreeMap<String, Template>,
     pub client: ClientGrants,
+    pub access: Access,
     pub approve: Approve,
     /// Tools that are not served, by the plugin's own names for them.
     pub disable: BTreeSet<String>,
@@ -171,6 +182,8 @@ pub enum PathGrant {
     Path(PathBuf),
     /// `${workspace}` and what follows it, which may be empty and has no `..`.
     Workspace(PathBuf),
+    /// A path as in [`Self::Path`], followed by `${subject}`.
+    Subject(PathBuf),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

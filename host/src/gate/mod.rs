@@ -52,7 +52,7 @@ impl Gate {
     ) -> Arc<Self> {
         Arc::new(Self {
             admission: Admission::default(),
-            approvals: Approvals::new(store.clone()),
+            approvals: Approvals::new(catalog.home(), store.clone()),
             audit: Audit::new(catalog.home()),
             cache: Cache::new(store.clone()),
             routes: Routes::default(),

@@ -14,7 +14,7 @@ impl Gate {
         arguments: Vec<(String, String)>,
     ) -> Result<Conversation, Stop> {
         let snapshot = self.snapshot_with(|all| all.prompt(name).is_ok()).await;
-        let served = snapshot.prompt(name)?;
+        let served = snapshot.seen_by(&request.caller).prompt(name)?;
         let (plugin, prompt) = (&served.plugin, served.prompt());
         questions::ask_for_workspace(request, plugin)?;
         let mut visit = Visit::new(self, &snapshot.config, request, plugin, Method::Prompt);
@@ -36,18 +36,22 @@ impl Gate {
         request: &Request,
         mut completion: Completion,
     ) -> Result<Vec<String>, Stop> {
-        let has_target = |all: &Snapshot| match &completion.target {
-            Target::Prompt(name) => all.prompt(name).is_ok(),
-            Target::Template(template) => all.template(template).is_ok(),
+        let has_target = |all: &Snapshot| {
+            let view = all.seen_by(&request.caller);
+            match &completion.target {
+                Target::Prompt(name) => view.prompt(name).is_ok(),
+                Target::Template(template) => view.template(template).is_ok(),
+            }
         };
         let snapshot = self.snapshot_with(has_target).await;
+        let view = snapshot.seen_by(&request.caller);
         let plugin = match &mut completion.target {
             Target::Prompt(name) => {
-                let served = snapshot.prompt(name)?;
+                let served = view.prompt(name)?;
                 name.clone_from(&served.prompt().label.name);
                 &served.plugin
             }
-            Target::Template(template) => &snapshot.template(template)?.plugin,
+            Target::Template(template) => &view.template(template)?.plugin,
         };
         if !plugin.listing.has_completions {
             return Ok(Vec::new());

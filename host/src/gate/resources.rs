@@ -11,7 +11,7 @@ use futures::future::join_all;
 use super::audit::Method;
 use super::visit::Visit;
 use super::{Gate, questions};
-use crate::catalog::{Plugin, Snapshot};
+use crate::catalog::{Plugin, View};
 use crate::config::Config;
 use crate::model::{Contents, Effect, Page, PluginName, Request, Stop};
 
@@ -36,7 +36,7 @@ impl Gate {
         let cursors = cursor.map(decode).transpose()?;
         let snapshot = self.catalog.loaded().await;
         let mut parts = Vec::new();
-        for plugin in with_resources(&snapshot) {
+        for plugin in with_resources(snapshot.seen_by(&request.caller)) {
             let cursor = match cursors.as_ref().map(|cursors| cursors.get(&plugin.name)) {
                 None => None,
                 Some(None) => continue,
@@ -57,7 +57,7 @@ impl Gate {
     pub async fn read_resource(&self, request: &Request, uri: &str) -> Result<Contents, Stop> {
         // Any plugin may claim the URI, so a miss is not the only reason to wait for them all.
         let snapshot = self.catalog.loaded().await;
-        for plugin in with_resources(&snapshot) {
+        for plugin in with_resources(snapshot.seen_by(&request.caller)) {
             questions::ask_for_workspace(request, plugin)?;
         }
         let plugin = self.owner_of(&snapshot, request, uri).await?;
@@ -91,9 +91,8 @@ impl Gate {
     }
 }
 
-pub fn with_resources(snapshot: &Snapshot) -> impl Iterator<Item = &Arc<Plugin>> {
-    let plugins = snapshot.plugins.values();
-    plugins.filter(|plugin| plugin.listing.has_resources)
+pub fn with_resources<'s>(view: View<'s, '_>) -> impl Iterator<Item = &'s Arc<Plugin>> {
+    view.plugins().filter(|plugin| plugin.listing.has_resources)
 }
 
 async fn join_pages(

@@ -41,8 +41,9 @@ impl Gate {
         request: &Request,
         uri: &str,
     ) -> Result<&'s Arc<Plugin>, Stop> {
-        let by_template = snapshot.template_owner(uri)?;
-        let others: Vec<_> = with_resources(snapshot)
+        let view = snapshot.seen_by(&request.caller);
+        let by_template = view.template_owner(uri)?;
+        let others: Vec<_> = with_resources(view)
             .filter(|plugin| by_template.is_none_or(|owner| owner.name != plugin.name))
             .collect();
         let mut claimants = Vec::from_iter(by_template);

@@ -19,7 +19,7 @@ impl Gate {
         arguments: &RawValue,
     ) -> Result<Output, Stop> {
         let snapshot = self.snapshot_with(|all| all.tool(name).is_ok()).await;
-        let tool = snapshot.tool(name)?;
+        let tool = snapshot.seen_by(&request.caller).tool(name)?;
         questions::ask_for_workspace(request, &tool.plugin)?;
         let mut visit = Visit::new(self, &snapshot.config, request, &tool.plugin, Method::Tool);
         visit.about(Some(name), arguments);
@@ -46,15 +46,15 @@ impl Gate {
     ) -> Result<Output, Stop> {
         let arguments = approval::canonical(arguments).map_err(|e| invalid(visit, tool, &e))?;
         check_arguments(visit, tool, &arguments)?;
-        let (request, lifetime) = (visit.request, visit.config.limits.approval_lifetime);
+        let (request, config) = (visit.request, visit.config);
         let subject = Subject::new(request, tool, arguments);
 
-        let Verdict { mark, pass } = self.approvals.judge(request, &subject, lifetime).await;
+        let Verdict { mark, pass } = self.approvals.judge(request, &subject, config).await;
         visit.approval = mark;
         let pass = pass.map_err(|stop| visit.turn_away(Outcome::Unapproved, stop))?;
         // In this order, a call that meets a limit keeps its approval.
         let permit = visit.admit(Some(tool.tool())).await?;
-        if let Err(stop) = self.approvals.spend(&pass).await {
+        if let Err(stop) = self.approvals.spend(&pass, &subject).await {
             visit.approval = None;
             return Err(visit.turn_away(Outcome::Unapproved, stop));
         }
@@ -66,7 +66,7 @@ impl Gate {
             Err(Stop::NeedsTask(round)) => round,
             _ => return result,
         };
-        next_round.approval = Some(self.approvals.extend(pass, &subject, lifetime).await?);
+        next_round.approval = Some(self.approvals.extend(pass, &subject, config).await?);
         result
     }
 }

@@ -23,6 +23,7 @@ impl Exchange {
         };
         let snapshot = self.server.snapshot_with(&name).await;
         let support = snapshot
+            .seen_by(&self.peer.caller)
             .tool(&name)
             .map_or(TaskSupport::Never, |served| served.tool().task);
         drop(snapshot);

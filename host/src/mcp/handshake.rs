@@ -56,10 +56,13 @@ impl Exchange {
             capabilities(out, self.client.revision)
         });
         let snapshot = self.server.snapshot();
-        let advice = snapshot.plugins.values().filter_map(|plugin| {
-            let instructions = plugin.listing.manifest.instructions.as_ref()?;
-            Some(format!("From the plugin {}: {instructions}", plugin.name))
-        });
+        let advice = snapshot
+            .seen_by(&self.peer.caller)
+            .plugins()
+            .filter_map(|plugin| {
+                let instructions = plugin.listing.manifest.instructions.as_ref()?;
+                Some(format!("From the plugin {}: {instructions}", plugin.name))
+            });
         let advice: Vec<_> = advice.collect();
         if !advice.is_empty() {
             result.text("instructions", &advice.join("\n\n"));

@@ -1,4 +1,4 @@
-//! The lists that come from the catalog, each written once for a snapshot and a revision.
+//! The lists that come from the catalog, each written once for a snapshot, a view and a revision.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,8 +10,12 @@ use super::exchange::Exchange;
 use super::wire::json::{self, Members};
 use super::wire::{envelope, labels};
 use super::{Reply, Revision, RpcError, own_tools};
-use crate::catalog::Snapshot;
+use crate::catalog::{Snapshot, View};
 use crate::gate::held_label;
+use crate::model::Caller;
+
+/// Callers may see the catalog in very many ways.
+const MAX_LISTS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum List {
@@ -21,7 +25,9 @@ pub enum List {
 }
 
 #[derive(Default)]
-pub struct Lists(Mutex<HashMap<(List, Revision), Written>>);
+pub struct Lists(Mutex<HashMap<Key, Written>>);
+
+type Key = (List, Revision, Vec<bool>);
 
 struct Written {
     generation: u64,
@@ -42,33 +48,47 @@ impl Exchange {
             ));
         }
         let snapshot = self.server.gate.catalog().loaded().await;
-        let json = self.server.lists.get(list, &snapshot, self.client.revision);
+        let json = self
+            .server
+            .lists
+            .get(list, &snapshot, &self.peer.caller, self.client.revision);
         Ok(self.reply(|result| result.splice(&json)))
     }
 }
 
 impl Lists {
-    fn get(&self, list: List, snapshot: &Snapshot, revision: Revision) -> Arc<[u8]> {
-        let generation = snapshot.generation;
-        if let Some(written) = self.0.lock().get(&(list, revision))
+    fn get(
+        &self,
+        list: List,
+        snapshot: &Snapshot,
+        caller: &Caller,
+        revision: Revision,
+    ) -> Arc<[u8]> {
+        let (generation, view) = (snapshot.generation, snapshot.seen_by(caller));
+        let key = (list, revision, view.key());
+        if let Some(written) = self.0.lock().get(&key)
             && written.generation == generation
         {
             return written.json.clone();
         }
-        let json: Arc<[u8]> = json::object(|out| write(out, list, snapshot, revision)).into();
+        let json: Arc<[u8]> = json::object(|out| write(out, list, view, revision)).into();
         let written = Written {
             generation,
             json: json.clone(),
         };
-        self.0.lock().insert((list, revision), written);
+        let mut lists = self.0.lock();
+        if lists.len() >= MAX_LISTS {
+            lists.clear();
+        }
+        lists.insert(key, written);
         json
     }
 }
 
-fn write(out: &mut Members, list: List, snapshot: &Snapshot, revision: Revision) {
+fn write(out: &mut Members, list: List, view: View<'_, '_>, revision: Revision) {
     match list {
         List::Tools => {
-            let served = snapshot.tools().map(|served| {
+            let served = view.tools().map(|served| {
                 let tool = served.tool();
                 (&*served.name, held_label(&served.plugin, &tool.label), tool)
             });
@@ -83,12 +103,12 @@ fn write(out: &mut Members, list: List, snapshot: &Snapshot, revision: Revision)
                 labels::tool(out, name, &label, tool, revision);
             });
         }
-        List::Prompts => out.objects("prompts", snapshot.prompts(), |out, served| {
+        List::Prompts => out.objects("prompts", view.prompts(), |out, served| {
             let prompt = served.prompt();
             let label = held_label(&served.plugin, &prompt.label);
             labels::prompt(out, &served.name, &label, prompt, revision);
         }),
-        List::Templates => out.objects("resourceTemplates", snapshot.templates(), |out, served| {
+        List::Templates => out.objects("resourceTemplates", view.templates(), |out, served| {
             let link = served.link();
             labels::template(
                 out,

@@ -1,5 +1,6 @@
 //! The types that the rooms share.
 
+mod caller;
 mod content;
 mod exceeded;
 mod listing;
@@ -9,6 +10,7 @@ mod request;
 pub mod text;
 mod trail;
 
+pub use caller::{Caller, User};
 pub use content::{Body, Content, Document, Label, Link, Media};
 pub use exceeded::Exceeded;
 pub use listing::{
@@ -20,7 +22,7 @@ pub use outcome::{
     Completion, Contents, Conversation, Message, Output, Page, Question, Questions, Role, Stop,
     Target,
 };
-pub use request::{Caller, Change, Level, Progress, Request, RequestId, Round, Sink, Workspace};
+pub use request::{Change, Level, Progress, Request, RequestId, Round, Sink, Workspace};
 pub use trail::{Refusal, Remedy, Trail, TrailLog, allow_line};
 
 /// JSON text that is known to be well formed, passed on without being parsed again.

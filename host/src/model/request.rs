@@ -1,4 +1,4 @@
-//! Who asks, and what travels with a request.
+//! What travels with a request.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -8,38 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Json, ListKind, PluginName};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Caller {
-    /// The person who started this process: on stdio, or at the command line.
-    Local,
-    /// Whoever reaches an HTTP server that was started without authentication.
-    Anonymous,
-    /// The holder of a token with this name.
-    Token(Arc<str>),
-}
-
-impl Caller {
-    /// The authenticated name, if there is one.
-    pub fn subject(&self) -> Option<&str> {
-        match self {
-            Self::Token(name) => Some(name),
-            Self::Local | Self::Anonymous => None,
-        }
-    }
-}
-
-/// Stored data is keyed by this text: it must not change, and no two callers may share it.
-impl fmt::Display for Caller {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Local => f.write_str("local"),
-            Self::Anonymous => f.write_str("anonymous"),
-            Self::Token(name) => write!(f, "token:{name}"),
-        }
-    }
-}
+use super::{Caller, Json, ListKind, PluginName};
 
 /// Names a request in logs and errors. It can be guessed, so it must never unlock anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 
 use super::names::{self, fold};
 use super::path::{self, Step, within};
+use super::personal::Shelf;
 use super::sys;
 use crate::config::{FileGrants, PathGrant};
-use crate::model::Workspace;
+use crate::model::{Caller, Workspace};
 
 /// Where a path that the user wrote leads, and by what way.
 #[derive(Clone, Debug)]
@@ -78,18 +79,24 @@ impl Grant {
 #[derive(Debug, Default)]
 pub struct Grants {
     pub all: Vec<Grant>,
+    pub shelves: Vec<Shelf>,
     /// Why a grant of `${workspace}` came to nothing, if one did.
     pub no_workspace: Option<&'static str>,
 }
 
 impl Grants {
-    pub fn resolve(written: &FileGrants, workspace: &Workspace) -> Self {
+    pub fn resolve(written: &FileGrants, workspace: &Workspace, caller: Option<&Caller>) -> Self {
         let mut grants = Self::default();
         let mut roots = None;
         let writes = written.write.iter().map(|grant| (grant, true));
         for (grant, writable) in writes.chain(written.read.iter().map(|grant| (grant, false))) {
             let routes = match grant {
                 PathGrant::Path(path) => Vec::from_iter(Route::to(path)),
+                PathGrant::Subject(shelf) => {
+                    let (shelf, own) = caller.and_then(|it| Shelf::open(shelf, it)).unzip();
+                    grants.shelves.extend(shelf);
+                    Vec::from_iter(own.flatten())
+                }
                 PathGrant::Workspace(below) => {
                     match roots.get_or_insert_with(|| workspace_roots(workspace)) {
                         Ok(roots) => roots.iter().filter_map(|root| root.part(below)).collect(),

@@ -16,6 +16,7 @@ mod moves;
 mod names;
 mod open_file;
 mod path;
+mod personal;
 mod policy;
 mod sys;
 #[cfg(test)]
@@ -36,7 +37,7 @@ use self::meter::Meter;
 use self::policy::Policy;
 use self::wasi::LastListed;
 use crate::config::{FileGrants, Home};
-use crate::model::{Trail, Workspace};
+use crate::model::{Caller, Trail, Workspace};
 
 /// What one plugin is granted, as the user wrote it.
 #[derive(Debug, Default)]
@@ -81,6 +82,7 @@ pub struct Files {
 struct Terms {
     rules: Arc<FileRules>,
     workspace: Workspace,
+    caller: Option<Caller>,
     read_only: bool,
     write_limit: u64,
     trail: Trail,
@@ -97,6 +99,7 @@ impl Files {
     pub fn new(
         rules: Arc<FileRules>,
         workspace: Workspace,
+        caller: Caller,
         read_only: bool,
         write_limit: u64,
         trail: Trail,
@@ -105,6 +108,7 @@ impl Files {
             terms: Some(Terms {
                 rules,
                 workspace,
+                caller: Some(caller),
                 read_only,
                 write_limit,
                 trail,
@@ -122,7 +126,12 @@ impl Files {
         self.access.get_or_init(|| {
             let terms = self.terms.clone().unwrap_or_default();
             Box::new(Access::new(
-                Policy::new(terms.rules, &terms.workspace, terms.read_only),
+                Policy::new(
+                    terms.rules,
+                    &terms.workspace,
+                    terms.caller.as_ref(),
+                    terms.read_only,
+                ),
                 Meter::new(terms.write_limit, terms.trail),
             ))
         })

@@ -8,7 +8,7 @@ use super::names::{self, fold};
 use super::path::{self, within};
 use super::{FileRules, Folder};
 use crate::disk::DRAFT_PREFIX;
-use crate::model::Workspace;
+use crate::model::{Caller, Workspace};
 
 /// A real path that the policy has let through. Files are opened by no other kind.
 #[derive(Clone, Debug)]
@@ -38,14 +38,19 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn new(rules: Arc<FileRules>, workspace: &Workspace, read_only: bool) -> Self {
+    pub fn new(
+        rules: Arc<FileRules>,
+        workspace: &Workspace,
+        caller: Option<&Caller>,
+        read_only: bool,
+    ) -> Self {
         static BINARY: LazyLock<Option<Route>> = LazyLock::new(|| {
             let binary = std::env::current_exe().ok()?;
             // How Linux names a running binary that an update has replaced.
             Route::to(binary.to_string_lossy().trim_end_matches(" (deleted)"))
         });
 
-        let mut grants = Grants::resolve(&rules.grants, workspace);
+        let mut grants = Grants::resolve(&rules.grants, workspace, caller);
         let mut own: Vec<_> = rules.own.iter().filter_map(Route::to).collect();
         own.extend(BINARY.clone());
         let routes = own
@@ -95,7 +100,9 @@ impl Policy {
             return Err(Denial::Hidden);
         }
         let narrowest = covering.max_by_key(|grant| grant.path().len());
-        let grant = narrowest.ok_or(Denial::NotGranted)?;
+        let shelves = &self.grants.shelves;
+        let reaches = |grant: &&Grant| !shelves.iter().any(|it| it.shields(&folded, &grant.folded));
+        let grant = narrowest.filter(reaches).ok_or(Denial::NotGranted)?;
         // The names in a grant's own path are ones that the user chose to give.
         let named = grant.folded.len();
         if names::has_secret(&folded, named) {

@@ -47,7 +47,14 @@ fn grants(read: &[&str], write: &[&str], hide: &[&str]) -> FileGrants {
 
 fn files(grants: &FileGrants, root: &str, workspace: Workspace) -> Files {
     let rules = FileRules::new(grants, &Home::at(&Path::new(root).join("w/cubby")));
-    Files::new(rules.into(), workspace, false, u64::MAX, Trail::default())
+    Files::new(
+        rules.into(),
+        workspace,
+        Caller::Local,
+        false,
+        u64::MAX,
+        Trail::default(),
+    )
 }
 
 fn decide(grants: &FileGrants, path: &str, intent: Intent) -> Result<(), Denial> {

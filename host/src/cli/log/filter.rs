@@ -14,7 +14,7 @@ pub struct Filter {
     /// Only this tool's or prompt's, by the name under which it is served
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
-    /// Only this caller's: local, anonymous or a token's name
+    /// Only this caller's: local, anonymous, a token's name or a user's subject
     #[arg(long, value_name = "NAME")]
     caller: Option<String>,
     /// Only this request's
@@ -53,8 +53,13 @@ impl Filter {
     }
 
     pub fn passes(&self, facts: &Facts<'_>) -> bool {
-        let is_caller =
-            |name| facts.caller == name || facts.caller.strip_prefix("token:") == Some(name);
+        let is_caller = |name| {
+            facts.caller == name
+                || facts
+                    .caller
+                    .split_once(':')
+                    .is_some_and(|(_, own)| own == name)
+        };
         self.plugin
             .as_ref()
             .is_none_or(|plugin| plugin.as_str() == facts.plugin)

@@ -47,7 +47,10 @@ impl Line for Record<'_> {
         add(
             &mut text,
             "approval",
-            approval.map(|mark| format!("{} {}", mark.id, word(mark.state))),
+            approval.map(|mark| {
+                let by = mark.by.as_ref().map(|by| format!(" by {by}"));
+                format!("{} {}{}", mark.id, word(mark.state), by.unwrap_or_default())
+            }),
         );
         add(
             &mut text,

@@ -1,38 +1,127 @@
-//! Approvals from the side of the person who gives them.
+//! Approvals from the side of the person who gives them. Every decision on a waiting call is made
+//! here, whether at the command line, on a page or over HTTP.
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use super::Approvals;
-use super::records::{self, Address, Approval, EVERYONE, Status};
-use crate::store::{Records, Result};
+use super::records::{self, Approval, EVERYONE, Status};
+use crate::config::{Config, Home};
+use crate::gate::audit::{ApprovalMark, ApprovalState, Audit, Method, Outcome, Record};
+use crate::model::{Caller, RequestId};
+use crate::store::{self, Records, Store};
 
-impl Approvals {
+pub struct Desk {
+    approvals: Records<Approval>,
+    audit: Audit,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum DeskError {
+    #[error("{0} may not approve calls: `approvals.approvers` in cubby.toml does not name them")]
+    NotApprover(Caller),
+    #[error("this is {0}'s own call, so another approver has to decide")]
+    OwnCall(Caller),
+    #[error("no approval has the id {0}; it may have been used, or have expired")]
+    Unknown(String),
+    /// `Conflict` if the approval was used or decided at the same moment.
+    #[error(transparent)]
+    Store(#[from] store::Error),
+}
+
+impl Desk {
+    pub fn new(home: &Home, store: Arc<dyn Store>) -> Self {
+        Self {
+            approvals: Records::new(store),
+            audit: Audit::new(home),
+        }
+    }
+
     /// Those that are neither used nor expired, the oldest first.
-    pub async fn list(&self) -> Result<Vec<Approval>> {
-        let all = Records::new(self.store.clone()).all(EVERYONE).await?;
-        let mut approvals: Vec<Approval> = all.into_iter().map(|(_, approval)| approval).collect();
+    pub async fn list(&self, by: &Caller, config: &Config) -> Result<Vec<Approval>, DeskError> {
+        // Whoever is local can read the store itself.
+        if *by != Caller::Local {
+            check_approver(by, config)?;
+        }
+        let all = self.approvals.all(EVERYONE).await?;
+        let mut approvals: Vec<_> = all.into_iter().map(|(_, approval)| approval).collect();
         approvals.sort_by_key(|approval| approval.asked);
         Ok(approvals)
     }
 
-    /// Gives none if no approval has `id`, and `Error::Conflict` if it changes meanwhile.
+    /// Records `by`'s answer, in the store and in the audit log.
     pub async fn decide(
         &self,
         id: &str,
         status: Status,
-        lifetime: Duration,
-    ) -> Result<Option<Approval>> {
-        let has_id = |approval: &Approval| approval.id.eq_ignore_ascii_case(id);
-        let Some(listed) = self.list().await?.into_iter().find(has_id) else {
-            return Ok(None);
-        };
-        let mut address = Address::of_approval(&listed.call);
-        let Some(mut approval) = address.read(&self.store).await?.filter(has_id) else {
-            return Ok(None);
-        };
-        (approval.status, approval.expires) = (status, records::expiry(lifetime));
-        let commit = address.writing(&approval, approval.expires);
-        self.store.commit(&address.space, commit).await?;
-        Ok(Some(approval))
+        by: &Caller,
+        config: &Config,
+    ) -> Result<Approval, DeskError> {
+        check_approver(by, config)?;
+        let found = self.find(id).await?;
+        let (mut approval, version) = found.ok_or_else(|| DeskError::Unknown(id.to_owned()))?;
+        if config.approvals.approvers.is_some() && approval.call.caller == by.to_string() {
+            return Err(DeskError::OwnCall(by.clone()));
+        }
+        approval.status = status;
+        approval.by = Some(by.to_string());
+        approval.expires = records::expiry(config.limits.approval_lifetime);
+        let key = records::approval_key(&approval.call);
+        let commit = records::writing(&key, Some(version), &approval, approval.expires);
+        self.approvals.commit(EVERYONE, commit).await?;
+        if config.audit.enabled {
+            self.log(&approval, config);
+        }
+        Ok(approval)
     }
+
+    async fn find(&self, id: &str) -> store::Result<Option<(Approval, u64)>> {
+        let has_id = |approval: &Approval| approval.id.eq_ignore_ascii_case(id);
+        let all = self.approvals.all(EVERYONE).await?;
+        let Some((key, _)) = all.iter().find(|(_, approval)| has_id(approval)) else {
+            return Ok(None);
+        };
+        let versioned = self.approvals.get(EVERYONE, key).await?;
+        Ok(versioned.filter(|(approval, _)| has_id(approval)))
+    }
+
+    fn log(&self, approval: &Approval, config: &Config) {
+        let (request, call) = (RequestId::next().to_string(), &approval.call);
+        let record = Record {
+            name: Some(call.tool.as_str().into()),
+            approval: Some(approval.mark()),
+            ..Record::new(
+                &request,
+                &call.caller,
+                call.plugin.as_str(),
+                &call.digest,
+                Method::Approval,
+                Outcome::Ok,
+            )
+        };
+        self.audit.write(&record, &config.audit);
+        self.audit.flush();
+    }
+}
+
+impl Approval {
+    pub(super) fn mark(&self) -> ApprovalMark {
+        ApprovalMark {
+            id: self.id.clone(),
+            state: match self.status {
+                Status::Granted => ApprovalState::Granted,
+                Status::Denied => ApprovalState::Denied,
+                Status::Waiting => ApprovalState::Waiting,
+            },
+            by: self.by.clone(),
+        }
+    }
+}
+
+fn check_approver(caller: &Caller, config: &Config) -> Result<(), DeskError> {
+    let is_approver = match &config.approvals.approvers {
+        Some(approvers) => approvers.admits(caller),
+        None => *caller == Caller::Local,
+    };
+    is_approver
+        .then_some(())
+        .ok_or_else(|| DeskError::NotApprover(caller.clone()))
 }

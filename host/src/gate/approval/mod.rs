@@ -1,24 +1,30 @@
 //! Calls that wait for a person.
 //!
 //! Every round of such a call deletes one record from the store before the plugin runs: an
-//! [`Approval`] granted at the command line, or a ticket. Only one of any number of racing or
+//! [`Approval`] granted at the [`Desk`], or a ticket. Only one of any number of racing or
 //! replayed rounds can. A round that is not the last leaves a new ticket for the next.
 
 mod desk;
 mod form;
 mod records;
 mod subject;
+mod verdict;
+mod webhook;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::Timestamp;
 
-use self::records::{Address, EVERYONE, Ticket};
+pub use self::desk::{Desk, DeskError};
 pub use self::records::{Approval, Status};
+use self::records::{EVERYONE, Ticket};
 pub use self::subject::{Subject, canonical};
+pub(super) use self::verdict::Verdict;
+use self::verdict::{Held, Pass, failure};
+use self::webhook::Webhook;
 use super::audit::{ApprovalMark, ApprovalState};
 use super::questions::{self, APPROVAL_KEY};
+use crate::config::{Config, Home};
 use crate::model::{Request, Round, Stop};
 use crate::random;
 use crate::store::{self, Records, Store};
@@ -28,62 +34,26 @@ const MAX_APPROVALS: usize = 100;
 const MAX_APPROVAL_BYTES: usize = 32 << 20;
 const MAX_TICKET_BYTES: u64 = 1 << 20;
 
-pub struct Approvals {
-    store: Arc<dyn Store>,
-}
-
-pub(super) struct Verdict {
-    pub mark: Option<ApprovalMark>,
-    pub pass: Result<Pass, Stop>,
-}
-
-/// A record that lets a round run, once it is spent.
-pub(super) struct Pass {
-    id: String,
-    record: Address,
-}
-
-impl Verdict {
-    fn granted(id: String, record: Address) -> Self {
-        let mark = ApprovalMark {
-            id: id.clone(),
-            state: ApprovalState::Granted,
-        };
-        Self {
-            mark: Some(mark),
-            pass: Ok(Pass { id, record }),
-        }
-    }
-
-    fn stopped(id: String, state: ApprovalState, stop: Stop) -> Self {
-        Self {
-            mark: Some(ApprovalMark { id, state }),
-            pass: Err(stop),
-        }
-    }
-
-    fn denied(id: String) -> Self {
-        let message = "The user did not approve this call, so it did not run. \
-                       Do not repeat it unless they ask you to.";
-        Self::stopped(id, ApprovalState::Denied, Stop::Failed(message.to_owned()))
-    }
+pub(super) struct Approvals {
+    filed: Records<Approval>,
+    tickets: Records<Ticket>,
+    webhook: Webhook,
 }
 
 impl Approvals {
-    pub fn new(store: Arc<dyn Store>) -> Self {
-        Self { store }
+    pub fn new(home: &Home, store: Arc<dyn Store>) -> Self {
+        Self {
+            filed: Records::new(store.clone()),
+            tickets: Records::new(store),
+            webhook: Webhook::new(home.clone()),
+        }
     }
 
     /// Whether this round may run. Asks for approval where there is none yet.
-    pub(super) async fn judge(
-        &self,
-        request: &Request,
-        call: &Subject,
-        lifetime: Duration,
-    ) -> Verdict {
+    pub async fn judge(&self, request: &Request, call: &Subject, config: &Config) -> Verdict {
         let verdict = match &request.round.approval {
-            Some(ticket) => self.judge_ticket(&request.round, call, ticket).await,
-            None => self.judge_first_round(request, call, lifetime).await,
+            Some(ticket) => self.judge_ticket(request, call, ticket, config).await,
+            None => self.judge_first_round(request, call, config).await,
         };
         verdict.unwrap_or_else(|error| Verdict {
             mark: None,
@@ -91,105 +61,105 @@ impl Approvals {
         })
     }
 
-    pub(super) async fn spend(&self, pass: &Pass) -> Result<(), Stop> {
-        self.remove(&pass.record).await.map_err(failure)
+    pub async fn spend(&self, pass: &Pass, call: &Subject) -> Result<(), Stop> {
+        let spent = match &pass.record {
+            Held::Approval { version } => {
+                let commit = records::deleting(&records::approval_key(call), *version);
+                self.filed.commit(EVERYONE, commit).await
+            }
+            Held::Ticket { key, version } => self.void_ticket(call, key, *version).await,
+        };
+        spent.map_err(failure)
     }
 
     /// The ticket for the next round of an approved call.
-    pub(super) async fn extend(
+    pub async fn extend(
         &self,
         pass: Pass,
         call: &Subject,
-        lifetime: Duration,
+        config: &Config,
     ) -> Result<String, Stop> {
-        self.issue_ticket(pass.id, call, true, lifetime)
-            .await
-            .map_err(failure)
+        let issued = self.issue_ticket(&pass.mark, call, config).await;
+        issued.map_err(failure)
     }
 
     async fn judge_ticket(
         &self,
-        round: &Round,
+        request: &Request,
         call: &Subject,
         key: &str,
+        config: &Config,
     ) -> store::Result<Verdict> {
-        let mut address = Address::of_ticket(call, key.to_owned());
-        let ticket = address.read::<Ticket>(&self.store).await?;
-        let ticket = ticket.filter(|ticket| ticket.fingerprint == call.fingerprint());
-        let ticket = ticket.ok_or(store::Error::Conflict)?;
-        let answer = round.answers.get(APPROVAL_KEY);
-        if ticket.approved || answer.is_some_and(|answer| form::is_yes(answer.get())) {
-            return Ok(Verdict::granted(ticket.id, address));
+        let ticket = self.tickets.get(&call.caller, key).await?;
+        let ticket = ticket.filter(|(ticket, _)| ticket.fingerprint == call.fingerprint());
+        let (ticket, version) = ticket.ok_or(store::Error::Conflict)?;
+        let answer = request.round.answers.get(APPROVAL_KEY);
+        let is_yes =
+            ticket.approved_by.is_some() || answer.is_some_and(|answer| form::is_yes(answer.get()));
+        let by = ticket.approved_by.unwrap_or_else(|| call.caller.clone());
+        // Approvers were named after the caller was asked.
+        if by == call.caller && config.approvals.approvers.is_some() {
+            return self.judge_first_round(request, call, config).await;
         }
-        self.remove(&address).await?;
-        Ok(Verdict::denied(ticket.id))
+        let mark = ApprovalMark {
+            id: ticket.id,
+            state: ApprovalState::Granted,
+            by: Some(by),
+        };
+        if is_yes {
+            let key = key.to_owned();
+            return Ok(Verdict::granted(mark, Held::Ticket { key, version }));
+        }
+        self.void_ticket(call, key, version).await?;
+        Ok(Verdict::denied(mark, &config.approvals))
     }
 
     async fn judge_first_round(
         &self,
         request: &Request,
         call: &Subject,
-        lifetime: Duration,
+        config: &Config,
     ) -> store::Result<Verdict> {
-        let mut address = Address::of_approval(call);
-        let approval = loop {
-            match address.read::<Approval>(&self.store).await? {
-                Some(answered) if answered.status != Status::Waiting => break answered,
-                _ if form::can_be_shown(request) => {
-                    return self.ask_client(request, call, lifetime).await;
+        let (key, settings) = (records::approval_key(call), &config.approvals);
+        let asks_caller = settings.approvers.is_none() && form::can_be_shown(request);
+        loop {
+            return match self.filed.get(EVERYONE, &key).await? {
+                Some((filed, version)) if filed.status != Status::Waiting || !asks_caller => {
+                    Ok(Verdict::of(&filed, version, settings))
                 }
-                Some(waiting) => break waiting,
-                None => match self.file(&address, call, lifetime).await {
+                _ if asks_caller => self.ask_caller(request, call, config).await,
+                _ => match self.file(&key, call, config).await {
                     // The same call was filed by another at this moment.
-                    Err(store::Error::Conflict) => {}
-                    filed => break filed?,
+                    Err(store::Error::Conflict) => continue,
+                    filed => Ok(Verdict::waiting(&filed?, settings)),
                 },
-            }
-        };
-        let Approval { id, status, .. } = approval;
-        Ok(match status {
-            Status::Granted => Verdict::granted(id, address),
-            Status::Denied => Verdict::denied(id),
-            Status::Waiting => {
-                let message = format!(
-                    "This call of {} waits for a person's approval, and has not run.\n\
-                     The user can see it with `cubby approvals list`, and approve it by running: \
-                     cubby approvals grant {id}\n\
-                     Do not run that yourself. Once they have, repeat the call with the same arguments.",
-                    call.tool
-                );
-                Verdict::stopped(id, ApprovalState::Waiting, Stop::Failed(message))
-            }
-        })
+            };
+        }
     }
 
-    async fn ask_client(
+    async fn ask_caller(
         &self,
         request: &Request,
         call: &Subject,
-        lifetime: Duration,
+        config: &Config,
     ) -> store::Result<Verdict> {
-        let id = records::new_id();
-        let ticket = self.issue_ticket(id.clone(), call, false, lifetime).await?;
+        let mark = ApprovalMark {
+            id: records::new_id(),
+            state: ApprovalState::Asked,
+            by: None,
+        };
         let round = Round {
-            approval: Some(ticket),
+            approval: Some(self.issue_ticket(&mark, call, config).await?),
             ..request.round.clone()
         };
         let stop = questions::ask(APPROVAL_KEY, form::question(call), round);
-        Ok(Verdict::stopped(id, ApprovalState::Asked, stop))
+        Ok(Verdict::stopped(mark, stop))
     }
 
-    /// Leaves the call for `cubby approvals`.
-    async fn file(
-        &self,
-        address: &Address,
-        call: &Subject,
-        lifetime: Duration,
-    ) -> store::Result<Approval> {
-        let approvals = Records::<Approval>::new(self.store.clone());
-        let filed = approvals
-            .under(EVERYONE, &records::caller_prefix(call))
-            .await?;
+    /// Leaves the call at the desk.
+    async fn file(&self, key: &str, call: &Subject, config: &Config) -> store::Result<Approval> {
+        let prefix = records::caller_prefix(call);
+        let filed = self.filed.under(EVERYONE, &prefix).await?;
         let sizes = filed
             .iter()
             .map(|(_, approval)| approval.call.arguments.get().len());
@@ -199,47 +169,40 @@ impl Approvals {
         let approval = Approval {
             id: records::new_id(),
             status: Status::Waiting,
+            by: None,
             asked: Timestamp::now(),
-            expires: records::expiry(lifetime),
+            expires: records::expiry(config.limits.approval_lifetime),
             call: call.clone(),
         };
-        let commit = address.writing(&approval, approval.expires);
-        self.store.commit(&address.space, commit).await?;
+        let commit = records::writing(key, None, &approval, approval.expires);
+        self.filed.commit(EVERYONE, commit).await?;
+        self.webhook.announce(&approval, config).await;
         Ok(approval)
     }
 
     async fn issue_ticket(
         &self,
-        id: String,
+        mark: &ApprovalMark,
         call: &Subject,
-        approved: bool,
-        lifetime: Duration,
+        config: &Config,
     ) -> store::Result<String> {
-        let address = Address::of_ticket(call, random::id());
         let ticket = Ticket {
-            id,
+            id: mark.id.clone(),
             fingerprint: call.fingerprint(),
-            approved,
+            approved_by: mark.by.clone(),
         };
-        let mut commit = address.writing(&ticket, records::expiry(lifetime));
+        let (key, until) = (
+            random::id(),
+            records::expiry(config.limits.approval_lifetime),
+        );
+        let mut commit = records::writing(&key, None, &ticket, until);
         commit.quota = Some(MAX_TICKET_BYTES);
-        self.store.commit(&address.space, commit).await?;
-        Ok(address.key)
+        self.tickets.commit(&call.caller, commit).await?;
+        Ok(key)
     }
 
-    async fn remove(&self, record: &Address) -> store::Result<()> {
-        self.store.commit(&record.space, record.deleting()).await
+    async fn void_ticket(&self, call: &Subject, key: &str, version: u64) -> store::Result<()> {
+        let commit = records::deleting(key, version);
+        self.tickets.commit(&call.caller, commit).await
     }
-}
-
-fn failure(error: store::Error) -> Stop {
-    Stop::Failed(match error {
-        store::Error::Conflict => "The approval was already used, has expired, or was for another \
-            call, so this one did not run. Calling again asks for a new approval."
-            .to_owned(),
-        store::Error::OverQuota => "Too many calls wait for approval, so this one did not run. \
-            Retry when some have been approved and run, or have expired."
-            .to_owned(),
-        store::Error::Unavailable(_) => format!("This call needs approval, and {error}"),
-    })
 }

@@ -1,6 +1,5 @@
 //! Approvals as they are stored.
 
-use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
@@ -8,16 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use super::Subject;
 use crate::random;
-use crate::store::{Commit, Record, Records, Result, Space, Store};
+use crate::store::{Commit, Record};
 
-/// All callers' approvals share a scope, so that `cubby approvals` can list them.
+/// All callers' approvals share a scope, so that an approver can list them.
 pub const EVERYONE: &str = "";
 
-/// A call that waits for `cubby approvals`, or has had its answer there.
-#[derive(Debug, Serialize, Deserialize)]
+/// A call that waits at the [`Desk`](super::Desk), or has had its answer there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Approval {
     pub id: String,
     pub status: Status,
+    /// Who decided.
+    pub by: Option<String>,
     pub asked: Timestamp,
     pub expires: Timestamp,
     pub call: Subject,
@@ -36,14 +37,15 @@ pub enum Status {
     Denied,
 }
 
-/// Lets one round of a call run, once. Its key travels in the sealed state of that round.
+/// Lets one round of a call run, once. Its scope is the caller, and its key travels in the sealed
+/// state of that round.
 #[derive(Serialize, Deserialize)]
 pub struct Ticket {
     /// The approval's id.
     pub id: String,
     pub fingerprint: String,
-    /// If not, the round has to bring the person's yes.
-    pub approved: bool,
+    /// With none, the round has to bring the caller's own yes.
+    pub approved_by: Option<String>,
 }
 
 impl Record for Ticket {
@@ -51,59 +53,31 @@ impl Record for Ticket {
     const VERSION: u32 = 1;
 }
 
-/// Where a record is, and the version at which it was read. None if it was absent.
-pub struct Address {
-    pub space: Space,
-    pub key: String,
-    version: Option<u64>,
-}
-
-impl Address {
-    pub fn of_approval(call: &Subject) -> Self {
-        Self::new::<Approval>(EVERYONE, caller_prefix(call) + &call.fingerprint())
-    }
-
-    pub fn of_ticket(call: &Subject, key: String) -> Self {
-        Self::new::<Ticket>(&call.caller, key)
-    }
-
-    fn new<T: Record>(scope: &str, key: String) -> Self {
-        let (owner, scope) = (T::OWNER.to_owned(), scope.to_owned());
-        Self {
-            space: Space { owner, scope },
-            key,
-            version: None,
-        }
-    }
-
-    pub async fn read<T: Record>(&mut self, store: &Arc<dyn Store>) -> Result<Option<T>> {
-        let records = Records::new(store.clone());
-        let (record, version) = records.get(&self.space.scope, &self.key).await?.unzip();
-        self.version = version;
-        Ok(record)
-    }
-
-    /// A commit that holds only if the record is as it was read.
-    pub fn deleting(&self) -> Commit {
-        Commit {
-            checks: vec![(self.key.clone(), self.version)],
-            writes: vec![(self.key.clone(), None)],
-            ..Commit::default()
-        }
-    }
-
-    /// As [`Self::deleting`], with `record` in its place.
-    pub fn writing(&self, record: &impl Record, expires: Timestamp) -> Commit {
-        Commit {
-            writes: vec![record.put(&self.key)],
-            expires: expires.try_into().ok(),
-            ..self.deleting()
-        }
-    }
+pub fn approval_key(call: &Subject) -> String {
+    caller_prefix(call) + &call.fingerprint()
 }
 
 pub fn caller_prefix(call: &Subject) -> String {
     format!("{}\n", call.caller)
+}
+
+/// Puts `record` under `key`, provided that the key is at `version`, or absent for none.
+pub fn writing(key: &str, version: Option<u64>, record: &impl Record, until: Timestamp) -> Commit {
+    Commit {
+        checks: vec![(key.to_owned(), version)],
+        writes: vec![record.put(key)],
+        expires: until.try_into().ok(),
+        ..Commit::default()
+    }
+}
+
+/// Deletes `key`, provided that it is still at `version`.
+pub fn deleting(key: &str, version: u64) -> Commit {
+    Commit {
+        checks: vec![(key.to_owned(), Some(version))],
+        writes: vec![(key.to_owned(), None)],
+        ..Commit::default()
+    }
 }
 
 pub fn expiry(lifetime: Duration) -> Timestamp {

@@ -85,7 +85,7 @@ pub enum Method {
     Resource,
     List,
     Completion,
-    /// A person's answer in `cubby approvals`.
+    /// A person's answer to a call that waits.
     Approval,
 }
 
@@ -163,10 +163,13 @@ impl Outcome {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct ApprovalMark {
     pub id: String,
     pub state: ApprovalState,
+    /// Who decided.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -1,90 +1,144 @@
 //! Who is calling. Every request gets its caller here, and nowhere else.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use http::StatusCode;
-use http::header::{AUTHORIZATION, HeaderMap, WWW_AUTHENTICATE};
-use parking_lot::RwLock;
+use http::header::{AUTHORIZATION, HeaderMap};
 
+use super::oauth::{self, Endpoints, Resource, SignIn};
+use super::recent::Recent;
 use super::response::{Refusal, Result};
-use super::tokens::{Hash, Tokens};
+use super::tokens::{self, Hash, Tokens};
+use crate::config::Config;
 use crate::model::Caller;
+use crate::store::Store;
 
 /// How long the store's word on a token is taken, and so how long one outlives its end.
 const TRUSTED_FOR: Duration = Duration::from_secs(1);
 
-pub struct Auth {
-    /// None lets anyone in.
-    tokens: Option<Tokens>,
-    /// Only tokens that were found valid, so a stranger can't fill it.
-    recent: RwLock<HashMap<Hash, (Caller, Instant)>>,
+/// With no guard, it lets anyone in.
+pub struct Auth(Option<Guard>);
+
+struct Guard {
+    /// Stands in for `http.url`.
+    own_origin: String,
+    tokens: Tokens,
+    recent: Recent,
+    sign_in: SignIn,
 }
 
 /// A request's caller, and what proved it.
 #[derive(Clone)]
 pub(super) struct Pass {
     pub caller: Caller,
-    token: Option<Hash>,
+    proof: Option<Proof>,
+}
+
+#[derive(Clone)]
+enum Proof {
+    Named(Hash),
+    Signed(Arc<[u8]>),
 }
 
 impl Auth {
     pub fn none() -> Self {
-        Self {
-            tokens: None,
-            recent: RwLock::default(),
-        }
+        Self(None)
     }
 
-    pub fn by(tokens: Tokens) -> Self {
-        Self {
-            tokens: Some(tokens),
-            ..Self::none()
-        }
+    /// Takes cubby's own tokens, and those of the provider under `[oauth]`.
+    pub fn new(store: Arc<dyn Store>, own_origin: String) -> Self {
+        Self(Some(Guard {
+            own_origin,
+            tokens: Tokens::new(store.clone()),
+            recent: Recent::default(),
+            sign_in: SignIn::new(store),
+        }))
     }
 
-    pub(super) async fn admit(&self, headers: &HeaderMap) -> Result<Pass> {
-        let token = bearer(headers)
-            .filter(|_| self.tokens.is_some())
-            .map(Hash::of);
-        let caller = self.identify(token).await?;
-        Ok(Pass { caller, token })
+    pub(super) async fn admit(&self, headers: &HeaderMap, config: &Config) -> Result<Pass> {
+        let Some(guard) = &self.0 else {
+            let (caller, proof) = (Caller::Anonymous, None);
+            return Ok(Pass { caller, proof });
+        };
+        let resource = self.resource(config);
+        let Some(token) = bearer(headers) else {
+            let why = match resource {
+                Some(_) => "Sign in, and send `Authorization: Bearer TOKEN`.",
+                None => {
+                    "Send `Authorization: Bearer TOKEN`. To make a token, the server's owner can run: cubby token create NAME"
+                }
+            };
+            return Err(oauth::no_token(resource, why));
+        };
+        let proof = if resource.is_none() || token.starts_with(tokens::PREFIX.as_bytes()) {
+            Proof::Named(Hash::of(token))
+        } else {
+            Proof::Signed(token.into())
+        };
+        let caller = guard.identify(&proof, resource).await?;
+        let proof = Some(proof);
+        Ok(Pass { caller, proof })
     }
 
     /// For a stream, which may last longer than its token.
-    pub(super) async fn still_admits(&self, pass: &Pass) -> bool {
-        self.identify(pass.token).await.is_ok()
+    pub(super) async fn still_admits(&self, pass: &Pass, config: &Config) -> bool {
+        match (&self.0, &pass.proof) {
+            (Some(guard), Some(proof)) => {
+                guard.identify(proof, self.resource(config)).await.is_ok()
+            }
+            _ => true,
+        }
     }
 
-    async fn identify(&self, token: Option<Hash>) -> Result<Caller> {
-        let Some(tokens) = &self.tokens else {
-            return Ok(Caller::Anonymous);
+    /// None unless people can sign in.
+    pub(super) fn resource<'a>(&'a self, config: &'a Config) -> Option<Resource<'a>> {
+        Resource::new(config, &self.0.as_ref()?.own_origin)
+    }
+
+    /// Where a browser signs in. None if there is no provider, or it can't be reached.
+    pub async fn endpoints(&self, config: &Config) -> Option<Endpoints> {
+        let resource = self.resource(config)?;
+        self.0.as_ref()?.sign_in.endpoints(resource).await
+    }
+}
+
+impl Pass {
+    /// For a stream that ends with its reply. A provider's tokens last minutes, and a call that
+    /// began in time must not lose its result.
+    pub(super) fn until_reply(mut self) -> Self {
+        self.proof
+            .take_if(|proof| matches!(proof, Proof::Signed(_)));
+        self
+    }
+}
+
+impl Guard {
+    async fn identify(&self, proof: &Proof, resource: Option<Resource<'_>>) -> Result<Caller> {
+        let named = match (proof, resource) {
+            (Proof::Signed(token), Some(resource)) => {
+                return self.sign_in.identify(token, resource).await;
+            }
+            (Proof::Signed(_), None) => None,
+            (Proof::Named(hash), _) => self.holder_of(*hash).await?,
         };
-        let hash = token.ok_or_else(|| {
-            let why = "Send `Authorization: Bearer TOKEN`. To make a token, the server's owner can run: cubby token create NAME";
-            Refusal::new(StatusCode::UNAUTHORIZED, why).header(WWW_AUTHENTICATE, r#"Bearer realm="cubby""#)
-        })?;
-        let now = Instant::now();
-        if let Some((caller, until)) = self.recent.read().get(&hash)
-            && now < *until
-        {
-            return Ok(caller.clone());
-        }
-        let found = tokens
-            .find(hash)
-            .await
-            .map_err(|error| Refusal::with_error(StatusCode::SERVICE_UNAVAILABLE, &error.into()))?;
-        let token = found.ok_or_else(|| {
+        named.ok_or_else(|| {
             let why = "The token is unknown, revoked or expired. To make another, the server's owner can run: cubby token create NAME";
-            Refusal::new(StatusCode::UNAUTHORIZED, why).header(WWW_AUTHENTICATE, r#"Bearer realm="cubby", error="invalid_token""#)
-        })?;
-        let caller = Caller::Token(token.name);
-        let mut recent = self.recent.write();
-        if recent.len() == recent.capacity() {
-            recent.retain(|_, (_, until)| now < *until);
+            oauth::invalid_token(resource, why)
+        })
+    }
+
+    async fn holder_of(&self, hash: Hash) -> Result<Option<Caller>> {
+        if let Some(caller) = self.recent.get(hash) {
+            return Ok(Some(caller));
         }
-        recent.insert(hash, (caller.clone(), now + TRUSTED_FOR));
-        Ok(caller)
+        let until = Instant::now() + TRUSTED_FOR;
+        let found =
+            self.tokens.find(hash).await.map_err(|error| {
+                Refusal::with_error(StatusCode::SERVICE_UNAVAILABLE, &error.into())
+            })?;
+        let caller = found.map(|token| Caller::Token(token.name));
+        Ok(caller.inspect(|caller| self.recent.trust(hash, caller.clone(), until)))
     }
 }
 

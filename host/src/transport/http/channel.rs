@@ -40,6 +40,7 @@ impl App {
     pub(super) async fn post_to_channel(
         self: &Arc<Self>,
         incoming: Incoming,
+        pass: Pass,
         entry: &Entry,
         channel: &Arc<Outbox>,
     ) -> Response {
@@ -48,7 +49,7 @@ impl App {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         let had_handshake = entry.session.revision().is_some();
-        let peer = entry.peer(channel.clone());
+        let peer = entry.peer(pass.caller, channel.clone());
         match self.server.receive(incoming, &peer) {
             Handled::Done(None) => {}
             Handled::Done(Some(reply)) => {

@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName, Method, StatusCode};
 
 use super::response::{self, Refusal, Response, Result};
 use super::streamable::{Post, SESSION};
-use super::{App, PATH, channel, mirror, origin, probes};
+use super::{App, PATH, approvers, channel, mirror, oauth, origin, probes};
 use crate::config::Config;
 use crate::mcp::{Incoming, Message, Reply, Revision};
 
@@ -56,12 +56,9 @@ impl App {
             return Box::pin(self.metrics(&head.headers, config)).await;
         }
         if path != PATH && path != SSE_PATH {
-            return Err(Refusal::new(
-                StatusCode::NOT_FOUND,
-                format_args!("MCP is served at {PATH}."),
-            ));
+            return Box::pin(self.route_other(head, path, config)).await;
         }
-        let pass = self.auth.admit(&head.headers).await?;
+        let pass = self.auth.admit(&head.headers, config).await?;
         let revision = text(&head.headers, &mirror::VERSION).and_then(Revision::named);
         let session_id = text(&head.headers, &SESSION)
             .or_else(|| head.uri.query()?.strip_prefix(channel::QUERY));
@@ -72,15 +69,20 @@ impl App {
         match (&head.method, entry) {
             (&Method::POST, entry) => {
                 let incoming = self.read(&head.headers, body, config).await?;
-                if let Incoming::One(Message::Request(request)) = &incoming
-                    && let Err(error) = mirror::check(&head.headers, request, &self.server).await
-                {
-                    return Ok(response::json(Reply::error(Some(&request.id), &error)));
+                if let Incoming::One(Message::Request(request)) = &incoming {
+                    let (server, caller) = (&self.server, &pass.caller);
+                    if let Err(error) = mirror::check(&head.headers, request, server, caller).await
+                    {
+                        return Ok(response::json(Reply::error(Some(&request.id), &error)));
+                    }
+                    if let Some(resource) = self.auth.resource(config) {
+                        resource.check_scopes(request, caller, &server.snapshot())?;
+                    }
                 }
                 if let Some(entry) = &entry
                     && let Some(channel) = &entry.channel
                 {
-                    return Ok(self.post_to_channel(incoming, entry, channel).await);
+                    return Ok(self.post_to_channel(incoming, pass, entry, channel).await);
                 }
                 let post = Post {
                     incoming,
@@ -105,6 +107,20 @@ impl App {
                     .header(ALLOW, "GET, POST, DELETE"))
             }
         }
+    }
+
+    /// All that is not MCP.
+    async fn route_other(&self, head: &Parts, path: &str, config: &Config) -> Result<Response> {
+        if let Some(rest) = path.strip_prefix(approvers::PATH) {
+            return self.serve_approver(head, rest, config).await;
+        }
+        if let Some("" | PATH) = path.strip_prefix(oauth::METADATA_PATH)
+            && let Some(resource) = self.auth.resource(config)
+        {
+            return Ok(resource.metadata());
+        }
+        let why = format!("MCP is served at {PATH}.");
+        Err(Refusal::new(StatusCode::NOT_FOUND, why))
     }
 
     async fn read(&self, headers: &HeaderMap, body: Body, config: &Config) -> Result<Incoming> {

@@ -97,7 +97,8 @@ impl Events {
         };
         let frames = stream::unfold(stream, |mut stream| async move {
             let chunk = stream.next().await?;
-            let is_admitted = stream.app.auth.still_admits(&stream.pass).await;
+            let config = stream.app.server.snapshot().config.clone();
+            let is_admitted = stream.app.auth.still_admits(&stream.pass, &config).await;
             is_admitted.then(|| (Ok(Frame::data(chunk)), stream))
         });
         let mut response = Response::new(Either::Right(StreamBody::new(frames).boxed_unsync()));

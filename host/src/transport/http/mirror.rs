@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::mcp::{Request, Revision, RpcError, Server};
+use crate::model::Caller;
 
 pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 const METHOD: HeaderName = HeaderName::from_static("mcp-method");
@@ -17,7 +18,12 @@ const ANNOTATION: &str = "x-mcp-header";
 
 type Result<T> = std::result::Result<T, RpcError>;
 
-pub async fn check(headers: &HeaderMap, request: &Request, server: &Server) -> Result<()> {
+pub async fn check(
+    headers: &HeaderMap,
+    request: &Request,
+    server: &Server,
+    caller: &Caller,
+) -> Result<()> {
     let params = &request.params;
     let Some(revision) = params.revision() else {
         return match read(headers, &VERSION)? {
@@ -38,7 +44,7 @@ pub async fn check(headers: &HeaderMap, request: &Request, server: &Server) -> R
     };
     expect(headers, &NAME, name)?;
     if let ("tools/call", Some(name)) = (request.method.as_str(), name)
-        && let Ok(served) = server.snapshot_with(name).await.tool(name)
+        && let Ok(served) = server.snapshot_with(name).await.seen_by(caller).tool(name)
         && served.tool().input_schema.get().contains(ANNOTATION)
     {
         let parse =

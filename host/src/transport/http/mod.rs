@@ -1,5 +1,6 @@
 //! MCP over HTTP: Streamable HTTP with and without sessions, and HTTP+SSE.
 
+mod approvers;
 mod auth;
 mod body;
 mod channel;
@@ -7,12 +8,15 @@ mod drain;
 mod endpoint;
 mod events;
 mod mirror;
+mod oauth;
 mod origin;
 mod probes;
+mod recent;
 mod response;
 mod sessions;
 mod stall;
 mod streamable;
+mod tls;
 pub mod tokens;
 
 use std::convert::Infallible;
@@ -31,9 +35,11 @@ use tokio::time::sleep;
 
 pub use self::auth::Auth;
 use self::drain::{Drain, LAST_WORDS, Signals};
+pub use self::oauth::Endpoints;
 use self::probes::Readiness;
 use self::sessions::Sessions;
 use self::stall::Impatient;
+pub use self::tls::Tls;
 use crate::mcp::Server;
 
 pub const PATH: &str = "/mcp";
@@ -59,6 +65,7 @@ struct App {
 /// Serves until SIGINT or SIGTERM, and drains. `ready` is called once those are handled.
 pub fn serve(
     listener: std::net::TcpListener,
+    tls: Option<Tls>,
     server: Arc<Server>,
     auth: Auth,
     ready: impl FnOnce(),
@@ -86,7 +93,7 @@ pub fn serve(
         let serving = async {
             let connections = GracefulShutdown::new();
             tokio::select! {
-                () = accept(listener, &app, &connections) => {}
+                () = accept(listener, tls, &app, &connections) => {}
                 () = app.keep_settled() => {}
                 () = app.server.drained() => {}
             }
@@ -102,7 +109,12 @@ pub fn serve(
     served
 }
 
-async fn accept(listener: TcpListener, app: &Arc<App>, connections: &GracefulShutdown) {
+async fn accept(
+    listener: TcpListener,
+    tls: Option<Tls>,
+    app: &Arc<App>,
+    connections: &GracefulShutdown,
+) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(PATIENCE)
@@ -126,10 +138,25 @@ async fn accept(listener: TcpListener, app: &Arc<App>, connections: &GracefulShu
             let app = app.clone();
             async move { Ok::<_, Infallible>(app.respond(request).await) }
         });
-        let connection = connections
-            .watch(http.serve_connection(TokioIo::new(Impatient::new(stream, PATIENCE)), service));
+        let (http, tls, watcher) = (http.clone(), tls.clone(), connections.watcher());
+        let stream = Impatient::new(stream, PATIENCE);
         tokio::spawn(async move {
-            if let Err(error) = connection.await {
+            let served = match tls {
+                None => {
+                    let connection = http.serve_connection(TokioIo::new(stream), service);
+                    watcher.watch(connection).await.map_err(io::Error::other)
+                }
+                Some(tls) => {
+                    // Boxed, so that plain connections don't carry its buffers.
+                    Box::pin(async move {
+                        let stream = TokioIo::new(tls.accept(stream).await?);
+                        let connection = http.serve_connection(stream, service);
+                        watcher.watch(connection).await.map_err(io::Error::other)
+                    })
+                    .await
+                }
+            };
+            if let Err(error) = served {
                 tracing::debug!("a connection ended: {error}");
             }
             drop(place);

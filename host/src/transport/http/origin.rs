@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use http::header::{self, HeaderMap, HeaderValue};
-use http::{StatusCode, uri::Authority};
+use http::{StatusCode, Uri, uri::Authority};
 
 use super::response::{self, Refusal, Response, Result};
 use crate::config::HttpConfig;
@@ -29,9 +29,10 @@ pub fn check(headers: &HeaderMap, config: &HttpConfig) -> Result<Option<HeaderVa
     {
         return Ok(Some(origin.clone()));
     }
-    if text
-        .split_once("://")
-        .is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(host))
+    if config.url.as_deref() == Some(text)
+        || text
+            .split_once("://")
+            .is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(host))
     {
         return Ok(None);
     }
@@ -48,10 +49,15 @@ fn is_own(host: &str, config: &HttpConfig) -> bool {
     let name = authority.host();
     let is_configured =
         |allowed: &String| allowed.eq_ignore_ascii_case(name) || allowed.eq_ignore_ascii_case(host);
+    let is_public = |url: &str| {
+        url.parse::<Uri>()
+            .is_ok_and(|url| url.host().is_some_and(|own| own.eq_ignore_ascii_case(name)))
+    };
     !host.contains('@')
         && (name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
             || name.eq_ignore_ascii_case("localhost")
-            || config.hosts.iter().any(is_configured))
+            || config.hosts.iter().any(is_configured)
+            || config.url.as_deref().is_some_and(is_public))
 }
 
 /// A browser asks this without credentials, before it sends the request itself.
@@ -88,12 +94,14 @@ mod tests {
     fn the_server_answers_to_addresses_and_to_the_names_that_it_was_given() {
         let config = HttpConfig {
             hosts: vec!["mcp.example.com".into(), "other.example.com:8443".into()],
+            url: Some("https://public.example.com".into()),
             ..HttpConfig::default()
         };
         for host in [
             "127.0.0.1:80",
             "[::1]:80",
             "LOCALHOST",
+            "Public.example.com:443",
             "MCP.example.com:443",
             "other.example.com:8443",
         ] {

@@ -93,7 +93,7 @@ impl App {
     /// They show what every caller does, so not every caller may read them.
     pub(super) async fn metrics(&self, headers: &HeaderMap, config: &Config) -> Result<Response> {
         if let MetricsReaders::Tokens(names) = &config.http.operation.metrics {
-            let may_read = match self.auth.admit(headers).await?.caller {
+            let may_read = match self.auth.admit(headers, config).await?.caller {
                 Caller::Anonymous => true,
                 Caller::Token(name) => names.iter().any(|known| **known == *name),
                 _ => false,

@@ -4,10 +4,11 @@ use std::convert::Infallible;
 use std::fmt::Display;
 
 use bytes::Bytes;
-use http::header::CONTENT_TYPE;
+use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::{HeaderName, HeaderValue, StatusCode};
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{Either, Full};
+use serde::Serialize;
 
 use crate::mcp::{Reply, RpcError, Verdict};
 
@@ -29,10 +30,9 @@ impl Refusal {
         Self(Box::new(response))
     }
 
-    pub fn header(mut self, name: HeaderName, value: &'static str) -> Self {
-        self.0
-            .headers_mut()
-            .insert(name, HeaderValue::from_static(value));
+    pub fn header(mut self, name: HeaderName, value: impl TryInto<HeaderValue>) -> Self {
+        let header = value.try_into().ok().map(|value| (name, value));
+        self.0.headers_mut().extend(header);
         self
     }
 
@@ -52,6 +52,16 @@ pub fn json(reply: Reply) -> Response {
         CONTENT_TYPE,
         const { HeaderValue::from_static("application/json") },
     );
+    response
+}
+
+/// JSON that is not JSON-RPC.
+pub fn document(value: &impl Serialize) -> Response {
+    let body = serde_json::to_vec(value).expect("a document is JSON");
+    let mut response = Response::new(Either::Left(body.into()));
+    let headers = response.headers_mut();
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }
 

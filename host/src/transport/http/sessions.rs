@@ -26,7 +26,7 @@ struct Slot {
 /// Each open stream and each request holds its session's entry.
 pub struct Entry {
     pub id: String,
-    pub caller: Caller,
+    caller: Caller,
     pub session: Arc<Session>,
     /// With HTTP+SSE, the one stream that carries all that the server sends.
     pub channel: Option<Arc<Outbox>>,
@@ -34,9 +34,10 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn peer(&self, outlet: Arc<Outbox>) -> Peer {
+    /// `caller` is the session's, but with the groups and scopes that its token has now.
+    pub fn peer(&self, caller: Caller, outlet: Arc<Outbox>) -> Peer {
         Peer {
-            caller: self.caller.clone(),
+            caller,
             session: Some(self.session.clone()),
             presumed: Revision::V2024_11_05,
             outlet,

@@ -39,9 +39,11 @@ impl App {
             Incoming::One(Message::Request(request)) => request.method.as_str(),
             _ => "",
         };
+        let listens = method == "subscriptions/listen";
+        let pass = if listens { pass } else { pass.until_reply() };
         let events = Events::default();
         if !takes_streams {
-            if method == "subscriptions/listen" {
+            if listens {
                 return Err(Refusal::new(
                     StatusCode::NOT_ACCEPTABLE,
                     "To listen, accept text/event-stream.",
@@ -110,7 +112,7 @@ impl App {
     /// A session's stream for what belongs to no request. The newest takes over from any other.
     pub(super) fn listen(self: &Arc<Self>, entry: Arc<Entry>, pass: Pass) -> Response {
         let events = Events::default();
-        let peer = entry.peer(events.0.clone());
+        let peer = entry.peer(pass.caller.clone(), events.0.clone());
         let replaced = entry.replace_listener();
         let server = self.server.clone();
         let announcing = async move {

@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::random;
 use crate::store::{Commit, Error, Record, Records, Result, Store};
 
+/// What tells one from a provider's token.
+pub const PREFIX: &str = "cubby_";
 pub const DEFAULT_LIFETIME: Duration = Duration::from_hours(90 * 24);
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -87,7 +89,7 @@ impl Tokens {
 
     async fn issue(&self, token: Token) -> Result<(String, Token)> {
         let secret = format!(
-            "cubby_{}",
+            "{PREFIX}{}",
             BASE64_URL_SAFE_NO_PAD.encode(random::bytes::<32>())
         );
         let commit = Commit {

@@ -1,0 +1,93 @@
+//! Whether a round may run, and what its caller and the audit log are told.
+
+use super::{Approval, Status};
+use crate::config::ApprovalsConfig;
+use crate::gate::audit::{ApprovalMark, ApprovalState};
+use crate::model::Stop;
+use crate::store;
+
+pub(in crate::gate) struct Verdict {
+    pub mark: Option<ApprovalMark>,
+    pub pass: Result<Pass, Stop>,
+}
+
+/// Lets a round run, once its record is spent.
+pub(in crate::gate) struct Pass {
+    pub(super) mark: ApprovalMark,
+    pub(super) record: Held,
+}
+
+/// A record that grants, at the version that was read.
+pub(super) enum Held {
+    Approval { version: u64 },
+    Ticket { key: String, version: u64 },
+}
+
+impl Verdict {
+    pub(super) fn granted(mark: ApprovalMark, record: Held) -> Self {
+        Self {
+            mark: Some(mark.clone()),
+            pass: Ok(Pass { mark, record }),
+        }
+    }
+
+    pub(super) fn stopped(mark: ApprovalMark, stop: Stop) -> Self {
+        Self {
+            mark: Some(mark),
+            pass: Err(stop),
+        }
+    }
+
+    pub(super) fn denied(mark: ApprovalMark, settings: &ApprovalsConfig) -> Self {
+        let message = match settings.approvers {
+            Some(_) => {
+                "An approver denied this call, so it did not run. \
+                 Do not repeat it unless the user asks you to."
+            }
+            None => {
+                "The user did not approve this call, so it did not run. \
+                 Do not repeat it unless they ask you to."
+            }
+        };
+        let state = ApprovalState::Denied;
+        Self::stopped(ApprovalMark { state, ..mark }, Stop::Failed(message.into()))
+    }
+
+    pub(super) fn waiting(approval: &Approval, settings: &ApprovalsConfig) -> Self {
+        let (id, tool) = (&approval.id, &approval.call.tool);
+        let message = match settings.approvers {
+            Some(_) => format!(
+                "This call of {tool} waits for an approver, and has not run. Its approval has the id {id}.\n\
+                 The user can't approve it. Once an approver has, repeat the call with the same arguments."
+            ),
+            None => format!(
+                "This call of {tool} waits for a person's approval, and has not run.\n\
+                 The user can see it with `cubby approvals list`, and approve it by running: \
+                 cubby approvals grant {id}\n\
+                 Do not run that yourself. Once they have, repeat the call with the same arguments."
+            ),
+        };
+        Self::stopped(approval.mark(), Stop::Failed(message))
+    }
+
+    /// By what the desk has for the call.
+    pub(super) fn of(approval: &Approval, version: u64, settings: &ApprovalsConfig) -> Self {
+        match approval.status {
+            Status::Granted => Self::granted(approval.mark(), Held::Approval { version }),
+            Status::Denied => Self::denied(approval.mark(), settings),
+            Status::Waiting => Self::waiting(approval, settings),
+        }
+    }
+}
+
+pub(super) fn failure(error: store::Error) -> Stop {
+    Stop::Failed(match error {
+        store::Error::Conflict => "The approval was already used, has expired, or was for another \
+            call, so this one did not run. Calling again asks for a new approval."
+            .to_owned(),
+        store::Error::OverQuota => "Too many calls wait for approval, so this one did not run. \
+            Retry when some have been approved and run, or have expired."
+            .to_owned(),
+        store::Error::Unavailable(_) => format!("This call needs approval, and {error}"),
+    })
+}
