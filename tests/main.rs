@@ -8,6 +8,7 @@
 mod support;
 
 mod bundled;
+mod cache;
 mod commands;
 mod components;
 mod containment;

@@ -11,7 +11,7 @@ use super::program::Program;
 use super::record::{Key, Verdict};
 use super::slot::{Outcome, Slot};
 use super::snapshot::Settings;
-use super::{Catalog, Failure, Plugin, Progress, Snapshot, sweep};
+use super::{Catalog, Failure, Plugin, Progress, Snapshot};
 use crate::capability::Grants;
 use crate::capability::files::FileRules;
 use crate::capability::net::NetRules;
@@ -49,6 +49,7 @@ impl Loader {
     /// Looks at every file again, and publishes what has changed.
     pub(super) fn refresh(&mut self, catalog: &Arc<Catalog>) {
         self.read_settings(&catalog.home);
+        catalog.workshop.sweeper.set_limit(self.limits.cache_size);
         let links = folder::links(&catalog.home);
         if links != self.links {
             self.links = links;
@@ -80,7 +81,7 @@ impl Loader {
             }
             self.publish(catalog);
             if catalog.progress.borrow().busy == 0 {
-                sweep::sweep(&catalog.home);
+                catalog.workshop.sweeper.sweep();
             }
         }
     }

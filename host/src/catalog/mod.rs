@@ -31,9 +31,10 @@ use tokio::time::Instant;
 pub use caching::Caching;
 pub use folder::{digest, files};
 pub use plugin::Plugin;
-pub use served::{ServedPrompt, ServedTool};
+pub use served::{RESERVED_PREFIX, ServedPrompt, ServedTool};
 pub use snapshot::{Failure, ServedTemplate, Snapshot};
 pub use view::View;
+pub use sweep::{CachedCode, cached_code};
 
 use self::folder::{Stamp, Wasm};
 use self::loader::Loader;

@@ -11,7 +11,7 @@ use crate::model::{PluginName, Prompt, Stop, Tool};
 use crate::schema::Schema;
 
 /// The start of the names of the host's own tools.
-const RESERVED_PREFIX: &str = "cubby_";
+pub const RESERVED_PREFIX: &str = "cubby_";
 const MAX_NAME_LEN: usize = 64;
 
 pub struct ServedTool {

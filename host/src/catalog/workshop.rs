@@ -9,6 +9,7 @@ use tokio::task::spawn_blocking;
 use wasmtime::component::Component;
 
 use super::folder::Wasm;
+use super::sweep::Sweeper;
 use super::vet;
 use crate::capability::{Capabilities, Environment};
 use crate::config::{Config, Home, Limits};
@@ -22,6 +23,7 @@ const LARGE_FILE: u64 = 4 << 20;
 
 pub(super) struct Workshop {
     home: Arc<Home>,
+    pub(super) sweeper: Arc<Sweeper>,
     limits_at_start: Limits,
     sandbox: OnceLock<Result<Sandbox, String>>,
     stopgap: OnceLock<Option<Sandbox>>,
@@ -40,6 +42,7 @@ pub(super) struct Built {
 impl Workshop {
     pub(super) fn new(home: Arc<Home>, limits_at_start: Limits) -> Self {
         Self {
+            sweeper: Arc::new(Sweeper::new(home.clone(), limits_at_start.cache_size)),
             home,
             limits_at_start,
             sandbox: OnceLock::new(),
@@ -131,7 +134,10 @@ impl Workshop {
                 "the next start will be slow, as compiled code can't be cached: {error}"
             );
         }
-        match self.cached(sandbox, &wasm.digest)? {
+        let mapped = self.cached(sandbox, &wasm.digest);
+        let (sweeper, digest) = (self.sweeper.clone(), wasm.digest.clone());
+        let _ = spawn_blocking(move || sweeper.trim(Some(&digest))).await;
+        match mapped? {
             Some(code) => Ok(code),
             None => match sandbox.adopt(&compiled) {
                 Ok(component) => link(sandbox, &component),

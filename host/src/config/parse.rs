@@ -61,6 +61,7 @@ fn limits(table: &mut Table<'_>) -> Result<Limits> {
         ("result_cache_size", &mut to.result_cache_size, IN_MEMORY),
         ("plugin_size", &mut to.plugin_size, IN_MEMORY),
         ("state_size", &mut to.state_size, ON_DISK),
+        ("cache_size", &mut to.cache_size, ON_DISK),
         ("file_writes", &mut to.file_writes, ON_DISK),
     ] {
         table.set(key, setting, |f| size(f, range))?;

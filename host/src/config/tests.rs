@@ -59,6 +59,7 @@ fn every_key_outside_a_plugin_reaches_its_setting() {
         printed_size: 4,
         inline_result_size: 5,
         plugin_size: 6,
+        cache_size: 14,
         state_size: 7,
         file_writes: 0,
         result_cache_size: 20,

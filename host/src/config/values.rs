@@ -46,6 +46,8 @@ pub struct Limits {
     pub state_size: u64,
     pub file_writes: u64,
     pub plugin_size: u64,
+    /// The compiled code that is kept on disk.
+    pub cache_size: u64,
     /// How long a finished task or a kept result can be read.
     pub retention: Duration,
     /// How long an approval, asked for or given, lasts.
@@ -74,6 +76,7 @@ impl Default for Limits {
             state_size: 256 * MIB,
             file_writes: 1024 * MIB,
             plugin_size: 256 * MIB,
+            cache_size: 2048 * MIB,
             retention: Duration::from_hours(1),
             approval_lifetime: Duration::from_mins(15),
             caller: Quota::default(),
