@@ -2,6 +2,8 @@
 
 mod add;
 mod call;
+mod completions;
+mod doctor;
 mod grants;
 mod help;
 mod home;

@@ -141,3 +141,22 @@ fn settings_that_are_not_understood_are_left_alone() {
     );
     assert_snapshot!(transcript);
 }
+
+#[test]
+fn a_program_in_a_runners_cache_is_copied_to_where_it_lasts() {
+    let sandbox = Sandbox::new();
+    let cache = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let program = cache.path().join("_npx/cubby");
+    fs::create_dir(program.parent().unwrap()).unwrap();
+    fs::hard_link(env!("CARGO_BIN_EXE_cubby"), &program).unwrap();
+    let copy = sandbox.write("home/data/bin/cubby", "an older version");
+    let run = |program, args: &[&str]| {
+        let mut command = std::process::Command::new(program);
+        command.args(args).arg("--home").arg(sandbox.home());
+        Run::of(command.env_clear().env("HOME", sandbox.user_home()), "").ok()
+    };
+    run(&program, &["setup", "cursor"]);
+    drop(cache);
+    assert_eq!(cursor_entry(&sandbox)["command"], json!(copy));
+    assert!(run(&copy, &["doctor"]).contains("starts, and lists"));
+}

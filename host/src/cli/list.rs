@@ -101,7 +101,7 @@ fn problems(plugin: &Report<'_>) -> Vec<String> {
         .collect()
 }
 
-fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
+pub fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
     let names = installed::names(home);
     let tables = snapshot.config.plugins.keys();
     let leftovers = tables.filter(|name| !names.contains(*name)).map(|name| {

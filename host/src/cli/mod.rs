@@ -7,7 +7,9 @@ mod ask;
 mod build;
 mod call;
 mod compile;
+mod completions;
 mod dev;
+mod doctor;
 mod failure;
 mod grant_flags;
 mod inspect;
@@ -76,6 +78,10 @@ enum Command {
     Log(log::Args),
     /// Make, list and revoke the tokens that HTTP clients send
     Token(token::Args),
+    /// Check the settings, the plugins, the store and each client's entry
+    Doctor(doctor::Args),
+    /// Print the script that completes cubby's commands in a shell
+    Completions(completions::Args),
     /// Start a plugin's project
     New(new::Args),
     /// Build a project's plugin, and check it
@@ -103,6 +109,8 @@ impl Command {
             Self::List(args) => runtime.block_on(args.run(home)),
             Self::Inspect(args) => runtime.block_on(args.run(home)),
             Self::Call(args) => runtime.block_on(args.run(home)),
+            Self::Doctor(args) => runtime.block_on(args.run(home)),
+            Self::Completions(args) => args.run(),
             Self::New(args) => args.run(),
             Self::Build(args) => runtime.block_on(args.run(home)),
             Self::Dev(args) => runtime.block_on(args.run(home)),

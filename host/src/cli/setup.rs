@@ -1,6 +1,7 @@
 //! `cubby setup`: adds cubby to a client's settings.
 
 mod clients;
+mod program;
 mod settings;
 
 use std::env;
@@ -10,19 +11,24 @@ use std::process::ExitCode;
 use anyhow::{Context, bail};
 use serde_json::{Map, Value, json};
 
-use self::clients::{Addition, Client};
-use self::settings::Settings;
+use self::clients::Addition;
+pub use self::clients::Client;
+pub use self::program::{is_cached, is_this_program};
+pub use self::settings::Settings;
 use super::failure::Hint;
 use super::output;
 use crate::config::Home;
 
 /// The server's name in every client.
-const NAME: &str = "cubby";
+pub const NAME: &str = "cubby";
+
+/// These choose the folders, unless there is an explicit home.
+pub const FOLDER_VARIABLES: [&str; 3] = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"];
 
 #[derive(clap::Args)]
 pub struct Args {
     client: Client,
-    /// Print the settings and change nothing
+    /// Print the settings, and leave the client's files alone
     #[arg(long)]
     print: bool,
 }
@@ -44,12 +50,12 @@ impl Args {
 }
 
 fn server_entry(home: &Home) -> anyhow::Result<Map<String, Value>> {
-    let program = env::current_exe().context("can't tell where this program is")?;
+    let program = program::lasting_path(home)?;
     let mut entry = Map::new();
     entry.insert("command".into(), text_of(&program)?.into());
     entry.insert("args".into(), with_home(vec!["serve".into()], home)?.into());
     // Clients start a server with few of the variables that a terminal has.
-    let folders: Map<_, _> = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"]
+    let folders: Map<_, _> = FOLDER_VARIABLES
         .into_iter()
         .filter_map(|name| Some((name.to_owned(), env::var(name).ok()?.into())))
         .collect();

@@ -82,6 +82,14 @@ impl Template {
         })
     }
 
+    /// The environment variables that the template refers to.
+    pub fn variables(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|part| match part {
+            Part::Env(name) => Some(name.as_str()),
+            _ => None,
+        })
+    }
+
     /// Whether the template has no references, so that showing it shows its value.
     pub fn is_literal(&self) -> bool {
         self.0.iter().all(|part| matches!(part, Part::Text(_)))

@@ -100,6 +100,11 @@ pub trait Store: Send + Sync {
 
     /// Deletes every space of `owner`.
     async fn erase(&self, owner: &str) -> Result<()>;
+
+    /// Reads everything to look for damage, where no database server sees to that.
+    async fn verify(&self) -> Result<()> {
+        Ok(())
+    }
 }
 
 #[cfg(test)]

@@ -36,7 +36,7 @@ pub struct Addition {
 }
 
 impl Client {
-    /// The server's entry, and the rule on [`GUARDED`] where the client has a terminal.
+    /// The server's entry, and then the rule on [`GUARDED`] where the client has a terminal.
     pub fn additions(self, entry: Map<String, Value>) -> anyhow::Result<Vec<Addition>> {
         let folders = etcetera::base_strategy::choose_native_strategy()?;
         let home = folders.home_dir();
@@ -119,6 +119,28 @@ impl Client {
             Self::ClaudeDesktop | Self::ClaudeCode | Self::Cursor => "mcpServers",
             Self::Vscode => "servers",
         }
+    }
+
+    /// The user's file that has the [`Self::servers_key`].
+    pub fn servers_file(self) -> anyhow::Result<PathBuf> {
+        Ok(self.additions(Map::new())?.swap_remove(0).file)
+    }
+
+    /// The same for a project, from its folder.
+    pub fn project_file(self) -> Option<&'static str> {
+        match self {
+            Self::Zed => Some(".zed/settings.json"),
+            Self::ClaudeDesktop => None,
+            Self::ClaudeCode => Some(".mcp.json"),
+            Self::Cursor => Some(".cursor/mcp.json"),
+            Self::Vscode => Some(".vscode/mcp.json"),
+        }
+    }
+
+    /// As `cubby setup` takes it.
+    pub fn name(self) -> String {
+        let value = clap::ValueEnum::to_possible_value(&self).expect("no client is hidden");
+        value.get_name().to_owned()
     }
 
     /// For the clients that read their settings only as they start.

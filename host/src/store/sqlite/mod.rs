@@ -123,6 +123,17 @@ impl Store for Sqlite {
         }
         self.writer.make(Change::Erase(owner.to_owned())).await
     }
+
+    async fn verify(&self) -> Result<()> {
+        let check = |db: &Connection| db.query_one("PRAGMA quick_check(1)", [], |row| row.get(0));
+        match self.read::<Option<String>>(check)? {
+            Some(fault) if fault != "ok" => Err(Error::Unavailable(format!(
+                "{} is damaged: {fault}",
+                self.path.display()
+            ))),
+            _ => Ok(()),
+        }
+    }
 }
 
 impl From<rusqlite::Error> for Error {

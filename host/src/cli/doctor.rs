@@ -1,0 +1,93 @@
+//! `cubby doctor`: checks all that a client's call depends on, and says how to mend it.
+
+mod clients;
+mod finding;
+mod launch;
+mod plugins;
+mod probe;
+mod storage;
+
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use self::finding::{Finding, Status};
+use super::output::{self, Format};
+use super::{installed, list};
+use crate::config::{Config, Home};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    format: Format,
+}
+
+#[derive(Serialize)]
+struct Diagnosis {
+    problems: usize,
+    warnings: usize,
+    findings: Vec<Finding>,
+}
+
+impl Args {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let findings = examine(&home).await?;
+        let count = |status| findings.iter().filter(|it| it.status == status).count();
+        let diagnosis = Diagnosis {
+            problems: count(Status::Problem),
+            warnings: count(Status::Warning),
+            findings,
+        };
+        if self.format.json {
+            output::json(&diagnosis)?;
+        } else {
+            output::print(diagnosis.text())?;
+        }
+        Ok(u8::from(diagnosis.problems > 0).into())
+    }
+}
+
+async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
+    const SUBJECT: &str = "settings";
+    let (catalog, store) = match installed::open(home.clone()) {
+        Ok(opened) => opened,
+        Err(error) => {
+            let broken = Finding::problem(SUBJECT, format_args!("{error:#}"))
+                .fix("mend the file. Until then no server starts, and the plugins and the store go unchecked");
+            let clients = clients::examine(home, &Config::default()).await?;
+            return Ok([broken].into_iter().chain(clients).collect());
+        }
+    };
+    let snapshot = installed::load(&catalog).await;
+    catalog.settle();
+
+    let file = home.config_file.display();
+    let mut findings = vec![if home.config_file.exists() {
+        Finding::ok(SUBJECT, file)
+    } else {
+        Finding::ok(SUBJECT, format_args!("no {file}, so nothing is granted"))
+    }];
+    let warnings = list::warnings(home, &snapshot).into_iter();
+    findings.extend(warnings.map(|warning| Finding::warning(SUBJECT, warning)));
+    findings.extend(plugins::examine(home, &snapshot));
+    findings.push(storage::store(store).await);
+    findings.push(storage::cache(home, &snapshot));
+    findings.extend(clients::examine(home, &snapshot.config).await?);
+    Ok(findings)
+}
+
+impl Diagnosis {
+    fn text(&self) -> String {
+        let counted = |count, noun| match count {
+            0 => format!("no {noun}s"),
+            1 => format!("1 {noun}"),
+            _ => format!("{count} {noun}s"),
+        };
+        let findings: String = self.findings.iter().map(|it| format!("{it}\n")).collect();
+        format!(
+            "{findings}\nFound {} and {}.",
+            counted(self.problems, "problem"),
+            counted(self.warnings, "warning")
+        )
+    }
+}

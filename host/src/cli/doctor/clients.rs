@@ -1,0 +1,139 @@
+//! Finds cubby's entries in the clients' settings, and tries each.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::ensure;
+use clap::ValueEnum;
+use serde_json::Value;
+
+use super::finding::Finding;
+use super::launch::{Launch, Place};
+use super::probe;
+use crate::cli::setup::{self, Client, Settings};
+use crate::cli::{installed, output, report};
+use crate::config::{Config, Home};
+
+/// A project's file is a stranger's, and may be a link to anything.
+const MAX_PROJECT_FILE: u64 = 1 << 20;
+
+pub async fn examine(home: &Home, config: &Config) -> anyhow::Result<Vec<Finding>> {
+    let _spinner = installed::spinner("Starting servers".to_owned());
+    let mut findings = Vec::new();
+    for place in places()? {
+        let subject = &format!("{} ({})", place.client.name(), place.file.display());
+        match entries(&place) {
+            Ok(entries) => {
+                for entry in entries {
+                    findings.extend(one(subject, &place, entry, home, config).await);
+                }
+            }
+            Err(error) => findings.push(
+                Finding::problem(subject, error.root_cause()).fix("mend the file in an editor"),
+            ),
+        }
+    }
+    if findings.is_empty() {
+        let clients = Client::value_variants().iter().map(|client| client.name());
+        let fix = format!("run `cubby setup` with one of {}", output::list(clients));
+        let none = Finding::warning("clients", "none has an entry for cubby");
+        findings.push(none.fix(fix));
+    }
+    Ok(findings)
+}
+
+/// The user's files, and those of the project in the working directory.
+fn places() -> anyhow::Result<Vec<Place>> {
+    let folder = env::current_dir().unwrap_or_else(|_| PathBuf::from("/"));
+    let mut places = Vec::new();
+    for &client in Client::value_variants() {
+        let own = client.servers_file()?;
+        let project = client.project_file().map(|file| folder.join(file));
+        let project = project.filter(|file| *file != own);
+        let files = [(own, true)].into_iter();
+        let files = files.chain(project.map(|file| (file, false)));
+        places.extend(files.map(|(file, is_trusted)| Place {
+            client,
+            file,
+            folder: folder.clone(),
+            is_trusted,
+        }));
+    }
+    places.retain(|place| place.file.is_file());
+    Ok(places)
+}
+
+/// Those that have cubby's name, or run a program of that name.
+fn entries(place: &Place) -> anyhow::Result<Vec<Value>> {
+    ensure!(
+        place.is_trusted || fs::metadata(&place.file)?.len() <= MAX_PROJECT_FILE,
+        "it is larger than 1 MiB, and was not read"
+    );
+    // What is wrong with other files is no concern of cubby's.
+    if memchr::memmem::find(&fs::read(&place.file)?, setup::NAME.as_bytes()).is_none() {
+        return Ok(Vec::new());
+    }
+    let settings = Settings::read(&place.file)?;
+    let (servers, folder) = (place.client.servers_key(), place.folder.to_string_lossy());
+    // Claude Code also keeps the user's own servers for each project.
+    let lists = [&[servers][..], &["projects", &folder, servers]];
+    let lists = lists.into_iter().filter_map(|path| settings.get(path));
+    let entries = lists.flat_map(|list| list.as_object().cloned().unwrap_or_default());
+    let is_ours = |(name, entry): &(String, Value)| {
+        let command = Path::new(entry["command"].as_str().unwrap_or_default());
+        name == setup::NAME || command.ends_with(setup::NAME)
+    };
+    Ok(entries.filter(is_ours).map(|(_, entry)| entry).collect())
+}
+
+async fn one(
+    subject: &str,
+    place: &Place,
+    entry: Value,
+    home: &Home,
+    config: &Config,
+) -> Vec<Finding> {
+    let launch = match Launch::new(entry, place, home) {
+        Ok(launch) => launch,
+        Err(unfit) => return vec![Finding::new(unfit.status, subject, unfit.why).fix(unfit.fix)],
+    };
+    let answer = match probe::list_tools(launch.command()).await {
+        Ok(answer) => answer,
+        Err(error) => {
+            let failed = Finding::problem(subject, format_args!("{error:#}"));
+            return vec![failed.fix(format_args!("mend what it names, or {}", place.remedy()))];
+        }
+    };
+    let warning = |message: &str| Finding::warning(subject, message);
+    let tools = report::offers(answer.tools, 0, false);
+    let mut findings = vec![Finding::ok(
+        subject,
+        format_args!("starts, and lists {tools}"),
+    )];
+    findings.extend(answer.warnings.iter().map(|line| warning(line)));
+
+    let mut doubts = launch.doubts(home);
+    if answer.version != env!("CARGO_PKG_VERSION") {
+        doubts.push(format!("it starts another version, {}", answer.version));
+    }
+    findings.extend(doubts.iter().map(|it| warning(it).fix(place.remedy())));
+    if launch.serves(home) {
+        for name in variables(config).into_iter().filter(|it| !launch.sets(it)) {
+            let message =
+                format!("cubby.toml uses ${{env:{name}}}, which the client may not pass on");
+            let fix = format_args!("add {name} to the entry's `env`, or use `cubby secret set`");
+            findings.push(warning(&message).fix(fix));
+        }
+    }
+    findings
+}
+
+/// The server's own variables that plugins are granted.
+fn variables(config: &Config) -> BTreeSet<&str> {
+    let templates = config.plugins.values().flat_map(|plugin| {
+        let credentials = plugin.credentials.iter().map(|rule| &rule.value);
+        plugin.env.values().chain(credentials)
+    });
+    templates.flat_map(|it| it.variables()).collect()
+}

@@ -1,0 +1,80 @@
+//! Whether each plugin loads, and has what it needs.
+
+use std::collections::BTreeSet;
+
+use super::finding::Finding;
+use crate::catalog::{Plugin, Snapshot};
+use crate::cli::output;
+use crate::cli::report::{self, FailureReport, NeedReport, Report};
+use crate::config::{Grant, Home, PathGrant, Secrets};
+use crate::gate::needs;
+use crate::model::Remedy;
+
+const ALL: &str = "plugins";
+
+pub fn examine(home: &Home, snapshot: &Snapshot) -> Vec<Finding> {
+    let plugins = snapshot.plugins.values();
+    let mut findings: Vec<_> = plugins.flat_map(|it| one(home, it, snapshot)).collect();
+    let failures = snapshot.failures.iter();
+    let failures = failures.map(|failure| FailureReport::new(failure).sentence());
+    let problems = failures.chain(snapshot.conflicts.iter().cloned());
+    findings.extend(problems.map(|problem| Finding::problem(ALL, problem)));
+    if findings.is_empty() {
+        let none = format_args!("there are none in {}", home.plugins.display());
+        findings.push(Finding::warning(ALL, none).fix("cubby add time"));
+    }
+    findings
+}
+
+fn one(home: &Home, plugin: &Plugin, snapshot: &Snapshot) -> Vec<Finding> {
+    let subject = &format!("plugin {}", plugin.name);
+    let report = Report::new(plugin, snapshot);
+    let grants = plugin.config.grants();
+
+    let unmet = report.needs.iter();
+    let unmet = unmet.filter(|need| !need.met && !need.need.optional);
+    let mut findings: Vec<_> = unmet.map(|need| lack(subject, need)).collect();
+    findings.extend(missing_secrets(subject, home, &grants));
+    findings.extend(grants.iter().filter_map(|it| missing_path(subject, it)));
+    let unserved = report.unserved.iter();
+    findings
+        .extend(unserved.map(|why| Finding::warning(subject, format_args!("not served: {why}"))));
+    if findings.is_empty() {
+        let (tools, prompts) = (report.tools.len(), report.prompts.len());
+        let offers = report::offers(tools, prompts, report.has_resources);
+        findings.push(Finding::ok(subject, format_args!("offers {offers}")));
+    }
+    findings
+}
+
+fn lack(subject: &str, need: &NeedReport<'_>) -> Finding {
+    let (access, why) = (report::access(&need.need.access), &need.need.why);
+    let message = output::one_line(&format!("it needs to {access} ({why})"));
+    let remedy = || match needs::refusal(&need.need.access).remedy {
+        Remedy::Never(why) => why.to_string(),
+        Remedy::Allow { .. } => "grant it in cubby.toml".to_owned(),
+    };
+    Finding::problem(subject, message).fix(need.allow.clone().unwrap_or_else(remedy))
+}
+
+fn missing_secrets(subject: &str, home: &Home, grants: &[Grant]) -> Vec<Finding> {
+    let names: BTreeSet<_> = grants.iter().flat_map(Grant::secrets).collect();
+    let missing = |name| {
+        let message = match Secrets::of(home).get(name) {
+            Ok(Some(_)) => return None,
+            Ok(None) => format!("the secret {name} is not set"),
+            Err(error) => format!("the secret {name} can't be read: {error}"),
+        };
+        Some(Finding::problem(subject, message).fix(format_args!("cubby secret set {name}")))
+    };
+    names.into_iter().filter_map(missing).collect()
+}
+
+fn missing_path(subject: &str, grant: &Grant) -> Option<Finding> {
+    let (Grant::Read(PathGrant::Path(path)) | Grant::Write(PathGrant::Path(path))) = grant else {
+        return None;
+    };
+    let error = path.metadata().err()?;
+    let message = format_args!("its grant `{grant}` leads nowhere: {error}");
+    Some(Finding::warning(subject, message).fix("make that folder, or correct it in cubby.toml"))
+}
