@@ -1,5 +1,5 @@
 //! Builds the crates directly under `plugins/`, and lists them for `src/bundled.rs`.
-//! Packs the sources that `cubby new` copies.
+//! Packs the sources that `cubby new` copies. The packaged crate comes with all that done.
 
 #[path = "build/plugins.rs"]
 mod plugins;
@@ -20,17 +20,43 @@ const SHARED_SOURCES: [&str; 5] = [
     "sdk/rust/macros",
 ];
 
+/// Where `scripts/package` puts what this script made, as a crate can't reach the workspace.
+const PACKED: &str = "packed";
+
 fn main() {
-    if let Err(error) = bundle() {
+    if let Err(error) = run() {
         for line in error.to_string().lines() {
             println!("cargo::error={line}");
         }
     }
 }
 
-fn bundle() -> io::Result<()> {
+fn run() -> io::Result<()> {
+    if env::var_os("CARGO_CFG_UNIX").is_none() {
+        return Err(io::Error::other(
+            "cubby runs only on Unix, such as Linux and macOS. On Windows, build it in WSL",
+        ));
+    }
     let (host, out) = (cargo_path("CARGO_MANIFEST_DIR"), cargo_path("OUT_DIR"));
-    let workspace = host.parent().expect("the host lies in the workspace");
+    match host.parent() {
+        _ if host.join(PACKED).is_dir() => unpack(&host.join(PACKED), &out),
+        Some(workspace) if workspace.join("plugins").is_dir() => bundle(workspace, &out),
+        _ => Err(io::Error::other(
+            "this crate lacks the bundled plugins. Make it with scripts/package",
+        )),
+    }
+}
+
+fn unpack(packed: &Path, out: &Path) -> io::Result<()> {
+    watch(packed);
+    for entry in fs::read_dir(packed)? {
+        let entry = entry?;
+        fs::write(out.join(entry.file_name()), fs::read(entry.path())?)?;
+    }
+    Ok(())
+}
+
+fn bundle(workspace: &Path, out: &Path) -> io::Result<()> {
     fs::write(out.join("sources"), sources::pack(workspace)?)?;
     let names = crates_in(&workspace.join("plugins"))?;
     // A new plugin shows here. Watching `plugins/` itself would rebuild the host for each change to an example.
@@ -39,7 +65,7 @@ fn bundle() -> io::Result<()> {
 
     let files = match env::var_os(plugins::PREBUILT) {
         Some(folder) => prebuilt(&workspace.join(folder), &names),
-        None => built(workspace, &out, &names)?,
+        None => built(workspace, out, &names)?,
     };
     let mut list = String::new();
     for (name, file) in files {

@@ -75,7 +75,6 @@ need_plugins() {
 need_binary() {
     [[ -z $CUBBY ]] || return 0
     need_plugins
-    # `cargo build` would compile the dependencies again, without the features that tests add.
-    cargo test --locked --no-run --test e2e
+    cargo build --locked
     CUBBY=$target/debug/cubby
 }

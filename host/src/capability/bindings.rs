@@ -1,7 +1,6 @@
 //! `wit/plugin.wit` in Rust.
 
 wasmtime::component::bindgen!({
-    path: "../wit",
     world: "plugin",
     imports: { "cubby:plugin/state": async | trappable, default: trappable },
     exports: { default: async },

@@ -13,7 +13,7 @@ pub use tool_world::exports::cubby::plugin::{about, tools};
 
 pub mod tool_world {
     wit_bindgen::generate!({
-        path: "../../wit",
+        path: "wit",
         world: "tool-plugin",
         additional_derives: [PartialEq],
         pub_export_macro: true,
@@ -24,7 +24,7 @@ pub mod tool_world {
 
 pub mod resource_world {
     wit_bindgen::generate!({
-        path: "../../wit",
+        path: "wit",
         inline: "package cubby:sdk; world resource-plugin { export cubby:plugin/resources@0.1.0; }",
         with: { "cubby:plugin/types@0.1.0": crate::bindings::types, "cubby:plugin/resources@0.1.0": generate },
         additional_derives: [PartialEq],
@@ -36,7 +36,7 @@ pub mod resource_world {
 
 pub mod prompt_world {
     wit_bindgen::generate!({
-        path: "../../wit",
+        path: "wit",
         inline: "package cubby:sdk; world prompt-plugin { export cubby:plugin/prompts@0.1.0; }",
         with: { "cubby:plugin/types@0.1.0": crate::bindings::types, "cubby:plugin/prompts@0.1.0": generate },
         additional_derives: [PartialEq],
@@ -48,7 +48,7 @@ pub mod prompt_world {
 
 pub mod completion_world {
     wit_bindgen::generate!({
-        path: "../../wit",
+        path: "wit",
         inline: "package cubby:sdk; world completion-plugin { export cubby:plugin/completions@0.1.0; }",
         with: { "cubby:plugin/types@0.1.0": crate::bindings::types, "cubby:plugin/completions@0.1.0": generate },
         pub_export_macro: true,

@@ -32,6 +32,8 @@ pub fn project(name: &PluginName, language: Language) -> anyhow::Result<Vec<(Str
             None if path == "Cargo.toml" && language == Language::Rust => {
                 files.push((vendored, sdk_workspace(text)?));
             }
+            // The Rust SDK has both in its own folder.
+            None if language == Language::Rust && !path.starts_with(&sdk) => {}
             None if path == "LICENSE" || path.starts_with("wit/") || path.starts_with(&sdk) => {
                 files.push((vendored, text.to_owned()));
             }
