@@ -33,8 +33,8 @@ pub use folder::{digest, files};
 pub use plugin::Plugin;
 pub use served::{RESERVED_PREFIX, ServedPrompt, ServedTool};
 pub use snapshot::{Failure, ServedTemplate, Snapshot};
-pub use view::View;
 pub use sweep::{CachedCode, cached_code};
+pub use view::View;
 
 use self::folder::{Stamp, Wasm};
 use self::loader::Loader;

@@ -5,6 +5,7 @@ mod finding;
 mod launch;
 mod plugins;
 mod probe;
+mod settings;
 mod storage;
 
 use std::process::ExitCode;
@@ -12,8 +13,8 @@ use std::process::ExitCode;
 use serde::Serialize;
 
 use self::finding::{Finding, Status};
+use super::installed;
 use super::output::{self, Format};
-use super::{installed, list};
 use crate::config::{Config, Home};
 
 #[derive(clap::Args)]
@@ -48,12 +49,10 @@ impl Args {
 }
 
 async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
-    const SUBJECT: &str = "settings";
     let (catalog, store) = match installed::open(home.clone()) {
         Ok(opened) => opened,
         Err(error) => {
-            let broken = Finding::problem(SUBJECT, format_args!("{error:#}"))
-                .fix("mend the file. Until then no server starts, and the plugins and the store go unchecked");
+            let broken = settings::broken(&error);
             let clients = clients::examine(home, &Config::default()).await?;
             return Ok([broken].into_iter().chain(clients).collect());
         }
@@ -61,14 +60,7 @@ async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
     let snapshot = installed::load(&catalog).await;
     catalog.settle();
 
-    let file = home.config_file.display();
-    let mut findings = vec![if home.config_file.exists() {
-        Finding::ok(SUBJECT, file)
-    } else {
-        Finding::ok(SUBJECT, format_args!("no {file}, so nothing is granted"))
-    }];
-    let warnings = list::warnings(home, &snapshot).into_iter();
-    findings.extend(warnings.map(|warning| Finding::warning(SUBJECT, warning)));
+    let mut findings = settings::examine(home, &snapshot);
     findings.extend(plugins::examine(home, &snapshot));
     findings.push(storage::store(store).await);
     findings.push(storage::cache(home, &snapshot));

@@ -1,12 +1,10 @@
 //! Whether each plugin loads, and has what it needs.
 
-use std::collections::BTreeSet;
-
 use super::finding::Finding;
 use crate::catalog::{Plugin, Snapshot};
 use crate::cli::output;
 use crate::cli::report::{self, FailureReport, NeedReport, Report};
-use crate::config::{Grant, Home, PathGrant, Secrets};
+use crate::config::{Grant, Home, PathGrant};
 use crate::gate::needs;
 use crate::model::Remedy;
 
@@ -14,7 +12,7 @@ const ALL: &str = "plugins";
 
 pub fn examine(home: &Home, snapshot: &Snapshot) -> Vec<Finding> {
     let plugins = snapshot.plugins.values();
-    let mut findings: Vec<_> = plugins.flat_map(|it| one(home, it, snapshot)).collect();
+    let mut findings: Vec<_> = plugins.flat_map(|it| one(it, snapshot)).collect();
     let failures = snapshot.failures.iter();
     let failures = failures.map(|failure| FailureReport::new(failure).sentence());
     let problems = failures.chain(snapshot.conflicts.iter().cloned());
@@ -26,7 +24,7 @@ pub fn examine(home: &Home, snapshot: &Snapshot) -> Vec<Finding> {
     findings
 }
 
-fn one(home: &Home, plugin: &Plugin, snapshot: &Snapshot) -> Vec<Finding> {
+fn one(plugin: &Plugin, snapshot: &Snapshot) -> Vec<Finding> {
     let subject = &format!("plugin {}", plugin.name);
     let report = Report::new(plugin, snapshot);
     let grants = plugin.config.grants();
@@ -34,7 +32,6 @@ fn one(home: &Home, plugin: &Plugin, snapshot: &Snapshot) -> Vec<Finding> {
     let unmet = report.needs.iter();
     let unmet = unmet.filter(|need| !need.met && !need.need.optional);
     let mut findings: Vec<_> = unmet.map(|need| lack(subject, need)).collect();
-    findings.extend(missing_secrets(subject, home, &grants));
     findings.extend(grants.iter().filter_map(|it| missing_path(subject, it)));
     let unserved = report.unserved.iter();
     findings
@@ -55,19 +52,6 @@ fn lack(subject: &str, need: &NeedReport<'_>) -> Finding {
         Remedy::Allow { .. } => "grant it in cubby.toml".to_owned(),
     };
     Finding::problem(subject, message).fix(need.allow.clone().unwrap_or_else(remedy))
-}
-
-fn missing_secrets(subject: &str, home: &Home, grants: &[Grant]) -> Vec<Finding> {
-    let names: BTreeSet<_> = grants.iter().flat_map(Grant::secrets).collect();
-    let missing = |name| {
-        let message = match Secrets::of(home).get(name) {
-            Ok(Some(_)) => return None,
-            Ok(None) => format!("the secret {name} is not set"),
-            Err(error) => format!("the secret {name} can't be read: {error}"),
-        };
-        Some(Finding::problem(subject, message).fix(format_args!("cubby secret set {name}")))
-    };
-    names.into_iter().filter_map(missing).collect()
 }
 
 fn missing_path(subject: &str, grant: &Grant) -> Option<Finding> {
