@@ -27,6 +27,19 @@ fn a_rate_names_its_key_and_says_when_to_retry() {
 }
 
 #[test]
+fn processes_share_a_rate_and_a_call_without_one_leaves_the_store_alone() {
+    let sandbox = puppet("tools.act.rate = '2/h'");
+    sandbox.serve().ok("puppet_look", json!({}));
+    assert!(!sandbox.home().join("data/rates.sqlite").exists());
+    for _ in 0..2 {
+        sandbox.serve().ok("puppet_act", json!({}));
+    }
+    let refusal = sandbox.serve().fails("puppet_act", json!({}));
+    assert!(refusal.contains("allows 2 in 1h"), "{refusal}");
+    assert!(sandbox.home().join("data/rates.sqlite").exists());
+}
+
+#[test]
 fn a_changed_rate_holds_without_a_restart() {
     let sandbox = puppet("rate = '1/h'");
     let mut client = sandbox.serve();

@@ -158,4 +158,6 @@ def running():
 def postgres():
     """A running server. A test that stops it must start it again."""
     with running() as server:
+        # The system keeps what a killed server wrote, and no test pulls the plug.
+        server.sql("ALTER SYSTEM SET fsync = off; SELECT pg_reload_conf();")
         yield server

@@ -30,15 +30,12 @@ pub(super) fn link<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
 
 impl state::Host for Capabilities {
     async fn get(&mut self, key: String) -> Reply<Option<Entry>> {
-        let served = self.served.as_ref();
+        let (served, locks) = (self.served.as_ref(), &self.locks);
         Ok(async {
             let (served, space) = space_of(served)?;
-            Ok(served
-                .grants
-                .store
-                .get(&space, &key)
-                .await?
-                .map(Entry::from))
+            let entry = served.grants.store.get(&space, &key).await?;
+            check_held(locks)?;
+            Ok(entry.map(Entry::from))
         }
         .await)
     }
@@ -49,20 +46,21 @@ impl state::Host for Capabilities {
         after: Option<String>,
         limit: u32,
     ) -> Reply<Vec<Entry>> {
-        let served = self.served.as_ref();
+        let (served, locks) = (self.served.as_ref(), &self.locks);
         Ok(async {
             let (served, space) = space_of(served)?;
             let store = &served.grants.store;
             let entries = store
                 .scan(&space, &prefix, after.as_deref(), limit, MAX_SCAN_BYTES)
                 .await?;
+            check_held(locks)?;
             Ok(entries.into_iter().map(Entry::from).collect())
         }
         .await)
     }
 
     async fn commit(&mut self, checks: Vec<Check>, writes: Vec<Write>) -> Reply<()> {
-        let committed = commit(self.served.as_ref(), checks, writes).await;
+        let committed = commit(self.served.as_ref(), &self.locks, checks, writes).await;
         let why = match committed {
             Err(Error::ReadOnly) => "This call may only read.",
             Err(Error::OverQuota) => {
@@ -83,6 +81,7 @@ impl state::Host for Capabilities {
 
 async fn commit(
     served: Option<&Served>,
+    locks: &Locks,
     checks: Vec<Check>,
     writes: Vec<Write>,
 ) -> Result<(), Error> {
@@ -105,13 +104,14 @@ async fn commit(
         expires: None,
         quota: Some(served.grants.limits.state_size),
     };
-    Ok(served.grants.store.commit(&space, commit).await?)
+    let (store, held) = (&served.grants.store, Vec::from_iter(locks.values()));
+    Ok(store.commit_holding(&space, commit, &held).await?)
 }
 
 async fn lock(served: Option<&Served>, locks: &mut Locks, name: String) -> Result<(), Error> {
     let grants = &served.ok_or_else(while_listing)?.grants;
     if locks.contains_key(&name) {
-        return Ok(());
+        return check_held(locks);
     }
     check_length("a lock's name", &name, MAX_LOCK_NAME_BYTES)?;
     if locks.len() == MAX_LOCKS {
@@ -121,7 +121,12 @@ async fn lock(served: Option<&Served>, locks: &mut Locks, name: String) -> Resul
     }
     let lock = grants.store.lock(grants.plugin.as_str(), &name).await?;
     locks.insert(name, lock);
-    Ok(())
+    check_held(locks)
+}
+
+/// A call that has lost a lock gets nothing more from its state.
+fn check_held(locks: &Locks) -> Result<(), Error> {
+    Ok(locks.values().try_for_each(store::Lock::check)?)
 }
 
 /// The scope's text is part of the stored format.

@@ -101,6 +101,9 @@ impl Loader {
         match Config::load(home) {
             Ok(config) if config == *self.settings.config => {}
             Ok(config) => {
+                if config.store != self.settings.config.store {
+                    tracing::warn!("a change of store.url takes effect when cubby is restarted");
+                }
                 if config.limits != *self.limits {
                     self.limits = Arc::new(config.limits.clone());
                 }

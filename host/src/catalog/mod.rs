@@ -131,6 +131,9 @@ impl Catalog {
 
     /// Loads what was not cached, and from then on follows changes, all in the background.
     pub fn watch(self: &Arc<Self>) {
+        if let Some(notices) = self.store.listen() {
+            executor::handle().spawn(news::relay(self.clone(), notices));
+        }
         let catalog = self.clone();
         executor::handle().spawn(async move {
             if catalog.progress.borrow().unknown == 0 {

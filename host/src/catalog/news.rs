@@ -1,13 +1,16 @@
-//! What running plugins tell the catalog, at a bounded rate.
+//! What running plugins tell the catalog, at a bounded rate, and what other replicas do.
 
 use std::num::NonZeroU32;
-use std::sync::{OnceLock, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::RecvError;
 
 use super::Catalog;
 use crate::capability::Announcer;
 use crate::model::{Caller, Change, ListKind, PluginName};
+use crate::store::Notice;
 
 const UPDATES_A_SECOND: NonZeroU32 = NonZeroU32::new(256).unwrap();
 
@@ -40,10 +43,12 @@ impl Announcer for Newsdesk {
                 .template_owner(uri)
             && owner.is_none_or(|owner| owner.name == self.plugin)
         {
-            catalog.announce(Change::Resource {
+            let (caller, uri): (Arc<str>, Arc<str>) = (caller.to_string().into(), uri.into());
+            catalog.store.tell(Notice::Resource {
                 caller: caller.clone(),
-                uri: uri.into(),
+                uri: uri.clone(),
             });
+            catalog.announce(Change::Resource { caller, uri });
         }
     }
 
@@ -53,5 +58,19 @@ impl Announcer for Newsdesk {
             catalog.relist.lock().insert((self.plugin.clone(), kind));
             catalog.disturbed.notify_one();
         }
+    }
+}
+
+/// Passes on what plugins announce on other replicas. Their tools and prompts can't differ from
+/// those here because of a call, as a plugin describes itself without its state.
+pub(super) async fn relay(catalog: Arc<Catalog>, mut notices: Receiver<Notice>) {
+    loop {
+        catalog.announce(match notices.recv().await {
+            Ok(Notice::Resource { caller, uri }) => Change::Resource { caller, uri },
+            Ok(Notice::ResourceList) => Change::List(ListKind::Resources),
+            Ok(Notice::Missed) | Err(RecvError::Lagged(_)) => Change::Resources,
+            Ok(_) => continue,
+            Err(RecvError::Closed) => return,
+        });
     }
 }

@@ -14,6 +14,7 @@ use super::{Catalog, folder};
 use crate::config::Home;
 use crate::disk;
 use crate::model::{Change, ListKind};
+use crate::store::Notice;
 
 /// A copy or a save is many events. The folder is read once they pause for this long...
 const QUIET: Duration = Duration::from_millis(50);
@@ -55,7 +56,10 @@ fn reload(catalog: &Arc<Catalog>) {
         match kind {
             ListKind::Tools | ListKind::Prompts => loader.unsettle(&plugin),
             // These are never cached.
-            ListKind::Resources => catalog.announce(Change::List(kind)),
+            ListKind::Resources => {
+                catalog.announce(Change::List(kind));
+                catalog.store.tell(Notice::ResourceList);
+            }
         }
     }
     loader.loads = true;

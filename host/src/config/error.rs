@@ -37,7 +37,7 @@ impl Fault {
         let line = text[..offset].matches('\n').count();
         let excerpt = text.lines().nth(line).unwrap_or_default();
         let excerpt = excerpt.trim_start_matches('\u{feff}').trim();
-        let end = excerpt.floor_char_boundary(Self::MAX_EXCERPT_BYTES);
+        let end = excerpt.floor_char_boundary(Self::MAX_EXCERPT_BYTES.min(harmless_bytes(excerpt)));
         let ellipsis = if end < excerpt.len() { "…" } else { "" };
         ConfigError::Invalid {
             file: file.to_owned(),
@@ -45,6 +45,15 @@ impl Fault {
             message: self.message,
             excerpt: format!("{}{ellipsis}", &excerpt[..end]),
         }
+    }
+}
+
+/// How much of `line` comes before what may be a password, as in the store's URL.
+fn harmless_bytes(line: &str) -> usize {
+    let has_password = line.contains('@') || line.contains("password=");
+    match line.find("://").map(|at| at + 3).or(line.find('"')) {
+        Some(start) if has_password => start,
+        _ => line.len(),
     }
 }
 

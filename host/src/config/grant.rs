@@ -81,9 +81,10 @@ impl Config {
             .values()
             .flat_map(|plugin| plugin.grants())
             .collect();
-        let webhook = self.approvals.webhook.iter().flat_map(Template::secrets);
+        let own = self.approvals.webhook.iter().chain(&self.store.url);
+        let own = own.flat_map(Template::secrets);
         let granted = grants.iter().flat_map(Grant::secrets);
-        granted.chain(webhook).cloned().collect()
+        granted.chain(own).cloned().collect()
     }
 }
 

@@ -15,6 +15,7 @@ mod path;
 mod public_address;
 mod reader;
 mod secrets;
+mod store;
 mod team;
 mod template;
 #[cfg(test)]
@@ -34,6 +35,7 @@ pub use origin::{Host, InvalidHost, Origin, Scheme};
 pub use public_address::is_public;
 pub use reader::nearest;
 pub use secrets::{InvalidSecretName, SecretName, Secrets};
+pub use store::StoreConfig;
 pub use team::{ApprovalsConfig, OauthConfig, TlsConfig, is_confidential};
 pub use template::{InvalidTemplate, Template, Unresolved};
 pub use values::{

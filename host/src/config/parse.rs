@@ -30,6 +30,9 @@ const CALLS: RangeInclusive<u32> = 1..=4096;
 pub(super) fn config(text: &str, folder: &Path) -> Result<Config> {
     Table::read(DeTable::parse(text)?.get_ref(), |table| {
         let mut to = Config::default();
+        table.set("store", &mut to.store, |f| {
+            f.table(super::StoreConfig::read)
+        })?;
         table.set("limits", &mut to.limits, |f| f.table(limits))?;
         table.set("http", &mut to.http, |f| f.table(|t| http(t, folder)))?;
         to.oauth = table.get("oauth", team::oauth)?.map(Arc::new);

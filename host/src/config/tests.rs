@@ -47,6 +47,7 @@ fn each_invalid_file_gives_the_error_beside_it() {
 #[test]
 fn every_key_outside_a_plugin_reaches_its_setting() {
     let config = parse(EVERY_KEY).unwrap();
+    assert!(config.secrets().contains(&"database".parse().unwrap()));
     let limits = Limits {
         timeout: Duration::from_secs(90),
         task_timeout: Duration::from_hours(2),

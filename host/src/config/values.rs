@@ -16,6 +16,7 @@ const MIB: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
+    pub store: super::StoreConfig,
     pub limits: Limits,
     pub http: HttpConfig,
     pub oauth: Option<Arc<OauthConfig>>,

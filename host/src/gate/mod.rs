@@ -51,7 +51,7 @@ impl Gate {
         telemetry: Telemetry,
     ) -> Arc<Self> {
         Arc::new(Self {
-            admission: Admission::default(),
+            admission: Admission::new(store.clone()),
             approvals: Approvals::new(catalog.home(), store.clone()),
             audit: Audit::new(catalog.home()),
             cache: Cache::new(store.clone()),

@@ -60,7 +60,7 @@ impl Gate {
         }
 
         let mut result = run(visit, tool, &subject.arguments).await;
-        permit.end(&result);
+        permit.end(&result).await;
         let next_round = match &mut result {
             Err(Stop::NeedsInput(questions)) => &mut questions.round,
             Err(Stop::NeedsTask(round)) => round,
@@ -79,7 +79,7 @@ async fn call(
     check_arguments(visit, tool, arguments)?;
     let permit = visit.admit(Some(tool.tool())).await?;
     let result = run(visit, tool, arguments).await;
-    permit.end(&result);
+    permit.end(&result).await;
     result
 }
 

@@ -166,6 +166,12 @@ async fn relay(
             },
         );
     };
+    let all_updated = || {
+        list_changed(ListKind::Resources);
+        let uris = interest.with_uris(Clone::clone);
+        uris.iter().for_each(|uri| updated(uri));
+    };
+    let listener = peer.caller.to_string();
     loop {
         while peer.outlet.is_congested() {
             tokio::time::sleep(Duration::from_millis(100)).await;
@@ -173,20 +179,17 @@ async fn relay(
         match changes.recv().await {
             Ok(Change::List(list)) => list_changed(list),
             Ok(Change::Resource { caller, uri }) => {
-                if caller == peer.caller && interest.with_uris(|uris| uris.contains(&*uri)) {
+                if *caller == *listener && interest.with_uris(|uris| uris.contains(&*uri)) {
                     updated(&uri);
                 }
             }
+            Ok(Change::Resources) => all_updated(),
             // There is no telling what was missed, so anything may have changed.
             Err(RecvError::Lagged(_)) => {
                 *changes = changes.resubscribe();
-                [ListKind::Tools, ListKind::Prompts, ListKind::Resources]
-                    .into_iter()
-                    .for_each(list_changed);
-                interest
-                    .with_uris(Clone::clone)
-                    .iter()
-                    .for_each(|uri| updated(uri));
+                list_changed(ListKind::Tools);
+                list_changed(ListKind::Prompts);
+                all_updated();
             }
             Err(RecvError::Closed) => return,
         }

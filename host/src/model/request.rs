@@ -111,9 +111,11 @@ pub enum Level {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Change {
     List(ListKind),
-    /// For this caller's subscribers only.
+    /// For the subscribers of the caller with this text only.
     Resource {
-        caller: Caller,
+        caller: Arc<str>,
         uri: Arc<str>,
     },
+    /// Any resource may have changed.
+    Resources,
 }

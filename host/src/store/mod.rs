@@ -1,22 +1,34 @@
 //! What lasts: versioned keys and values, in spaces that can't see each other.
 
 mod file_lock;
+mod lock;
+mod migrations;
+mod notice;
+mod postgres;
+mod queue;
 mod records;
 mod sqlite;
 
+use std::fmt::Display;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
+use tokio::sync::broadcast;
 
+pub use self::lock::Lock;
+pub use self::notice::Notice;
 pub use self::records::{Record, Records};
 use crate::config::{Config, Home};
 
-/// The store of `home`. It touches no file until it is first used.
-pub fn open(home: &Home, _config: &Config) -> Arc<dyn Store> {
-    Arc::new(sqlite::Sqlite::new(&home.data))
+/// The store that `config` chooses. It touches no file and no server until it is first used.
+pub fn open(home: &Home, config: &Config) -> Arc<dyn Store> {
+    match &config.store.url {
+        Some(url) => Arc::new(postgres::Postgres::new(url.clone(), home.clone())),
+        None => Arc::new(sqlite::Sqlite::new(&home.data)),
+    }
 }
 
 /// A set of keys of its own.
@@ -49,6 +61,15 @@ pub struct Commit {
     pub quota: Option<u64>,
 }
 
+/// Adds to a bucket's debt, which time pays off. Both numbers are nanoseconds.
+#[derive(Clone, Debug)]
+pub struct Charge {
+    pub bucket: String,
+    /// Below zero for a refund.
+    pub price: i64,
+    pub max_debt: i64,
+}
+
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("the value was changed by someone else")]
@@ -60,15 +81,16 @@ pub enum Error {
 }
 
 impl Error {
+    fn of(cause: impl Display) -> Self {
+        Self::Unavailable(cause.to_string())
+    }
+
     fn at(path: &Path, error: &io::Error) -> Self {
         Self::Unavailable(format!("{}: {error}", path.display()))
     }
 }
 
 pub type Result<T> = std::result::Result<T, Error>;
-
-/// Held until it is dropped or its process dies.
-pub type Lock = Box<dyn Send + Sync>;
 
 /// Safe for any number of processes at once. No transaction outlasts a method.
 #[async_trait]
@@ -86,14 +108,31 @@ pub trait Store: Send + Sync {
         max_bytes: u64,
     ) -> Result<Vec<Entry>>;
 
-    /// Durable before it returns.
+    /// Durable before it returns. After [`Error::Unavailable`] it may or may not have been made.
     async fn commit(&self, space: &Space, commit: Commit) -> Result<()>;
+
+    /// As `commit`, but only while all of the locks are still held.
+    async fn commit_holding(&self, space: &Space, commit: Commit, _: &[&Lock]) -> Result<()> {
+        self.commit(space, commit).await
+    }
 
     /// Waits until no one, in any process, holds `name` of `owner`.
     async fn lock(&self, owner: &str, name: &str) -> Result<Lock>;
 
     /// As `lock`, but gives none in place of waiting.
     async fn try_lock(&self, owner: &str, name: &str) -> Result<Option<Lock>>;
+
+    /// Gives how long it is until each bucket has room. Only if all have now are they charged.
+    /// A crash of the machine may forgive debts.
+    async fn charge(&self, charges: Vec<Charge>) -> Result<Vec<Duration>>;
+
+    /// Tells the other replicas, if this store has any, and does not wait.
+    fn tell(&self, _: Notice) {}
+
+    /// What the other replicas tell from now on. None if this store has no replicas.
+    fn listen(&self) -> Option<broadcast::Receiver<Notice>> {
+        None
+    }
 
     /// Whether any space of `owner` has an entry.
     async fn has_entries(&self, owner: &str) -> Result<bool>;
@@ -105,6 +144,13 @@ pub trait Store: Send + Sync {
     async fn verify(&self) -> Result<()> {
         Ok(())
     }
+}
+
+/// Where a scan starts.
+fn first_key(prefix: &str, after: Option<&str>) -> String {
+    // The first key past another is that key and a zero byte.
+    let past = after.map(|key| format!("{key}\0"));
+    past.unwrap_or_default().max(prefix.to_owned())
 }
 
 #[cfg(test)]

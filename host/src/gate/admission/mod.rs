@@ -5,7 +5,7 @@ mod rates;
 mod slots;
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
@@ -14,33 +14,42 @@ pub use self::claim::Claim;
 use self::rates::Rates;
 use self::slots::Slots;
 use crate::model::Stop;
+use crate::store::{self, Store};
 
 /// When a slot frees can't be known, so this is the advice.
 const RETRY_WHEN_FULL: Duration = Duration::from_secs(5);
 
-#[derive(Default)]
 pub struct Admission {
-    rates: Mutex<Rates>,
+    rates: Rates,
     slots: Mutex<Slots>,
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("Too many calls, so this one did not run: {limit}. Retry in {} s.", retry.as_secs_f64().ceil())]
-pub struct Busy {
-    limit: String,
-    retry: Duration,
+pub enum Busy {
+    #[error("Too many calls, so this one did not run: {limit}. Retry in {} s.", retry.as_secs_f64().ceil())]
+    Reached { limit: String, retry: Duration },
+    #[error("This call did not run: it has a limit on its rate, and {0}")]
+    Uncounted(#[from] store::Error),
 }
 
 impl Admission {
+    pub fn new(store: Arc<dyn Store>) -> Self {
+        Self {
+            rates: Rates(store),
+            slots: Mutex::default(),
+        }
+    }
+
     /// How many calls run, and how many wait.
     pub fn census(&self) -> (usize, usize) {
         self.slots.lock().census()
     }
 
-    /// Ready at once unless the call has to wait.
+    /// Ready at once unless the call has a rate, or has to wait.
     pub async fn admit(&self, claim: Claim) -> Result<Permit<'_>, Busy> {
-        if !claim.rates.is_empty() {
-            self.rates.lock().draw(&claim.rates, Instant::now())?;
+        let has_waited = !claim.rates.is_empty();
+        if has_waited {
+            Box::pin(self.rates.draw(&claim.rates)).await?;
         }
         let claim = Arc::new(claim);
         let (key, place) = {
@@ -50,7 +59,7 @@ impl Admission {
                 return Ok(Permit {
                     admission: self,
                     claim,
-                    has_waited: false,
+                    has_waited,
                 });
             };
             let place = Place {
@@ -73,9 +82,9 @@ pub struct Permit<'a> {
 
 impl Permit<'_> {
     /// A call that goes on as a task is admitted again, and should count only once.
-    pub fn end<T>(self, result: &Result<T, Stop>) {
+    pub async fn end<T: Sync>(self, result: &Result<T, Stop>) {
         if self.claim.kind == claim::Kind::Call && matches!(result, Err(Stop::NeedsTask(_))) {
-            self.admission.rates.lock().refund(&self.claim.rates);
+            Box::pin(self.admission.rates.refund(&self.claim.rates)).await;
         }
     }
 }
@@ -107,9 +116,10 @@ impl<'a> Place<'a> {
             Ok(Err(_)) => format!("{key} is reached, and so is limits.calls_waiting"),
             Err(_) => format!("{key} is reached, and no call ended in time"),
         };
-        admission.rates.lock().refund(&claim.rates);
+        drop(self);
+        admission.rates.refund(&claim.rates).await;
         let retry = RETRY_WHEN_FULL;
-        Err(Busy { limit, retry })
+        Err(Busy::Reached { limit, retry })
     }
 }
 

@@ -1,64 +1,50 @@
-//! Token buckets. A call draws on several, and on all of them or none.
+//! Token buckets, in the store, so that every process draws on the same ones. A call draws on
+//! several, and on all of them or none.
 
-use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use super::Busy;
 use super::claim::Counter;
 use crate::config::Rate;
+use crate::store::{Charge, Store};
 
-#[derive(Default)]
-pub struct Rates(HashMap<Counter, Bucket>);
-
-struct Bucket {
-    rate: Rate,
-    /// How long it takes to be full again, counted from `at`.
-    debt: Duration,
-    at: Instant,
-}
+pub struct Rates(pub Arc<dyn Store>);
 
 impl Rates {
-    pub fn draw(&mut self, rates: &[(Counter, Rate)], now: Instant) -> Result<(), Busy> {
-        let waits = rates.iter().map(|(counter, rate)| {
-            let wait = self
-                .debt_after_call(counter, *rate, now)
-                .saturating_sub(rate.per);
-            (wait, counter, rate)
-        });
-        if let Some((retry, counter, rate)) = waits.max_by_key(|(wait, ..)| *wait)
-            && !retry.is_zero()
-        {
-            let per = humantime::format_duration(rate.per);
-            let limit = format!("{counter}.rate allows {} in {per}", rate.calls);
-            return Err(Busy { limit, retry });
-        }
-        for (counter, rate) in rates {
-            let bucket = Bucket {
-                rate: *rate,
-                debt: self.debt_after_call(counter, *rate, now),
-                at: now,
-            };
-            self.0.insert(counter.clone(), bucket);
-        }
-        Ok(())
-    }
-
-    pub fn refund(&mut self, rates: &[(Counter, Rate)]) {
-        for (counter, rate) in rates {
-            if let Some(bucket) = self.0.get_mut(counter) {
-                bucket.debt = bucket.debt.saturating_sub(price(*rate));
+    pub async fn draw(&self, rates: &[(Counter, Rate)]) -> Result<(), Busy> {
+        let waits = self.0.charge(rates.iter().map(charge).collect()).await?;
+        match waits.into_iter().zip(rates).max_by_key(|(wait, _)| *wait) {
+            Some((retry, (counter, rate))) if !retry.is_zero() => {
+                let per = humantime::format_duration(rate.per);
+                let limit = format!("{counter}.rate allows {} in {per}", rate.calls);
+                Err(Busy::Reached { limit, retry })
             }
+            _ => Ok(()),
         }
     }
 
-    /// A bucket whose rate was changed starts full.
-    fn debt_after_call(&self, counter: &Counter, rate: Rate, now: Instant) -> Duration {
-        let bucket = self.0.get(counter).filter(|bucket| bucket.rate == rate);
-        let debt = bucket.map(|b| b.debt.saturating_sub(now.duration_since(b.at)));
-        debt.unwrap_or_default().saturating_add(price(rate))
+    pub async fn refund(&self, rates: &[(Counter, Rate)]) {
+        if !rates.is_empty() {
+            let refunds = rates.iter().map(charge).map(|charge| Charge {
+                price: -charge.price,
+                ..charge
+            });
+            // If it fails, time pays the debt off.
+            drop(self.0.charge(refunds.collect()).await);
+        }
     }
 }
 
-fn price(rate: Rate) -> Duration {
-    rate.per / rate.calls.get()
+fn charge((counter, Rate { calls, per }): &(Counter, Rate)) -> Charge {
+    let nanos = per.as_nanos() as i64;
+    // With the rate in its name, a bucket whose rate was changed starts full.
+    let bucket = match counter {
+        Counter::Caller(caller) => format!("{calls}/{nanos} {counter} {caller}"),
+        _ => format!("{calls}/{nanos} {counter}"),
+    };
+    Charge {
+        bucket,
+        price: nanos / i64::from(calls.get()),
+        max_debt: nanos,
+    }
 }

@@ -3,12 +3,17 @@ use std::pin::Pin;
 
 use futures::FutureExt;
 
-use super::claim::Counter;
 use super::*;
-use crate::config::{Limits, PluginConfig, Quota, Rate};
+use crate::config::{Config, Home, Limits, PluginConfig, Quota};
 use crate::model::{Caller, Request, Workspace};
 
 type Waiting<'a> = Pin<Box<dyn Future<Output = Result<Permit<'a>, Busy>> + 'a>>;
+
+/// Its store can't be opened, and a call with no rate does not try.
+fn unrated() -> Admission {
+    let home = Home::at("/dev/null".as_ref());
+    Admission::new(store::open(&home, &Config::default()))
+}
 
 fn limits(calls: u32, calls_per_plugin: u32, calls_waiting: u32) -> Limits {
     let timeout = Duration::from_hours(1);
@@ -48,7 +53,7 @@ fn poll<'a>(waiting: &mut Waiting<'a>) -> Option<Result<Permit<'a>, String>> {
 
 #[tokio::test]
 async fn a_plugin_that_fills_its_slots_and_the_queue_leaves_room_for_another() {
-    let (admission, limits) = (Admission::default(), limits(8, 1, 2));
+    let (admission, limits) = (unrated(), limits(8, 1, 2));
     let of = |plugin| claim(&limits, plugin, "a");
     let _hog = run(&admission, of("hog"));
     let mut queued = [wait(&admission, of("hog")), wait(&admission, of("hog"))];
@@ -67,7 +72,7 @@ async fn a_plugin_that_fills_its_slots_and_the_queue_leaves_room_for_another() {
 
 #[tokio::test]
 async fn no_setting_gives_one_plugin_every_slot() {
-    let (admission, limits) = (Admission::default(), limits(4, 100, 10));
+    let (admission, limits) = (unrated(), limits(4, 100, 10));
     let _running = [(); 3].map(|()| run(&admission, claim(&limits, "hog", "a")));
     let _fourth = wait(&admission, claim(&limits, "hog", "a"));
     run(&admission, claim(&limits, "other", "a"));
@@ -75,7 +80,7 @@ async fn no_setting_gives_one_plugin_every_slot() {
 
 #[tokio::test]
 async fn callers_take_turns() {
-    let (admission, limits) = (Admission::default(), limits(8, 1, 10));
+    let (admission, limits) = (unrated(), limits(8, 1, 10));
     let by = |caller| claim(&limits, "notes", caller);
     let running = run(&admission, by("a"));
     let [mut a1, mut a2, mut b] = ["a", "a", "b"].map(|caller| wait(&admission, by(caller)));
@@ -88,7 +93,7 @@ async fn callers_take_turns() {
 
 #[tokio::test]
 async fn a_call_that_gives_up_leaves_neither_a_place_nor_a_slot_taken() {
-    let (admission, limits) = (Admission::default(), limits(8, 1, 1));
+    let (admission, limits) = (unrated(), limits(8, 1, 1));
     let one = || claim(&limits, "notes", "a");
     let running = run(&admission, one());
     drop(wait(&admission, one()));
@@ -97,7 +102,7 @@ async fn a_call_that_gives_up_leaves_neither_a_place_nor_a_slot_taken() {
         ..one()
     };
     let busy = admission.admit(impatient).await.err().unwrap();
-    assert!(busy.limit.ends_with("no call ended in time"), "{busy}");
+    assert!(busy.to_string().contains("no call ended in time"), "{busy}");
     let admitted_unawares = wait(&admission, one());
     drop(running);
     drop(admitted_unawares);
@@ -118,7 +123,7 @@ async fn quotas_count_calls_and_tasks_of_their_own_tool_and_caller() {
         tools: [("slow".to_owned(), one)].into(),
         ..PluginConfig::default()
     };
-    let admission = Admission::default();
+    let admission = unrated();
     let admit = |tool, caller: &str, in_task| {
         let request = Request {
             in_task,
@@ -133,32 +138,8 @@ async fn quotas_count_calls_and_tasks_of_their_own_tool_and_caller() {
         ))
     };
     let _task = admit("slow", "a", true).await.unwrap();
-    let limit = |admitted: Result<Permit<'_>, Busy>| admitted.err().unwrap().limit;
-    assert!(limit(admit("slow", "b", false).await).starts_with("plugins.notes.tools.slow.calls "));
-    assert!(limit(admit("quick", "a", false).await).starts_with("limits.caller.calls "));
+    let limit = |admitted: Result<Permit<'_>, Busy>| admitted.err().unwrap().to_string();
+    assert!(limit(admit("slow", "b", false).await).contains(": plugins.notes.tools.slow.calls "));
+    assert!(limit(admit("quick", "a", false).await).contains(": limits.caller.calls "));
     admit("quick", "b", false).await.unwrap();
-}
-
-#[test]
-fn a_rate_refills_evenly_and_a_refused_call_draws_on_none() {
-    let per_minute = |calls| Rate {
-        calls: NonZeroU32::new(calls).unwrap(),
-        per: Duration::from_mins(1),
-    };
-    let plugin = (Counter::Plugin("notes".parse().unwrap()), per_minute(2));
-    let caller = (Counter::Caller(Caller::Local), per_minute(3));
-    let both = [plugin.clone(), caller.clone()];
-    let (mut rates, start) = (Rates::default(), Instant::now());
-    let mut draw =
-        |counters: &[_], seconds| rates.draw(counters, start + Duration::from_secs(seconds));
-    draw(&both, 0).unwrap();
-    draw(&both, 0).unwrap();
-    assert_eq!(
-        draw(&both, 10).unwrap_err().to_string(),
-        "Too many calls, so this one did not run: plugins.notes.rate allows 2 in 1m. Retry in 20 s."
-    );
-    draw(&[caller], 10).unwrap();
-    draw(&both, 30).unwrap();
-    draw(&both, 30).unwrap_err();
-    draw(&[(plugin.0, per_minute(1))], 30).unwrap();
 }

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
+use super::runner;
 use super::task::{State, Task};
-use super::{next_look, runner};
 use crate::mcp::Reply;
 use crate::mcp::error::Result;
 use crate::mcp::exchange::Exchange;
@@ -95,7 +95,7 @@ impl Exchange {
                 .as_ref()
                 .is_some_and(|session| session.has_hung_up()),
         };
-        let mut changes = tasks.changes.subscribe();
+        let mut changes = tasks.changes.watch(id);
         loop {
             let task = tasks.get(caller, id).await?;
             match task.open_questions() {
@@ -109,7 +109,7 @@ impl Exchange {
                 None if task.has_ended() || is_out_of_time() => {
                     return Ok(task);
                 }
-                None => next_look(&mut changes).await,
+                None => changes.next_look().await,
             }
         }
     }

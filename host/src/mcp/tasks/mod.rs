@@ -4,6 +4,7 @@
 //! its questions or cancel it. The process that runs it holds a lock meanwhile: a task that has
 //! not ended, and whose lock is free, has crashed. Nothing ever starts a task again.
 
+mod changes;
 mod follow;
 mod methods;
 mod runner;
@@ -12,9 +13,9 @@ mod task;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
+use self::changes::Changes;
 use self::task::{State, Task};
 use super::RpcError;
 use super::error::Result;
@@ -25,15 +26,14 @@ use crate::store::{self, Commit, Record, Records};
 
 pub const EXTENSION: &str = "io.modelcontextprotocol/tasks";
 
-/// How soon a change that another process made is noticed, and how often clients should poll.
+/// How soon a change that no one announced is noticed, and how often clients should poll.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 pub struct Tasks {
     gate: Arc<Gate>,
     records: Records<Task>,
     running: TaskTracker,
-    /// Signals each change of state that this process makes.
-    changes: watch::Sender<()>,
+    changes: Changes,
 }
 
 impl Tasks {
@@ -41,7 +41,7 @@ impl Tasks {
         Self {
             records: Records::new(gate.store().clone()),
             running: TaskTracker::new(),
-            changes: watch::Sender::new(()),
+            changes: Changes::new(gate.store().clone()),
             gate,
         }
     }
@@ -95,7 +95,7 @@ impl Tasks {
                 Err(store::Error::Conflict) => {}
                 written => {
                     written?;
-                    self.changes.send_replace(());
+                    self.changes.announce(id);
                     return Ok(task);
                 }
             }
@@ -123,10 +123,7 @@ impl Tasks {
         {
             return Ok(task);
         }
-        let crash = RpcError::internal(
-            "cubby stopped while the task was running. It may have done part of its work, and was not run again.",
-        );
-        self.set_state(caller, id, State::Failed(crash)).await
+        self.set_state(caller, id, interrupted()).await
     }
 
     /// Hands the task whichever of `given` it is waiting for.
@@ -143,7 +140,9 @@ impl Tasks {
     }
 }
 
-/// Waits until some task may have changed.
-async fn next_look(changes: &mut watch::Receiver<()>) {
-    drop(tokio::time::timeout(POLL_INTERVAL, changes.changed()).await);
+/// The end of a task whose lock was freed while it ran.
+fn interrupted() -> State {
+    State::Failed(RpcError::internal(
+        "cubby stopped, or lost its store, while the task was running. It may have done part of its work, and was not run again.",
+    ))
 }

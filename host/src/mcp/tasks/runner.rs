@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::task::{State, Task};
-use super::{POLL_INTERVAL, next_look};
+use super::{POLL_INTERVAL, interrupted};
 use crate::executor;
 use crate::mcp::client::Client;
 use crate::mcp::error::Result;
@@ -71,6 +71,8 @@ pub async fn start(
             }
             _ = abandoned.run_until_cancelled(runner.keep_record()) => State::Cancelled,
             error = runner.server.stopped() => State::Failed(error),
+            // Others now take the task for crashed, so it must not go on.
+            () = lock.lost() => interrupted(),
         };
         drop(place);
         runner.end(state).await;
@@ -122,7 +124,7 @@ impl Runner {
                 .collect(),
             answers: Answers::new(),
         };
-        let mut changes = tasks.changes.subscribe();
+        let mut changes = tasks.changes.watch(&self.id);
         let mut task = tasks.set_state(&self.caller, &self.id, asking).await?;
         while task.open_questions().is_some() {
             if Instant::now() >= deadline {
@@ -130,7 +132,7 @@ impl Runner {
                     "The task's question had no answer within limits.approval_lifetime.",
                 ));
             }
-            next_look(&mut changes).await;
+            changes.next_look().await;
             (task, _) = tasks.read(&self.caller, &self.id).await?;
         }
         let is_going_on = !tasks
@@ -149,7 +151,7 @@ impl Runner {
     /// Stores progress as it comes. Returns once someone else has ended the task.
     async fn keep_record(&self) {
         let tasks = &self.server.tasks;
-        let mut changes = tasks.changes.subscribe();
+        let mut changes = tasks.changes.watch(&self.id);
         let mut next_write = Instant::now();
         loop {
             let is_due = Instant::now() >= next_write;
@@ -172,7 +174,7 @@ impl Runner {
             if task.is_ok_and(|task| task.has_ended()) {
                 return;
             }
-            next_look(&mut changes).await;
+            changes.next_look().await;
         }
     }
 

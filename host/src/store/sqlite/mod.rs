@@ -1,19 +1,24 @@
 //! The store in one SQLite file.
 
+mod buckets;
 mod connect;
 mod writer;
 
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use async_trait::async_trait;
 use parking_lot::Mutex;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 
+use self::buckets::Buckets;
 use self::connect::connect;
 use self::writer::{Change, Writer};
 use super::file_lock::FileLocks;
-use super::{Commit, Entry, Error, Lock, Result, Space, Store};
+use super::migrations::Migrations;
+use super::{Charge, Commit, Entry, Error, Lock, Result, Space, Store, first_key};
+
+const MIGRATIONS: Migrations = &[include_str!("tables.sql")];
 
 pub struct Sqlite {
     path: PathBuf,
@@ -21,6 +26,7 @@ pub struct Sqlite {
     readers: Mutex<Vec<Connection>>,
     writer: Writer,
     locks: FileLocks,
+    buckets: Buckets,
 }
 
 impl Sqlite {
@@ -30,6 +36,7 @@ impl Sqlite {
             readers: Mutex::default(),
             writer: Writer::new(path.clone()),
             locks: FileLocks::new(data.join("named.lock")),
+            buckets: Buckets::new(data.join("rates.sqlite")),
             path,
         }
     }
@@ -41,7 +48,7 @@ impl Sqlite {
         let db = match idle {
             Some(db) => db,
             None if matches!(self.path.try_exists(), Ok(false)) => return Ok(T::default()),
-            None => connect(&self.path)?,
+            None => connect(&self.path, MIGRATIONS)?,
         };
         let found = read(&db)?;
         self.readers.lock().push(db);
@@ -70,9 +77,7 @@ impl Store for Sqlite {
         limit: u32,
         max_bytes: u64,
     ) -> Result<Vec<Entry>> {
-        // The first key past another is that key and a zero byte.
-        let past = after.map(|key| format!("{key}\0"));
-        let first = past.as_deref().unwrap_or_default().max(prefix);
+        let first = first_key(prefix, after);
         self.read(|db| {
             let mut select = db.prepare_cached(
                 "SELECT key, value, version FROM entries
@@ -110,6 +115,10 @@ impl Store for Sqlite {
         self.locks.try_lock(owner, name)
     }
 
+    async fn charge(&self, charges: Vec<Charge>) -> Result<Vec<Duration>> {
+        self.buckets.charge(charges).await
+    }
+
     async fn has_entries(&self, owner: &str) -> Result<bool> {
         self.read(|db| {
             db.prepare("SELECT 1 FROM usage WHERE owner = ?")?
@@ -138,7 +147,7 @@ impl Store for Sqlite {
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
-        Self::Unavailable(error.to_string())
+        Self::of(error)
     }
 }
 

@@ -8,7 +8,7 @@ use std::{io, iter, thread};
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use tokio::sync::oneshot;
 
-use super::{connect, millis, now};
+use super::{MIGRATIONS, connect, millis, now};
 use crate::store::{Commit, Error, Result, Space};
 
 const MAX_CHANGES_PER_TRANSACTION: usize = 256;
@@ -69,7 +69,7 @@ fn work(path: &Path, jobs: &mpsc::Receiver<Job>) {
             .collect();
         let outcomes = match &mut db {
             Some(db) => transact(db, &batch),
-            None => connect(path).and_then(|new| transact(db.insert(new), &batch)),
+            None => connect(path, MIGRATIONS).and_then(|new| transact(db.insert(new), &batch)),
         };
         let outcomes = outcomes.unwrap_or_else(|error| vec![Err(error); batch.len()]);
         for (job, outcome) in batch.into_iter().zip(outcomes) {
