@@ -2,6 +2,7 @@
 //! `capability::net`, which checks each against its grants.
 
 use std::io;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -31,6 +32,12 @@ pub fn client() -> ClientBuilder {
         .redirect(redirect::Policy::none())
         .connect_timeout(Duration::from_secs(10))
         .read_timeout(Duration::from_secs(30))
+}
+
+/// One [`client`] for all that needs no other settings, built at first use.
+pub fn shared() -> io::Result<&'static Client> {
+    static SHARED: LazyLock<reqwest::Result<Client>> = LazyLock::new(|| client().build());
+    SHARED.as_ref().map_err(io::Error::other)
 }
 
 /// The whole body, or an error once it is past `max_bytes`.

@@ -37,6 +37,8 @@ fn each_caller_gets_a_folder_and_no_way_to_anothers() {
             assert!(!error.contains("TOP-SECRET"), "{script}: {error}");
             assert!(error.contains("hostile-files may not"), "{script}: {error}");
         }
+        let listed = run("First", "list @/work/own").unwrap_or_else(|error| error);
+        assert!(!listed.contains("token-first"), "{listed}");
         let own = run("first", "read @/work/own/token-first/a");
         assert!(own.unwrap().contains("TOP-SECRET"));
     }

@@ -78,6 +78,7 @@ function restart() {
   provider.on("server_error", (_, error) => console.error(error));
   provider.use(async (context, next) => {
     await next();
+    if (context.path === "/jwks") context.body = { keys: [...settings.extra_keys, ...context.body.keys] };
     requests.push({ path: context.path, grant_type: context.oidc?.params?.grant_type, status: context.status });
   });
   respond = provider.callback();

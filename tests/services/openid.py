@@ -29,6 +29,8 @@ DEFAULTS = {
     # Replacements in each JWT. None removes a claim.
     "claims": {},
     "header": {},
+    # Published before its own.
+    "extra_keys": [],
     # Answers everything with 503.
     "down": False,
 }

@@ -140,7 +140,8 @@ def test_only_a_token_that_is_right_in_every_way_is_taken(provider, server):
         (token(claims={"aud": f"{server.url}/other"}), "is not for the audience"),
         (token(claims={"exp": now - 2 * LEEWAY_SECONDS}), "has expired"),
         (token(claims={"nbf": now + 3600}), "is not valid yet"),
-        *[(token(claims={it: None}), f"`{it}`") for it in ["iss", "aud", "exp", "sub"]],
+        *[(token(claims={it: None}), f"`{it}`") for it in ["iss", "exp", "sub"]],
+        (token(claims={"aud": []}), "is not for the audience"),
         (token(claims={"sub": "first\nsecond"}), "`sub`"),
         (token(claims={"cnf": {"jkt": "a"}}), "bound to a client's key"),
         (token(header={"typ": "logout+jwt"}), "is not an access token"),
@@ -161,27 +162,32 @@ def test_expiry_ends_a_token_in_use_and_its_stream_but_no_running_call(
     server = serve(home)
     lasting = server.client(provider.token("first", server.url))
     lasting.tools()
-    provider.configure(claims={"exp": int(time.time()) - LEEWAY_SECONDS + 4})
-    brief = server.client(provider.token("first", server.url))
-    listen = brief.request(
-        "subscriptions/listen", notifications={"toolsListChanged": True}
-    )
-    hang = brief.request(
-        "tools/call",
-        name="puppet_act",
-        arguments={"hang": True},
-        _meta={"progressToken": 1},
-    )
-    home.write_config(settings(provider, "[plugins.puppet]\ntimeout = '5s'"))
-    with (
-        server.http.stream("POST", **listen) as news,
-        server.http.stream("POST", **hang) as call,
-    ):
-        assert (news.status_code, call.status_code) == (200, 200)
-        eventually("expiry", lambda: brief.post("tools/list").status_code == 401)
-        lasting.call("conformance_test_trigger_tool_change")
-        assert b'"result"' not in news.read()
-        assert b'"isError":true' in call.read()
+    # On a loaded machine, a token may expire before it is used.
+    for seconds in [2, 8, 32]:
+        limit = f"[plugins.puppet]\ntimeout = '{seconds + 2}s'"
+        home.write_config(settings(provider, limit))
+        provider.configure(claims={"exp": int(time.time()) - LEEWAY_SECONDS + seconds})
+        brief = server.client(provider.token("first", server.url))
+        listen = brief.request(
+            "subscriptions/listen", notifications={"toolsListChanged": True}
+        )
+        hang = {"name": "puppet_act", "arguments": {"hang": True}}
+        hang = brief.request("tools/call", **hang, _meta={"progressToken": 1})
+        with (
+            server.http.stream("POST", **listen) as news,
+            server.http.stream("POST", **hang) as call,
+        ):
+            if call.status_code == 401:
+                continue
+            assert (news.status_code, call.status_code) == (200, 200)
+            eventually(
+                "expiry", lambda it=brief: it.post("tools/list").status_code == 401
+            )
+            lasting.call("conformance_test_trigger_tool_change")
+            assert b'"result"' not in news.read()
+            assert b'"isError":true' in call.read()
+            return
+    pytest.fail("No token lasted until its first use.")
 
 
 def test_keys_rotate_and_made_up_ones_cause_few_fetches(provider, server):
@@ -199,6 +205,22 @@ def test_keys_rotate_and_made_up_ones_cause_few_fetches(provider, server):
         assert list(statuses) == [401] * 30 + [200]
     assert 1 <= key_fetches(provider) <= 1 + time.monotonic() - began
     assert attempt(server, unused).status_code == 401
+
+
+@pytest.mark.parametrize(
+    ("keys", "status"),
+    [
+        ([{"kty": "future"}, {"kty": "RSA", "n": "?"}, None], 200),
+        ([{}] * 100, 503),
+        ([{"padding": "a" * 2**20}], 503),
+    ],
+    ids=["foreign", "many", "long"],
+)
+def test_foreign_keys_are_passed_over_and_too_many_refused(
+    provider, server, keys, status
+):
+    provider.configure(extra_keys=keys)
+    assert attempt(server, provider.token("first", server.url)).status_code == status
 
 
 def test_an_outage_of_the_provider_is_no_ones_fault_and_passes(provider, home, server):

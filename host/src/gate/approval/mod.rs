@@ -21,7 +21,6 @@ use self::records::{EVERYONE, Ticket};
 pub use self::subject::{Subject, canonical};
 pub(super) use self::verdict::Verdict;
 use self::verdict::{Held, Pass, failure};
-use self::webhook::Webhook;
 use super::audit::{ApprovalMark, ApprovalState};
 use super::questions::{self, APPROVAL_KEY};
 use crate::config::{Config, Home};
@@ -37,7 +36,7 @@ const MAX_TICKET_BYTES: u64 = 1 << 20;
 pub(super) struct Approvals {
     filed: Records<Approval>,
     tickets: Records<Ticket>,
-    webhook: Webhook,
+    home: Home,
 }
 
 impl Approvals {
@@ -45,7 +44,7 @@ impl Approvals {
         Self {
             filed: Records::new(store.clone()),
             tickets: Records::new(store),
-            webhook: Webhook::new(home.clone()),
+            home: home.clone(),
         }
     }
 
@@ -176,7 +175,7 @@ impl Approvals {
         };
         let commit = records::writing(key, None, &approval, approval.expires);
         self.filed.commit(EVERYONE, commit).await?;
-        self.webhook.announce(&approval, config).await;
+        webhook::announce(&approval, config, &self.home).await;
         Ok(approval)
     }
 

@@ -1,11 +1,10 @@
 //! Tells the address in `approvals.webhook` that a call has begun to wait.
 
-use std::sync::OnceLock;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use jiff::Timestamp;
-use reqwest::{Client, RequestBuilder};
+use reqwest::{RequestBuilder, Url};
 use serde::Serialize;
 use tokio::time::{sleep, timeout};
 
@@ -18,11 +17,6 @@ use crate::web;
 const PATIENCE: Duration = Duration::from_secs(2);
 const ATTEMPT_TIME: Duration = Duration::from_secs(10);
 const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(20)];
-
-pub struct Webhook {
-    home: Home,
-    client: OnceLock<reqwest::Result<Client>>,
-}
 
 #[derive(Serialize)]
 struct Announcement<'a> {
@@ -37,44 +31,33 @@ struct Announcement<'a> {
     arguments: Option<&'a Json>,
 }
 
-impl Webhook {
-    pub fn new(home: Home) -> Self {
-        let client = OnceLock::new();
-        Self { home, client }
-    }
+/// A failure is logged, and leaves the call waiting all the same.
+pub async fn announce(approval: &Approval, config: &Config, home: &Home) {
+    let Some(url) = &config.approvals.webhook else {
+        return;
+    };
+    let Approval { id, call, .. } = approval;
+    let announcement = Announcement {
+        text: format!("A call of {} waits for approval {id}.", call.tool),
+        id,
+        caller: &call.caller,
+        plugin: &call.plugin,
+        tool: &call.tool,
+        expires: approval.expires,
+        arguments: config.approvals.values.then_some(&call.arguments),
+    };
+    let (id, post) = (id.clone(), post(url, &announcement, home));
+    let delivery = tokio::spawn(async move {
+        if let Err(error) = async { deliver(post?).await }.await {
+            tracing::warn!("approvals.webhook was not told of {id}: {error:#}");
+        }
+    });
+    drop(timeout(PATIENCE, delivery).await);
+}
 
-    /// A failure is logged, and leaves the call waiting all the same.
-    pub async fn announce(&self, approval: &Approval, config: &Config) {
-        let Some(url) = &config.approvals.webhook else {
-            return;
-        };
-        let Approval { id, call, .. } = approval;
-        let announcement = Announcement {
-            text: format!("A call of {} waits for approval {id}.", call.tool),
-            id,
-            caller: &call.caller,
-            plugin: &call.plugin,
-            tool: &call.tool,
-            expires: approval.expires,
-            arguments: config.approvals.values.then_some(&call.arguments),
-        };
-        let (id, post) = (id.clone(), self.post(url, &announcement));
-        let delivery = tokio::spawn(async move {
-            if let Err(error) = async { deliver(post?).await }.await {
-                tracing::warn!("approvals.webhook was not told of {id}: {error:#}");
-            }
-        });
-        drop(timeout(PATIENCE, delivery).await);
-    }
-
-    fn post(&self, url: &Template, body: &impl Serialize) -> anyhow::Result<RequestBuilder> {
-        let client = self.client.get_or_init(|| web::client().build());
-        let client = client
-            .as_ref()
-            .map_err(|error| anyhow::anyhow!("{error}"))?;
-        let post = client.post(url.resolve(&self.home)?);
-        Ok(post.json(body).timeout(ATTEMPT_TIME))
-    }
+fn post(url: &Template, body: &impl Serialize, home: &Home) -> anyhow::Result<RequestBuilder> {
+    let url = Url::parse(&url.resolve(home)?).context("it is not a URL")?;
+    Ok(web::shared()?.post(url).json(body).timeout(ATTEMPT_TIME))
 }
 
 async fn deliver(post: RequestBuilder) -> anyhow::Result<()> {
@@ -89,7 +72,7 @@ async fn deliver(post: RequestBuilder) -> anyhow::Result<()> {
 
 /// The URL may hold a secret, so no error has it.
 async fn attempt(post: &RequestBuilder) -> anyhow::Result<()> {
-    let post = post.try_clone().context("it is not a URL")?;
+    let post = post.try_clone().context("its URL has no host")?;
     let response = post.send().await.map_err(reqwest::Error::without_url)?;
     let status = response.status();
     ensure!(status.is_success(), "it answered {status}");

@@ -5,7 +5,6 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use jsonwebtoken::jwk::{Jwk, KeyAlgorithm, PublicKeyUse};
 use jsonwebtoken::{DecodingKey, Header};
-use reqwest::Client;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -71,11 +70,11 @@ impl Key {
     }
 }
 
-pub async fn fetch(client: &Client, issuer: &str) -> anyhow::Result<Published> {
+pub async fn fetch(issuer: &str) -> anyhow::Result<Published> {
     let [openid, oauth] = metadata_urls(issuer)?;
-    let metadata: Metadata = match get(client, openid).await {
+    let metadata: Metadata = match get(openid).await {
         Ok(metadata) => metadata,
-        Err(error) => get(client, oauth).await.map_err(|_| error)?,
+        Err(error) => get(oauth).await.map_err(|_| error)?,
     };
     ensure!(
         metadata.issuer == issuer,
@@ -83,7 +82,7 @@ pub async fn fetch(client: &Client, issuer: &str) -> anyhow::Result<Published> {
         metadata.issuer
     );
     let keys_url = Url::parse(&metadata.jwks_uri).ok().filter(is_confidential);
-    let set: KeySet = get(client, keys_url.context("its jwks_uri is not https")?).await?;
+    let set: KeySet = get(keys_url.context("its jwks_uri is not https")?).await?;
     ensure!(set.keys.len() <= MAX_KEYS, "it has over {MAX_KEYS} keys");
     Ok(Published {
         endpoints: metadata.endpoints,
@@ -106,9 +105,13 @@ fn metadata_urls(issuer: &str) -> Result<[Url; 2], url::ParseError> {
     ])
 }
 
-async fn get<T: DeserializeOwned>(client: &Client, url: Url) -> anyhow::Result<T> {
+async fn get<T: DeserializeOwned>(url: Url) -> anyhow::Result<T> {
     let read = async {
-        let response = client.get(url.clone()).timeout(REQUEST_TIME).send().await?;
+        let response = web::shared()?
+            .get(url.clone())
+            .timeout(REQUEST_TIME)
+            .send()
+            .await?;
         let status = response.status();
         ensure!(status.is_success(), "the status is {status}");
         let body = web::body(response, MAX_DOCUMENT_BYTES).await?;

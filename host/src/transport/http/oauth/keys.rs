@@ -1,14 +1,12 @@
 //! A provider's keys as they rotate. Only a token sets off a fetch, so an idle server makes none.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
-use reqwest::Client;
 use tokio::sync::Mutex;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::discovery::{self, Key, Published};
-use crate::web;
 
 /// Keys are fetched again at this age, as one may have been withdrawn.
 const FRESH_FOR: Duration = Duration::from_mins(5);
@@ -22,7 +20,6 @@ const PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Keys {
     issuer: String,
-    client: OnceLock<reqwest::Result<Client>>,
     /// With the time at which its fetch began.
     latest: parking_lot::Mutex<Option<(Arc<Published>, Instant)>>,
     /// Held during a fetch.
@@ -39,7 +36,6 @@ impl Keys {
     pub fn new(issuer: &str) -> Arc<Self> {
         Arc::new(Self {
             issuer: issuer.to_owned(),
-            client: OnceLock::new(),
             latest: parking_lot::Mutex::default(),
             last_attempt: Mutex::default(),
         })
@@ -75,7 +71,7 @@ impl Keys {
             None => {}
         }
         let began = Instant::now();
-        let succeeded = match self.fetch().await {
+        let succeeded = match discovery::fetch(&self.issuer).await {
             Ok(published) => {
                 *self.latest.lock() = Some((Arc::new(published), began));
                 true
@@ -87,13 +83,5 @@ impl Keys {
         };
         *last = Some(Attempt { began, succeeded });
         succeeded
-    }
-
-    async fn fetch(&self) -> anyhow::Result<Published> {
-        let client = self.client.get_or_init(|| web::client().build());
-        let client = client
-            .as_ref()
-            .map_err(|error| anyhow::anyhow!("{error}"))?;
-        discovery::fetch(client, &self.issuer).await
     }
 }
