@@ -91,7 +91,10 @@ impl App {
                     presumed: revision.unwrap_or(Revision::V2025_03_26),
                     takes_streams: takes_streams(&head.headers),
                 };
-                self.post(post, entry, config).await
+                keep_in_step().await;
+                let response = self.post(post, entry, config).await;
+                keep_in_step().await;
+                response
             }
             (&Method::GET, Some(entry)) if entry.channel.is_none() => Ok(self.listen(entry, pass)),
             (&Method::GET, None) if revision.is_none() || path == SSE_PATH => {
@@ -141,6 +144,13 @@ impl App {
         }
         Ok(incoming)
     }
+}
+
+/// Lets the other ready connections catch up, so that a thread reads many requests, then runs them,
+/// then writes their replies. The code of one such step fits the processor's caches, and that of all
+/// three does not.
+async fn keep_in_step() {
+    tokio::task::yield_now().await;
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
