@@ -45,16 +45,14 @@ impl Folder {
         let mut entries = Vec::new();
         loop {
             match stream.read_directory_entry() {
-                Ok(Some(DirectoryEntry { type_, name })) => {
-                    entries.push(Entry { name, kind: type_ })
-                }
+                Ok(Some(DirectoryEntry { type_, name })) => entries.push(Entry::new(name, type_)),
                 Ok(None) => break,
                 // A name that is not Unicode can't be shown or opened, and must not hide the others.
                 Err(ErrorCode::IllegalByteSequence) => {}
                 Err(code) => return Err(explained(code)),
             }
         }
-        entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+        entries.sort_unstable_by(|a, b| (a.start, &a.name).cmp(&(b.start, &b.name)));
         Ok(entries)
     }
 
@@ -67,9 +65,21 @@ impl Folder {
 pub struct Entry {
     pub name: String,
     kind: DescriptorType,
+    /// The name's first bytes as a number. Sorting by text alone goes a byte at a time in WebAssembly.
+    start: u128,
 }
 
 impl Entry {
+    fn new(name: String, kind: DescriptorType) -> Self {
+        let mut start = [0; 16];
+        start
+            .iter_mut()
+            .zip(name.bytes())
+            .for_each(|(to, byte)| *to = byte);
+        let start = u128::from_be_bytes(start);
+        Self { name, kind, start }
+    }
+
     /// A link is neither a folder nor a file, so a walk can't loop.
     pub fn is_folder(&self) -> bool {
         self.kind == DescriptorType::Directory

@@ -38,7 +38,7 @@ pub fn has_obeyed(path: &str, start: usize) -> bool {
 #[rustfmt::skip]
 fn is_secret(folder: &str, name: &str) -> bool {
     name.starts_with(".env")
-        || matches!(name.rsplit_once('.'), Some((_,
+        || matches!(name.rsplit_once(['.']), Some((_,
             "pem" | "key" | "p12" | "pfx" | "ppk" | "jks" | "keystore" | "kdbx" | "tfstate")))
         || matches!(name,
             ".ssh" | ".gnupg" | ".aws" | ".azure" | ".kube" | ".docker" | ".password-store"
