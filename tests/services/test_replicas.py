@@ -238,6 +238,22 @@ def test_in_an_outage_only_what_needs_the_database_fails_and_all_recovers(
         assert next(updates) == WATCHED
 
 
+def test_a_call_that_loses_its_lock_loses_its_files(replicas, tmp_path):
+    team = replicas(f'write = ["{tmp_path}"]')
+    here, there = team.clients("first")
+    file = tmp_path / "guarded"
+    with ThreadPoolExecutor() as threads:
+        script = {"count": "lock", "write_until_refused": str(file)}
+        call = threads.submit(here.call, "puppet_act", **script)
+        eventually("the first write", file.exists)
+        team.database.sql("""
+            SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory'
+            AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        """)
+        assert "a lock that was lost" in str(call.result())
+    assert count(there, "lock") == 2
+
+
 def test_killing_one_under_load_loses_no_write_and_leaves_no_task_working(replicas):
     team = replicas()
     users = {"lock": team.clients("first"), "check": team.clients("second")}

@@ -154,7 +154,9 @@ pub fn link_basics<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
 /// Defines the rest, which is far more.
 pub fn link_files_and_net<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     files::link(linker, |holder| {
-        let Capabilities { files, table, .. } = holder.capabilities();
+        let capabilities = holder.capabilities();
+        capabilities.drop_files_if_a_lock_is_lost();
+        let Capabilities { files, table, .. } = capabilities;
         FilesView { files, table }
     })?;
     net::link(linker)

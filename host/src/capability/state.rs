@@ -28,6 +28,18 @@ pub(super) fn link<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     state::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)
 }
 
+impl Capabilities {
+    /// Locks guard files too, and by now another call may be at them.
+    pub(super) fn drop_files_if_a_lock_is_lost(&mut self) {
+        if check_held(&self.locks).is_err() {
+            self.files = files::Files::default();
+            let why = "It held a lock that was lost with the connection to cubby's store.";
+            self.trail
+                .refused(Refusal::never("go on using files".into(), why));
+        }
+    }
+}
+
 impl state::Host for Capabilities {
     async fn get(&mut self, key: String) -> Reply<Option<Entry>> {
         let (served, locks) = (self.served.as_ref(), &self.locks);

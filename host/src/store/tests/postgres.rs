@@ -70,3 +70,33 @@ async fn one_plugin_can_not_take_all_of_the_servers_locks() {
     held.pop();
     more.await.unwrap();
 }
+
+#[tokio::test]
+#[ignore = "the stage `services` runs it, with a server"]
+async fn a_server_that_does_not_answer_is_given_up_on_and_a_slow_one_costs_no_lock() {
+    let site = Site::new().await;
+    let (store, notes) = (site.open(), notes());
+    let lock = store.lock("notes", "a").await.unwrap();
+    let db = site.postgres.as_ref().unwrap();
+    let stall = "BEGIN; LOCK TABLE cubby.spaces";
+    db.batch_execute(stall).await.unwrap();
+
+    let mute = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("postgres://cubby@{}/cubby", mute.local_addr().unwrap());
+    let mut config = Config::default();
+    config.store.url = Some(url.parse().unwrap());
+    let (unreachable, held) = (open(&site.home, &config), [&lock]);
+    let (connecting, committing) = tokio::join!(
+        unreachable.commit(&notes, set("a", "1")),
+        store.commit_holding(&notes, set("a", "1"), &held),
+    );
+    for outcome in [connecting, committing] {
+        let error = outcome.unwrap_err().to_string();
+        assert!(error.ends_with("did not answer in 5 s"), "{error}");
+    }
+
+    db.batch_execute("ROLLBACK").await.unwrap();
+    let commit = store.commit_holding(&notes, set("a", "2"), &held);
+    commit.await.unwrap();
+    assert_eq!(value(&*store, &notes, "a").await.unwrap(), "2");
+}

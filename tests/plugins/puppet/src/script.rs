@@ -27,6 +27,11 @@ pub fn play(text: &str) -> Result<Value, Stop> {
     }
     let count = script["count"].as_str().map(count).transpose();
     let count = count.map_err(|error| Stop::Failed(error.to_string()))?;
+    if let Some(path) = script["write_until_refused"].as_str() {
+        while fs::write(path, "written").is_ok() {
+            thread::sleep(Duration::from_millis(10));
+        }
+    }
     if script["hang"] == true {
         context::progress(0.0, None, None);
         thread::sleep(Duration::from_hours(1));
