@@ -69,6 +69,14 @@ fn a_request_without_a_good_token_is_challenged() {
 }
 
 #[test]
+fn a_challenge_reaches_a_client_that_is_still_sending() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    // More than the sockets hold, so it can be sent only if it is read.
+    assert_eq!(server.post(" ".repeat(16 << 20)).send().status, 401);
+}
+
+#[test]
 fn a_token_stops_working_when_it_is_revoked_or_expires() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, &[]);

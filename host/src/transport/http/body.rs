@@ -1,10 +1,11 @@
 //! Reads a request's body, within bounds of size and time, and of memory over all requests.
 
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use bytes::Bytes;
-use http::StatusCode;
-use http::header::RETRY_AFTER;
+use http::header::{CONNECTION, RETRY_AFTER};
+use http::{HeaderMap, HeaderValue, StatusCode};
 use http_body::Body;
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
@@ -15,6 +16,7 @@ use crate::mcp::RpcError;
 
 /// How many messages of the largest size may be arriving at once.
 const MESSAGES: u64 = 16;
+const DISCARD_TIME: Duration = Duration::from_secs(2);
 
 /// The bytes held of bodies that have partly arrived.
 #[derive(Default)]
@@ -65,6 +67,15 @@ impl Budget {
             gathered.extend_from_slice(&chunk);
         }
         Ok(gathered.into())
+    }
+}
+
+/// Reads past the body of a request that was answered without it. Else the connection would break
+/// under a client that is still sending, or is about to repeat its request with a new token.
+pub async fn discard(mut body: Incoming, response: &mut HeaderMap) {
+    let to_end = async { while let Some(Ok(_)) = body.frame().await {} };
+    if tokio::time::timeout(DISCARD_TIME, to_end).await.is_err() {
+        response.insert(CONNECTION, HeaderValue::from_static("close"));
     }
 }
 

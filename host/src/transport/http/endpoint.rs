@@ -5,10 +5,11 @@ use std::sync::Arc;
 use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
 use http::request::Parts;
 use http::{HeaderMap, HeaderName, Method, StatusCode};
+use http_body::Body as _;
 
 use super::response::{self, Refusal, Response, Result};
 use super::streamable::{Post, SESSION};
-use super::{App, PATH, approvers, channel, mirror, oauth, origin, probes};
+use super::{App, PATH, approvers, body, channel, mirror, oauth, origin, probes};
 use crate::config::Config;
 use crate::mcp::{Incoming, Message, Reply, Revision};
 
@@ -31,13 +32,17 @@ impl App {
             Ok(other_origin) => other_origin,
             Err(refusal) => return refusal.into_response(),
         };
+        let mut unread = Some(body);
         let mut response = if other_origin.is_some() && head.method == Method::OPTIONS {
             origin::preflight(&head.headers)
         } else {
-            self.route(&head, body, &config)
+            self.route(&head, &mut unread, &config)
                 .await
                 .unwrap_or_else(Refusal::into_response)
         };
+        if let Some(body) = unread.filter(|body| !body.is_end_stream()) {
+            Box::pin(body::discard(body, response.headers_mut())).await;
+        }
         if let Some(other_origin) = other_origin {
             origin::share_with(other_origin, response.headers_mut());
         }
@@ -48,7 +53,7 @@ impl App {
     async fn route(
         self: &Arc<Self>,
         head: &Parts,
-        body: Body,
+        body: &mut Option<Body>,
         config: &Config,
     ) -> Result<Response> {
         let path = head.uri.path().trim_end_matches('/');
@@ -67,7 +72,7 @@ impl App {
             .map(|id| self.sessions.find(id, &pass.caller))
             .transpose()?;
         match (&head.method, entry) {
-            (&Method::POST, entry) => {
+            (&Method::POST, entry) if let Some(body) = body.take() => {
                 let incoming = self.read(&head.headers, body, config).await?;
                 if let Incoming::One(Message::Request(request)) = &incoming {
                     let (server, caller) = (&self.server, &pass.caller);
