@@ -17,12 +17,12 @@ def start(provider, new_home, serve):
 
     def start(config):
         issuer = f"oauth.issuer = '{provider.issuer}'"
-        config = f"{issuer}\n{config}\n[plugins.conformance]\nprefix = ''"
+        config = f"{issuer}\nplugins.conformance.prefix = ''\n{config}"
         home = new_home("conformance", "echo", "puppet", config=config)
         server = serve(home)
 
-        def sign_in(user):
-            token = provider.token(user, server.url)
+        def sign_in(user, scope="mcp notes"):
+            token = provider.token(user, server.url, scope)
             return server.client(token, elicitation={}, extensions=TASKS)
 
         return home, server, sign_in
@@ -79,23 +79,27 @@ def test_two_people_see_nothing_of_each_other(start, tmp_path):
     assert all((reached := reach(sign_in("first"))).values()), reached
 
 
-def test_an_update_goes_only_to_the_person_who_caused_it(start):
-    _, server, sign_in = start("")
-    first, second = sign_in("first"), sign_in("second")
+@pytest.mark.parametrize(
+    ("listener", "scope", "hears"),
+    [("first", "notes", True), ("second", "notes", False), ("first", "mcp", False)],
+)
+def test_an_update_goes_only_to_the_person_who_caused_it(start, listener, scope, hears):
+    _, server, sign_in = start("plugins.conformance.callers = ['scope:notes']")
+    first = sign_in("first")
     wanted = {
         "toolsListChanged": True,
         "resourceSubscriptions": ["test://watched-resource"],
     }
-    listen = first.request("subscriptions/listen", notifications=wanted)
+    listen = sign_in(listener, scope).request(
+        "subscriptions/listen", notifications=wanted
+    )
     first.tools()
     with server.http.stream("POST", **listen) as stream:
         heard = (json.loads(event)["method"] for event in events(stream))
         assert next(heard) == "notifications/subscriptions/acknowledged"
-        second.call("test_trigger_resource_update")
-        second.call("test_trigger_tool_change")
-        assert next(heard) == "notifications/tools/list_changed"
-        sign_in("first").call("test_trigger_resource_update")
-        assert "notifications/resources/updated" in heard
+        first.call("test_trigger_resource_update")
+        first.call("test_trigger_tool_change")
+        assert (next(heard) == "notifications/resources/updated") == hears
 
 
 def test_groups_decide_by_the_token_of_each_request(start, provider):

@@ -46,9 +46,15 @@ impl Announcer for Newsdesk {
             let (caller, uri): (Arc<str>, Arc<str>) = (caller.to_string().into(), uri.into());
             catalog.store.tell(Notice::Resource {
                 caller: caller.clone(),
+                plugin: self.plugin.clone(),
                 uri: uri.clone(),
             });
-            catalog.announce(Change::Resource { caller, uri });
+            let plugin = self.plugin.clone();
+            catalog.announce(Change::Resource {
+                caller,
+                plugin,
+                uri,
+            });
         }
     }
 
@@ -66,7 +72,15 @@ impl Announcer for Newsdesk {
 pub(super) async fn relay(catalog: Arc<Catalog>, mut notices: Receiver<Notice>) {
     loop {
         catalog.announce(match notices.recv().await {
-            Ok(Notice::Resource { caller, uri }) => Change::Resource { caller, uri },
+            Ok(Notice::Resource {
+                caller,
+                plugin,
+                uri,
+            }) => Change::Resource {
+                caller,
+                plugin,
+                uri,
+            },
             Ok(Notice::ResourceList) => Change::List(ListKind::Resources),
             Ok(Notice::Missed) | Err(RecvError::Lagged(_)) => Change::Resources,
             Ok(_) => continue,

@@ -79,6 +79,10 @@ impl<'s> View<'s, '_> {
         lists.map(|list| self.passes([list])).collect()
     }
 
+    pub fn has_plugin(self, name: &PluginName) -> bool {
+        self.passes(&self.snapshot.config.plugin(name).access.plugin)
+    }
+
     fn sees(self, plugin: &Plugin) -> bool {
         self.passes(&plugin.config.access.plugin)
     }

@@ -1,6 +1,7 @@
 //! Tells clients of changes: through `subscriptions/listen`, or before that on their session.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -13,7 +14,7 @@ use super::exchange::Exchange;
 use super::wire::envelope;
 use super::wire::json::Members;
 use super::wire::params::{required, typed};
-use super::{Peer, Reply, RpcError};
+use super::{Peer, Reply, RpcError, Server};
 use crate::model::{Change, ListKind, Object};
 
 const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
@@ -85,7 +86,13 @@ impl Exchange {
                 params.value("notifications", &filter);
             },
         );
-        let relay = relay(&mut changes, &filter, &self.peer, Some(&self.id));
+        let relay = relay(
+            &mut changes,
+            &filter,
+            &self.server,
+            &self.peer,
+            Some(&self.id),
+        );
         tokio::select! {
             () = relay => {}
             () = self.server.closed() => {}
@@ -120,11 +127,11 @@ impl Exchange {
 
 impl Peer {
     /// Tells a client that has shaken hands of every change since. Ends when its session does.
-    pub async fn announce_changes(self) {
+    pub async fn announce_changes(self, server: Arc<Server>) {
         let Some(session) = &self.session else { return };
         if let Some(changes) = &mut *session.changes.lock().await {
             tokio::select! {
-                () = relay(changes, &**session, &self, None) => {}
+                () = relay(changes, &**session, &server, &self, None) => {}
                 () = session.hung_up() => {}
             }
         }
@@ -143,6 +150,7 @@ fn check_room(count: usize, uri: &str) -> Result<()> {
 async fn relay(
     changes: &mut Receiver<Change>,
     interest: &impl Interest,
+    server: &Server,
     peer: &Peer,
     subscription: Option<&RawValue>,
 ) {
@@ -178,8 +186,16 @@ async fn relay(
         }
         match changes.recv().await {
             Ok(Change::List(list)) => list_changed(list),
-            Ok(Change::Resource { caller, uri }) => {
-                if *caller == *listener && interest.with_uris(|uris| uris.contains(&*uri)) {
+            Ok(Change::Resource {
+                caller,
+                plugin,
+                uri,
+            }) => {
+                // The call may have had a wider token than this stream has.
+                if *caller == *listener
+                    && interest.with_uris(|uris| uris.contains(&*uri))
+                    && server.snapshot().seen_by(&peer.caller).has_plugin(&plugin)
+                {
                     updated(&uri);
                 }
             }

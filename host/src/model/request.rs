@@ -114,6 +114,7 @@ pub enum Change {
     /// For the subscribers of the caller with this text only.
     Resource {
         caller: Arc<str>,
+        plugin: PluginName,
         uri: Arc<str>,
     },
     /// Any resource may have changed.

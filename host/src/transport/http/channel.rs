@@ -63,7 +63,7 @@ impl App {
             }
         }
         if !had_handshake && entry.session.revision().is_some() {
-            tokio::spawn(peer.announce_changes());
+            tokio::spawn(peer.announce_changes(self.server.clone()));
         }
         response::empty(StatusCode::ACCEPTED)
     }

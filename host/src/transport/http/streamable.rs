@@ -118,7 +118,7 @@ impl App {
         let announcing = async move {
             let _held = entry;
             tokio::select! {
-                () = peer.announce_changes() => None,
+                () = peer.announce_changes(server.clone()) => None,
                 () = replaced.cancelled() => None,
                 () = server.closed() => None,
             }

@@ -94,7 +94,7 @@ impl Connection<'_> {
             self.flush(&mut batch, limits.result_size);
             if !is_announcing && self.session.revision().is_some() {
                 is_announcing = true;
-                executor::handle().spawn(self.peer.clone().announce_changes());
+                executor::handle().spawn(self.peer.clone().announce_changes(self.server.clone()));
             }
             if !has_more || self.output.is_closed() {
                 return Ok(());
