@@ -1,6 +1,7 @@
 //! The plugins folder and `cubby.toml`, as a snapshot that is swapped whole when either changes.
 
 mod caching;
+mod code_file;
 mod folder;
 mod loader;
 mod mentions;

@@ -65,8 +65,14 @@ pub(super) fn digest(home: &Home, name: &PluginName) -> Option<String> {
     }
 }
 
+/// The file is `[CHECKSUM,RECORD]`, since a damaged record may well be JSON still.
 fn load(home: &Home, name: &PluginName) -> Option<Record> {
-    serde_json::from_slice(&fs::read(path(home, name)).ok()?).ok()
+    let text = fs::read_to_string(path(home, name)).ok()?;
+    let (checksum, json) = text.strip_prefix('[')?.strip_suffix(']')?.split_once(',')?;
+    if checksum.parse() != Ok(crc32fast::hash(json.as_bytes())) {
+        return None;
+    }
+    serde_json::from_str(json).ok()
 }
 
 pub(super) fn write(home: &Home, name: &PluginName, key: Key, verdict: Verdict) {
@@ -75,9 +81,10 @@ pub(super) fn write(home: &Home, name: &PluginName, key: Key, verdict: Verdict) 
         key,
         verdict,
     };
-    let written = serde_json::to_vec(&record)
+    let written = serde_json::to_string(&record)
+        .map(|json| format!("[{},{json}]", crc32fast::hash(json.as_bytes())))
         .map_err(Into::into)
-        .and_then(|json| disk::write_private(&path(home, name), &json));
+        .and_then(|json| disk::write_private(&path(home, name), json.as_bytes()));
     if let Err(error) = written {
         tracing::warn!(
             "{name} will load slowly next time, as its listing can't be cached: {error}"

@@ -8,6 +8,7 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 use wasmtime::component::Component;
 
+use super::code_file;
 use super::folder::Wasm;
 use super::sweep::Sweeper;
 use super::vet;
@@ -84,10 +85,14 @@ impl Workshop {
         sandbox: &Sandbox,
         digest: &str,
     ) -> Result<Option<Arc<Code>>, Fault> {
+        let file = self.code_file(sandbox, digest);
+        if !code_file::is_whole(&file).unwrap_or(false) {
+            return Ok(None);
+        }
         #[expect(unsafe_code)]
         // SAFETY: only `code_of` writes there, by renaming a whole file into a private folder
         // that no plugin can reach.
-        let mapped = unsafe { sandbox.map(&self.code_file(sandbox, digest)) };
+        let mapped = unsafe { sandbox.map(&file) };
         mapped
             .ok()
             .map(|component| link(sandbox, &component))
@@ -128,7 +133,7 @@ impl Workshop {
         let compiled = Arc::new(compiler::compile(&wasm.bytes, sandbox.layout()).await?);
         let (file, to_save) = (self.code_file(sandbox, &wasm.digest), compiled.clone());
         if let Ok(Err(error)) =
-            spawn_blocking(move || disk::write_private(&file, to_save.bytes())).await
+            spawn_blocking(move || code_file::write(&file, to_save.bytes())).await
         {
             tracing::warn!(
                 "the next start will be slow, as compiled code can't be cached: {error}"
@@ -177,7 +182,7 @@ impl Workshop {
     fn code_file(&self, sandbox: &Sandbox, digest: &str) -> PathBuf {
         self.home.cache.join(format!(
             "code/{digest}-{:016x}.cwasm",
-            sandbox.compatibility()
+            sandbox.compatibility() ^ code_file::FORMAT
         ))
     }
 }
