@@ -7,6 +7,9 @@
 )]
 mod support;
 
+// They read `/proc`, and change the limits of a running process.
+#[cfg(target_os = "linux")]
+mod abuse;
 mod bundled;
 mod cache;
 mod commands;
