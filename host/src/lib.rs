@@ -14,6 +14,8 @@ pub mod sandbox;
 
 pub mod capability;
 
+pub mod sharing;
+
 pub mod schema;
 
 pub mod store;

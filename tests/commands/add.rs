@@ -107,7 +107,7 @@ fn what_is_not_a_plugin_is_refused_and_replaces_nothing() {
         "add tmie",
         "add .",
         "add größe.wasm",
-        "add https://plugins.example/a.wasm",
+        "add file:///a.wasm",
         "add time finance --as both",
         "add needy.wasm ./needy.wasm",
     ];
@@ -152,7 +152,7 @@ fn a_stranger_of_the_same_name_gets_no_grant_and_no_state() {
 
     let lines = ["add other/needy.wasm", "add other/needy.wasm --yes"];
     assert_snapshot!(session(&sandbox, &lines) + &config(&sandbox));
-    assert_eq!(count(&sandbox.install("needy")), "1\n");
+    assert_eq!(count(&sandbox.config("").install("needy")), "1\n");
 }
 
 #[test]
@@ -171,7 +171,10 @@ fn a_table_for_the_same_source_keeps_its_grants_once_a_person_agrees() {
     let sandbox = Sandbox::new().config(table);
     assert_snapshot!(session(&sandbox, &["add time"]));
     sandbox.cubby(["add", "time", "--yes"]).ok();
-    assert_eq!(config(&sandbox), table);
+    assert_eq!(
+        config(&sandbox),
+        format!("{table}digest = \"sha256:DIGEST\"\n")
+    );
 }
 
 #[test]

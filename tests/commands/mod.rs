@@ -4,11 +4,14 @@ mod add;
 mod call;
 mod completions;
 mod doctor;
+mod downloads;
 mod grants;
 mod help;
 mod home;
 mod inspect;
 mod setup;
+mod signatures;
+mod versions;
 
 use std::fs;
 

@@ -5,7 +5,7 @@ mod credentials;
 mod echoes;
 mod grants;
 mod secrets;
-mod server;
+pub mod server;
 mod sockets;
 mod tls_and_proxies;
 

@@ -9,7 +9,7 @@ use bytesize::ByteSize;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Home;
-use crate::model::{InvalidName, PluginName};
+use crate::model::{Digest, InvalidName, PluginName};
 use crate::sandbox::Fault;
 
 /// The `.wasm` files in the plugins folder, in order, each with the name that it is served under.
@@ -87,12 +87,12 @@ pub(super) fn check_size(size: u64, limit: u64) -> Result<(), Fault> {
 /// A component's bytes, with the SHA-256 by which its compiled code is found.
 pub(super) struct Wasm {
     pub(super) bytes: Vec<u8>,
-    pub(super) digest: String,
+    pub(super) digest: Digest,
 }
 
 impl Wasm {
     pub(super) fn new(bytes: Vec<u8>) -> Self {
-        let digest = digest(&bytes);
+        let digest = Digest::of(&bytes);
         Self { bytes, digest }
     }
 
@@ -112,5 +112,5 @@ impl Wasm {
 
 /// SHA-256, in hexadecimal.
 pub fn digest(bytes: &[u8]) -> String {
-    hex::encode(ring::digest::digest(&ring::digest::SHA256, bytes))
+    Digest::of(bytes).hex().to_owned()
 }

@@ -154,7 +154,7 @@ impl Loader {
                 }
             };
             let mut slot = match earlier.remove(&name) {
-                Some(slot) if slot.key.stamp == key.stamp && slot.file == file => slot.rekeyed(key),
+                Some(slot) if slot.is_for(&file, &key) => slot.rekeyed(key),
                 _ => Slot::new(catalog, &name, file, key),
             };
             if self.loads {
@@ -191,7 +191,7 @@ impl Loader {
                 Outcome::Pending(replaced) => {
                     progress.unknown += 1;
                     // Grants made for the new file must not reach the old one.
-                    let replaced = replaced.as_ref().filter(|plugin| self.is_current(plugin));
+                    let replaced = replaced.as_ref().filter(|plugin| self.may_linger(plugin));
                     plugins.extend(replaced.map(|plugin| (name.clone(), plugin.clone())));
                 }
                 Outcome::Loaded(program) => {
@@ -237,6 +237,13 @@ impl Loader {
     fn is_current(&self, plugin: &Plugin) -> bool {
         Arc::ptr_eq(&plugin.grants.limits, &self.limits)
             && plugin.config == self.settings.config.plugin(&plugin.name)
+    }
+
+    /// Whether a plugin may serve until the verdict on its next version is in.
+    fn may_linger(&self, plugin: &Plugin) -> bool {
+        let config = self.settings.config.plugin(&plugin.name);
+        Arc::ptr_eq(&plugin.grants.limits, &self.limits)
+            && plugin.config.is_same_but_for_version(&config)
     }
 
     fn grant(&self, catalog: &Arc<Catalog>, name: &PluginName, program: &Arc<Program>) -> Plugin {

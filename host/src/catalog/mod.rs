@@ -31,6 +31,7 @@ use tokio::time::Instant;
 
 pub use caching::Caching;
 pub use folder::{digest, files};
+pub use mentions::ToolRules;
 pub use plugin::Plugin;
 pub use served::{RESERVED_PREFIX, ServedPrompt, ServedTool};
 pub use snapshot::{Failure, ServedTemplate, Snapshot};

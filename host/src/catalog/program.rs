@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use tokio::sync::OnceCell;
 
+use super::folder::Wasm;
 use super::template::Template;
 use super::workshop::Workshop;
 use crate::model::Listing;
@@ -72,12 +73,16 @@ impl Program {
         if let Some(code) = workshop.cached(workshop.sandbox()?, &self.digest)? {
             return Ok(code);
         }
-        let built = workshop.compile_file(&self.file, self.size).await?;
-        if built.digest != self.digest {
-            return Err(Fault::Host(
-                "its file is being replaced. Try again in a moment".into(),
-            ));
-        }
+        let is_the_same = |wasm: &Wasm| {
+            let replaced =
+                || Fault::Host("its file is being replaced. Try again in a moment".into());
+            (wasm.digest.hex() == self.digest)
+                .then_some(())
+                .ok_or_else(replaced)
+        };
+        let built = workshop
+            .compile_file(&self.file, self.size, is_the_same)
+            .await?;
         Ok(built.code)
     }
 

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::{self, Stamp};
 use crate::capability::Environment;
-use crate::config::{Home, PluginConfig};
+use crate::config::{Home, Pin, PluginConfig};
 use crate::disk;
 use crate::model::{Listing, PluginName};
 
 /// Another version of cubby may judge a file differently, so its records are made anew.
-const FORMAT: &str = concat!("1/", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("2/", env!("CARGO_PKG_VERSION"));
 
 /// All that a verdict depends on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,13 +21,15 @@ pub(super) struct Key {
     pub(super) stamp: Stamp,
     /// A digest of the variables that the plugin describes itself with.
     env: Option<String>,
+    pub(super) pin: Pin,
 }
 
 impl Key {
     pub(super) fn new(stamp: Stamp, config: &PluginConfig, home: &Home) -> Self {
         let env = Environment::for_listing(config, home);
         let env = (!env.is_empty()).then(|| folder::digest(format!("{env:?}").as_bytes()));
-        Self { stamp, env }
+        let pin = config.pin.clone();
+        Self { stamp, env, pin }
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::value::RawValue;
 
 use super::{Caching, Plugin};
-use crate::config::Callers;
+use crate::config::{Callers, PluginConfig};
 use crate::model::{PluginName, Prompt, Stop, Tool};
 use crate::schema::Schema;
 
@@ -68,12 +68,16 @@ impl ServedPrompt {
     }
 }
 
+pub(super) fn prefixed(plugin: &PluginName, config: &PluginConfig, own_name: &str) -> String {
+    match &config.prefix {
+        Some(prefix) => format!("{prefix}{own_name}"),
+        None => format!("{plugin}_{own_name}"),
+    }
+}
+
 /// The name under which a plugin's tool or prompt is served, or why there can be none.
 pub(super) fn served_name(plugin: &Plugin, kind: &str, own_name: &str) -> Result<String, String> {
-    let name = match &plugin.config.prefix {
-        Some(prefix) => format!("{prefix}{own_name}"),
-        None => format!("{}_{own_name}", plugin.name),
-    };
+    let name = prefixed(&plugin.name, &plugin.config, own_name);
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
     let why = if own_name.is_empty() || !name.bytes().all(is_allowed) {
         "a name is made of ASCII letters, digits, `_` and `-`"

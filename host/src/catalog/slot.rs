@@ -5,13 +5,15 @@ use std::sync::Arc;
 
 use tokio_util::task::AbortOnDropHandle;
 
+use super::folder::Wasm;
 use super::program::Program;
 use super::record::{self, Key, Verdict};
 use super::{Catalog, Plugin};
-use crate::config::Config;
+use crate::config::{Config, ConfigEdit};
 use crate::executor;
 use crate::model::PluginName;
 use crate::sandbox::Fault;
+use crate::sharing::pin::{self, Mismatch};
 
 pub(super) struct Slot {
     pub(super) file: PathBuf,
@@ -49,6 +51,10 @@ impl Slot {
         slot
     }
 
+    pub(super) fn is_for(&self, file: &Path, key: &Key) -> bool {
+        self.file == file && self.key.stamp == key.stamp && self.key.pin == key.pin
+    }
+
     /// The same file goes on serving while it describes itself with other variables.
     pub(super) fn rekeyed(self, key: Key) -> Self {
         if key == self.key {
@@ -72,7 +78,10 @@ impl Slot {
         let (file, key) = (self.file.clone(), self.key.clone());
         self.job = Some(AbortOnDropHandle::new(executor::handle().spawn(
             async move {
-                let verdict = judge(&catalog, &config, &name, &file, key.stamp.size).await;
+                let verdict = judge(&catalog, &config, &name, &file, &key).await;
+                if matches!(verdict, Verdict::Failed { .. }) && key.pin.digest.is_some() {
+                    catch_up_with_installer(&catalog).await;
+                }
                 let (home, saved) = (
                     catalog.home.clone(),
                     (name.clone(), key.clone(), verdict.clone()),
@@ -98,15 +107,40 @@ impl Slot {
     }
 }
 
+/// An update writes the new digest and then the new file, all under the lock of `cubby.toml`.
+/// A verdict from between the two would take the plugin's tools away for a moment.
+async fn catch_up_with_installer(catalog: &Arc<Catalog>) {
+    let home = catalog.home.clone();
+    let _ = tokio::task::spawn_blocking(move || drop(ConfigEdit::begin(&home))).await;
+    catalog.loader.lock().refresh(catalog);
+    // If that dropped the slot, its job ends here, and caches nothing.
+    tokio::task::yield_now().await;
+}
+
+fn with_remedy(mismatch: &Mismatch, name: &PluginName) -> String {
+    let other_way = match mismatch {
+        Mismatch::Digest => format!("To serve this one, delete `digest` from [plugins.{name}]"),
+        Mismatch::Signature(_) => "A signed file is installed with `cubby add`".to_owned(),
+    };
+    format!("{mismatch}. `cubby sync` gets the right file from its source. {other_way}")
+}
+
 async fn judge(
     catalog: &Catalog,
     config: &Config,
     name: &PluginName,
     file: &Path,
-    size: u64,
+    key: &Key,
 ) -> Verdict {
+    let admit = |wasm: &Wasm| {
+        pin::check(&key.pin, &catalog.home, &wasm.bytes, &wasm.digest)
+            .map_err(|mismatch| Fault::Rejected(with_remedy(&mismatch, name)))
+    };
     let examined = async {
-        let built = catalog.workshop.compile_file(file, size).await?;
+        let built = catalog
+            .workshop
+            .compile_file(file, key.stamp.size, admit)
+            .await?;
         let listing = catalog
             .workshop
             .describe(name, &built, config)

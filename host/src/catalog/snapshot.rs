@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::folder::Stamp;
 use super::served::{Directory, ServedPrompt, ServedTool, served_name};
-use super::{Plugin, caching, mentions};
+use super::{Plugin, ToolRules, caching, mentions};
 use crate::config::Config;
 use crate::model::{Effect, Link, PluginName, Stop, Tool};
 
@@ -68,17 +68,18 @@ impl Snapshot {
             (vec![], vec![], vec![], vec![]);
         for plugin in plugins.values() {
             let listing = &plugin.listing;
-            let needs_approval = mentions::approval_rule(plugin, &mut conflicts);
+            let rules = ToolRules::new(&plugin.name, &plugin.config, &listing.tools);
+            rules.warn(&mut conflicts);
             let caching = caching::rule(plugin);
             for (index, tool) in listing.tools.iter().enumerate() {
                 match (
                     served_name(plugin, "tool", &tool.label.name),
-                    why_withheld(plugin, tool, read_only),
+                    why_withheld(&rules, tool, read_only),
                 ) {
                     (Ok(name), None) => tools.push(ServedTool {
                         name,
-                        needs_approval: needs_approval(tool),
-                        caching: caching(tool, needs_approval(tool)),
+                        needs_approval: rules.needs_approval(tool),
+                        caching: caching(tool, rules.needs_approval(tool)),
                         generation,
                         callers: mentions::callers(plugin, tool),
                         plugin: plugin.clone(),
@@ -160,8 +161,8 @@ impl Snapshot {
     }
 }
 
-fn why_withheld(plugin: &Plugin, tool: &Tool, read_only: bool) -> Option<&'static str> {
-    if mentions::names(&plugin.config.disable, plugin, tool) {
+fn why_withheld(rules: &ToolRules<'_>, tool: &Tool, read_only: bool) -> Option<&'static str> {
+    if rules.disables(tool) {
         Some("`disable` in cubby.toml names it")
     } else if read_only && tool.effect != Effect::Reads {
         Some("it does more than read, and the server runs with --read-only")

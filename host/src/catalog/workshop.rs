@@ -99,39 +99,47 @@ impl Workshop {
             .transpose()
     }
 
-    /// Files wait their turn unread, so many take no more memory.
-    pub(super) async fn compile_file(&self, file: &Path, size: u64) -> Result<Built, Fault> {
+    /// Files wait their turn unread, so many take no more memory. Each is read once, so the bytes
+    /// that `admit` sees are the bytes that are compiled.
+    pub(super) async fn compile_file(
+        &self,
+        file: &Path,
+        size: u64,
+        admit: impl FnOnce(&Wasm) -> Result<(), Fault>,
+    ) -> Result<Built, Fault> {
         let lane = if size < LARGE_FILE {
             &self.small_files
         } else {
             &self.large_files
         };
         let _turn = lane.acquire().await;
-        self.compile(Wasm::read(file, size).await?).await
+        let wasm = Wasm::read(file, size).await?;
+        admit(&wasm)?;
+        self.compile(wasm).await
     }
 
     pub(super) async fn compile(&self, wasm: Wasm) -> Result<Built, Fault> {
         Ok(Built {
             code: self.code_of(&wasm).await?,
             docs: Docs::of(&wasm.bytes),
-            digest: wasm.digest,
+            digest: wasm.digest.hex().to_owned(),
         })
     }
 
     async fn code_of(&self, wasm: &Wasm) -> Result<Arc<Code>, Fault> {
         let sandbox = self.sandbox()?;
-        if let Some(code) = self.cached(sandbox, &wasm.digest)? {
+        if let Some(code) = self.cached(sandbox, wasm.digest.hex())? {
             return Ok(code);
         }
         // Processes that start together compile a file once. Without the lock it is merely twice.
-        let lock = self.home.cache.join("locks").join(&wasm.digest[..2]);
+        let lock = self.home.cache.join("locks").join(&wasm.digest.hex()[..2]);
         let _lock = spawn_blocking(move || disk::lock(&lock)).await;
-        if let Some(code) = self.cached(sandbox, &wasm.digest)? {
+        if let Some(code) = self.cached(sandbox, wasm.digest.hex())? {
             return Ok(code);
         }
 
         let compiled = Arc::new(compiler::compile(&wasm.bytes, sandbox.layout()).await?);
-        let (file, to_save) = (self.code_file(sandbox, &wasm.digest), compiled.clone());
+        let (file, to_save) = (self.code_file(sandbox, wasm.digest.hex()), compiled.clone());
         if let Ok(Err(error)) =
             spawn_blocking(move || code_file::write(&file, to_save.bytes())).await
         {
@@ -139,9 +147,9 @@ impl Workshop {
                 "the next start will be slow, as compiled code can't be cached: {error}"
             );
         }
-        let mapped = self.cached(sandbox, &wasm.digest);
+        let mapped = self.cached(sandbox, wasm.digest.hex());
         let (sweeper, digest) = (self.sweeper.clone(), wasm.digest.clone());
-        let _ = spawn_blocking(move || sweeper.trim(Some(&digest))).await;
+        let _ = spawn_blocking(move || sweeper.trim(Some(digest.hex()))).await;
         match mapped? {
             Some(code) => Ok(code),
             None => match sandbox.adopt(&compiled) {

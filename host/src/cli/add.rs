@@ -1,9 +1,8 @@
 //! `cubby add`: checks plugins, settles their grants with a person, and only then installs them.
 
-mod occupant;
+mod arrival;
 mod offer;
 mod plan;
-mod source;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -11,22 +10,25 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, ensure};
 
 use self::plan::Plan;
-use self::source::Source;
 use super::ask::Consent;
 use super::failure::Hint;
 use super::grant_flags::GrantFlags;
-use super::{installed, output};
-use crate::config::{ConfigEdit, Grant, Home, Secrets};
+use super::source::Source;
+use super::{installed, key, output};
+use crate::config::{ConfigEdit, Grant, Home, Secrets, TrustedKey};
 use crate::model::PluginName;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The name of a bundled plugin, or a .wasm file
+    /// The name of a bundled plugin, a .wasm file, an https:// URL or an oci:// reference
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// Install it under this name
     #[arg(long = "as", value_name = "NAME")]
     name: Option<PluginName>,
+    /// Take it only if this minisign public key signed it, now and at every update
+    #[arg(long = "key", value_name = "KEY", value_parser = key::trusted)]
+    keys: Vec<TrustedKey>,
     #[command(flatten)]
     consent: Consent,
     #[command(flatten)]
@@ -36,7 +38,8 @@ pub struct Args {
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let sources = self.named_sources()?;
-        install(&home, sources, &self.consent, self.flags.grants()).await?;
+        let grants = self.flags.grants();
+        install(&home, sources, &self.keys, &self.consent, grants).await?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -68,13 +71,14 @@ pub async fn file(
 ) -> anyhow::Result<PluginName> {
     let source = Source::find(file)?;
     let name = source.name()?;
-    install(home, vec![(name.clone(), source)], consent, grants).await?;
+    install(home, vec![(name.clone(), source)], &[], consent, grants).await?;
     Ok(name)
 }
 
 async fn install(
     home: &Home,
     sources: Vec<(PluginName, Source)>,
+    keys: &[TrustedKey],
     consent: &Consent,
     grants: Vec<Grant>,
 ) -> anyhow::Result<()> {
@@ -83,11 +87,8 @@ async fn install(
     let mut plans = Vec::new();
     for (name, source) in sources {
         let failure = format!("can't add {source}");
-        plans.push(
-            Plan::new(name, source, &catalog, &config)
-                .await
-                .context(failure)?,
-        );
+        let plan = Plan::new(name, source, keys, &catalog).await;
+        plans.push(plan.context(failure)?);
     }
     plan::hand_out(grants, &mut plans)?;
 
@@ -104,17 +105,12 @@ async fn install(
     }
     let config = edit.config().clone();
     drop(edit);
-    // Fills the cache, so that a server's first start has nothing to load.
-    let conflicts = installed::load(&installed::open(home.clone())?.0)
-        .await
-        .conflicts
-        .clone();
     for plan in &plans {
         plan.report(&config)?;
     }
-    let warnings = conflicts
+    installed::conclude(home).await?;
+    installed::exposure(home, &config)
         .into_iter()
-        .chain(installed::exposure(home, &config));
-    warnings.for_each(output::warn);
+        .for_each(output::warn);
     Ok(())
 }

@@ -10,6 +10,7 @@ use anyhow::{Context, anyhow};
 use indicatif::{ProgressBar, ProgressFinish};
 
 use super::failure::Hint;
+use super::output;
 use crate::catalog::{self, Catalog, Selection, Snapshot};
 use crate::config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
 use crate::model::{Listing, PluginName};
@@ -25,6 +26,14 @@ pub fn open(home: Home) -> anyhow::Result<(Arc<Catalog>, Arc<dyn Store>)> {
 pub async fn load(catalog: &Arc<Catalog>) -> Arc<Snapshot> {
     let _spinner = spinner("Loading plugins".to_owned());
     catalog.load_all().await
+}
+
+/// After installing: fills the cache, so that a server's first start has nothing to load, and
+/// warns of names that are not served.
+pub async fn conclude(home: &Home) -> anyhow::Result<()> {
+    let snapshot = load(&open(home.clone())?.0).await;
+    snapshot.conflicts.iter().for_each(output::warn);
+    Ok(())
 }
 
 /// Compiles and describes a component that is not installed.
@@ -59,6 +68,10 @@ pub fn files(home: &Home, plugin: &PluginName) -> Vec<PathBuf> {
     let mut files = catalog::files(home);
     files.retain(|(_, name)| name.as_ref().is_ok_and(|name| name == plugin));
     files.into_iter().map(|(file, _)| file).collect()
+}
+
+pub fn new_file(home: &Home, plugin: &PluginName) -> PathBuf {
+    home.plugins.join(format!("{plugin}.wasm"))
 }
 
 pub fn delete(files: &[PathBuf]) -> anyhow::Result<()> {

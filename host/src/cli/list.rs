@@ -103,12 +103,17 @@ fn problems(plugin: &Report<'_>) -> Vec<String> {
 
 pub fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
     let names = installed::names(home);
-    let tables = snapshot.config.plugins.keys();
-    let leftovers = tables.filter(|name| !names.contains(*name)).map(|name| {
-        format!(
-            "cubby.toml has a table for {name}, which is not installed. A file dropped in under \
-             that name would get its grants: `cubby remove {name}` clears them."
-        )
+    let tables = snapshot.config.plugins.iter();
+    let leftovers = tables.filter(|(name, _)| !names.contains(*name));
+    let leftovers = leftovers.map(|(name, table)| {
+        let advice = match table.pin.digest {
+            Some(_) => "`cubby sync` installs it.".to_owned(),
+            None => format!(
+                "A file dropped in under that name would get its grants: `cubby remove {name}` \
+                 clears them."
+            ),
+        };
+        format!("cubby.toml has a table for {name}, which is not installed. {advice}")
     });
     leftovers
         .chain(installed::exposure(home, &snapshot.config))

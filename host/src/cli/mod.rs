@@ -14,19 +14,28 @@ mod failure;
 mod grant_flags;
 mod inspect;
 mod installed;
+mod key;
 mod language;
 mod list;
 mod log;
 mod logging;
 mod new;
+mod occupant;
 mod output;
+mod publish;
+mod release;
 mod remove;
 mod report;
+mod restore;
+mod review;
 mod revoke;
 mod secret;
 mod serve;
 mod setup;
+mod source;
+mod sync;
 mod token;
+mod update;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -58,6 +67,12 @@ enum Command {
     Setup(setup::Args),
     /// Install plugins, and offer to grant what they need
     Add(add::Args),
+    /// Fetch plugins' new versions, show what changed, and ask
+    Update(update::Args),
+    /// Go back to a plugin's previous version
+    Restore(restore::Args),
+    /// Install the very plugins that cubby.toml records, after showing their grants
+    Sync(sync::Args),
     /// Delete plugins, with their grants and their stored state
     Remove(remove::Args),
     /// Show the plugins, what they hold, and why any did not load
@@ -88,6 +103,10 @@ enum Command {
     Build(build::Args),
     /// Build and add a project's plugin at every save, and show its log
     Dev(dev::Args),
+    /// Sign a plugin, and push it to an OCI registry
+    Publish(publish::Args),
+    /// Make and use the key that signs your plugins
+    Key(key::Args),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
     Compile(compile::Args),
 }
@@ -105,6 +124,11 @@ impl Command {
             Self::Setup(args) => args.run(home),
             Self::Token(args) => runtime.block_on(args.run(home)),
             Self::Add(args) => runtime.block_on(args.run(home)),
+            Self::Update(args) => runtime.block_on(args.run(home)),
+            Self::Restore(args) => runtime.block_on(args.run(home)),
+            Self::Sync(args) => runtime.block_on(args.run(home)),
+            Self::Publish(args) => runtime.block_on(args.run(home)),
+            Self::Key(args) => args.run(home),
             Self::Remove(args) => runtime.block_on(args.run(home)),
             Self::List(args) => runtime.block_on(args.run(home)),
             Self::Inspect(args) => runtime.block_on(args.run(home)),

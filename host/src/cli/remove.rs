@@ -8,6 +8,7 @@ use super::ask::Consent;
 use super::{installed, output};
 use crate::config::{Config, ConfigEdit, Home, Secrets};
 use crate::model::PluginName;
+use crate::sharing::previous::Archive;
 use crate::store::{self, Store};
 
 #[derive(clap::Args)]
@@ -46,6 +47,7 @@ async fn remove(plugin: &PluginName, home: &Home, store: &dyn Store) -> anyhow::
     edit.forget(plugin)?;
     edit.save()?;
     store.erase(plugin.as_str()).await?;
+    Archive::of(home, plugin).erase()?;
     installed::delete(&installed::files(home, plugin))
 }
 

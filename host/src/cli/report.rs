@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::output;
 use crate::catalog::{Failure, Plugin, Snapshot};
-use crate::config::{Grant, PluginConfig, SecretName};
+use crate::config::{Grant, PluginConfig, SecretName, Template};
 use crate::gate::needs;
 use crate::model::{Access, Effect, Json, Label, Link, Need, PluginName, PromptArgument};
 
@@ -174,6 +174,22 @@ impl<'a> FailureReport<'a> {
             self.reason
         )
     }
+}
+
+/// Rows of a plugin's grants, with the secrets and the server's variables that each hands on.
+pub fn holdings(config: &PluginConfig) -> Vec<[String; 2]> {
+    let row = |grant: &Grant| {
+        let secrets = grant.secrets().map(|name| format!("${{secret:{name}}}"));
+        let variables = grant.value().into_iter().flat_map(Template::variables);
+        let references =
+            output::list(secrets.chain(variables.map(|name| format!("${{env:{name}}}"))));
+        let subject = match references.as_str() {
+            "" => grant.subject(),
+            _ => format!("{}, with {references}", grant.subject()),
+        };
+        [grant.key().to_owned(), subject]
+    };
+    config.grants().iter().map(row).collect()
 }
 
 /// Goes on from "it may".

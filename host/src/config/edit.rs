@@ -4,6 +4,7 @@ mod document;
 mod list;
 #[cfg(test)]
 mod tests;
+mod version;
 
 use std::fs::File;
 

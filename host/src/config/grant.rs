@@ -57,13 +57,17 @@ impl Grant {
         }
     }
 
-    /// The secrets that it refers to.
-    pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
-        let value = match self {
+    /// The text of a variable or a credential.
+    pub fn value(&self) -> Option<&Template> {
+        match self {
             Self::Credential(CredentialRule { value, .. }) | Self::Env(_, value) => Some(value),
             _ => None,
-        };
-        value.into_iter().flat_map(Template::secrets)
+        }
+    }
+
+    /// The secrets that it refers to.
+    pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
+        self.value().into_iter().flat_map(Template::secrets)
     }
 }
 

@@ -15,7 +15,7 @@ use super::reader::{Field, Result, Table};
 use super::units::{duration, rate, size};
 use super::{
     Approve, AuditConfig, Callers, ClientAccess, ClientGrants, Config, HttpConfig, Limits,
-    PathGrant, PluginConfig, Quota, StateScope, Template, team,
+    PathGrant, Pin, PluginConfig, Quota, StateScope, Template, team,
 };
 use crate::model::PluginName;
 
@@ -181,6 +181,7 @@ fn plugin(table: &mut Table<'_>, folder: &Path) -> Result<PluginConfig> {
     }
     Ok(PluginConfig {
         source: table.get("source", Field::string)?,
+        pin: Pin::read(table)?,
         timeout: table.get("timeout", duration)?,
         memory: table.get("memory", |f| size(f, MEMORY))?,
         prefix: table.get("prefix", prefix)?,
@@ -228,7 +229,7 @@ fn env(field: Field<'_>) -> Result<BTreeMap<String, Template>> {
 }
 
 fn approve(field: Field<'_>) -> Result<Approve> {
-    const WRITES: &str = "writes";
+    const WRITES: &str = Approve::WRITES;
     let mut tools = match field.as_text() {
         Some(WRITES) => [WRITES.to_owned()].into(),
         _ => field.list::<_, std::collections::BTreeSet<_>>(Field::string)?,

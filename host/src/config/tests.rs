@@ -125,6 +125,11 @@ fn every_key_of_a_plugin_reaches_its_setting() {
     let docs = std::env::home_dir().unwrap().join("docs");
     let expected = PluginConfig {
         source: Some("/downloads/notes.wasm".into()),
+        pin: Pin {
+            digest: Some(crate::model::Digest::of(b"")),
+            keys: vec![format!("RWQ{}", "A".repeat(53)).parse().unwrap()],
+            signature: Some("Signed.".into()),
+        },
         files: FileGrants {
             read: [docs, "/home/beside".into(), "/absolute".into()]
                 .map(PathGrant::Path)

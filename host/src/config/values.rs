@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{
-    Access, ApprovalsConfig, Cache, CredentialRule, NetRule, OauthConfig, Operation, Template,
+    Access, ApprovalsConfig, Cache, CredentialRule, NetRule, OauthConfig, Operation, Pin, Template,
     TlsConfig,
 };
 use crate::model::PluginName;
@@ -151,6 +151,7 @@ impl Default for AuditConfig {
 pub struct PluginConfig {
     /// What `cubby add` installed, and so whose grants these are.
     pub source: Option<String>,
+    pub pin: Pin,
     pub files: FileGrants,
     pub net: Vec<NetRule>,
     pub credentials: Vec<CredentialRule>,
@@ -202,6 +203,11 @@ pub struct Approve {
     /// Every tool that does not only read.
     pub writes: bool,
     pub tools: BTreeSet<String>,
+}
+
+impl Approve {
+    /// The entry that sets `writes`.
+    pub const WRITES: &str = "writes";
 }
 
 /// Who shares a plugin's state.

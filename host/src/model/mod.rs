@@ -2,6 +2,7 @@
 
 mod caller;
 mod content;
+mod digest;
 mod exceeded;
 mod listing;
 mod name;
@@ -12,6 +13,7 @@ mod trail;
 
 pub use caller::{Caller, User};
 pub use content::{Body, Content, Document, Label, Link, Media};
+pub use digest::Digest;
 pub use exceeded::Exceeded;
 pub use listing::{
     Access, Credential, CredentialForm, Effect, ListKind, Listing, Manifest, Need, Prompt,

@@ -3,28 +3,33 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{anyhow, ensure};
 
-use super::occupant::{Arrival, Occupant};
+use super::arrival::Arrival;
 use super::offer::{self, NewSecret, Offer};
-use super::source::Source;
 use crate::catalog::Catalog;
 use crate::cli::ask::{self, Consent};
 use crate::cli::failure::Hint;
+use crate::cli::occupant::Occupant;
+use crate::cli::release::Release;
 use crate::cli::report::{self, NeedReport};
+use crate::cli::review::Review;
+use crate::cli::source::Source;
 use crate::cli::{grant_flags, installed, output};
-use crate::config::{Config, ConfigEdit, Grant, Home, SecretName, Secrets};
-use crate::disk;
+use crate::config::{Config, ConfigEdit, Grant, Home, SecretName, Secrets, TrustedKey};
 use crate::gate::needs;
-use crate::model::{Access, Listing, Need, PluginName};
+use crate::model::{Access, Need, PluginName};
+use crate::sharing::previous::Archive;
 use crate::store::Store;
 
 pub struct Plan {
-    name: PluginName,
     pub source: Source,
-    component: Vec<u8>,
-    listing: Arc<Listing>,
+    release: Release,
     occupant: Occupant,
+    /// Whether the occupant is this plugin, in whichever version.
+    is_same_plugin: bool,
+    /// There if that version is another, and this one comes from the network.
+    review: Option<Review>,
     arrival: Arrival,
     grants: Vec<Grant>,
     secrets: Vec<NewSecret>,
@@ -36,7 +41,7 @@ pub fn hand_out(grants: Vec<Grant>, plans: &mut [Plan]) -> anyhow::Result<()> {
     for grant in grants {
         let mut is_taken = false;
         for plan in &mut *plans {
-            let essentials = offer::essentials(&plan.listing.manifest.needs);
+            let essentials = offer::essentials(&plan.release.listing.manifest.needs);
             if is_alone
                 || essentials
                     .iter()
@@ -55,22 +60,41 @@ pub fn hand_out(grants: Vec<Grant>, plans: &mut [Plan]) -> anyhow::Result<()> {
 }
 
 impl Plan {
+    /// With no `keys`, those that `cubby.toml` names for the plugin hold.
     pub async fn new(
         name: PluginName,
         source: Source,
-        catalog: &Arc<Catalog>,
-        config: &Config,
+        keys: &[TrustedKey],
+        catalog: &Catalog,
     ) -> anyhow::Result<Self> {
-        let component = source.read(config.limits.plugin_size)?;
+        let home = catalog.home();
+        let occupant = Occupant::of(&name, home, &catalog.snapshot().config);
+        let (recorded, pin) = (occupant.config.source.as_deref(), &occupant.config.pin);
+        let keys = if keys.is_empty() { &pin.keys } else { keys };
+        let release = Release::latest(&name, &source, keys, catalog).await?;
+
+        let installed = occupant.component(home).map(|(_, digest)| digest);
+        let has_same_source = recorded.is_some_and(|it| source.is_same_plugin(it, home));
+        let known = installed.as_ref().or(pin.digest.as_ref());
+        let mut review = None;
+        if has_same_source
+            && matches!(source, Source::Remote(_))
+            && known.is_some_and(|known| *known != release.digest)
+        {
+            let review = review.insert(Review::new(&occupant, &release, catalog).await);
+            if recorded == release.source.as_deref() {
+                review.refuse_downgrade()?;
+            }
+        }
         Ok(Self {
-            listing: installed::examine(catalog, &name, component.clone()).await?,
-            occupant: Occupant::of(&name, catalog.home(), config),
+            is_same_plugin: has_same_source || installed.as_ref() == Some(&release.digest),
             arrival: Arrival::Fresh,
             grants: Vec::new(),
             secrets: Vec::new(),
-            name,
             source,
-            component,
+            release,
+            occupant,
+            review,
         })
     }
 
@@ -81,10 +105,20 @@ impl Plan {
         consent: &Consent,
         taken: &mut BTreeSet<SecretName>,
     ) -> anyhow::Result<()> {
-        let newcomer = (&self.source, &self.component[..]);
-        let arrival = self.occupant.admit(&self.name, newcomer, store, consent);
-        self.arrival = arrival.await?;
-        self.offer(consent, taken)
+        let (name, old) = (&self.release.name, &self.occupant);
+        let (old_keys, keys) = (&old.config.pin.keys, self.release.pin().keys);
+        if !old_keys.is_empty() && *old_keys != keys {
+            let (old_keys, keys) = (output::list(old_keys), output::list(keys));
+            let question = format!("{name} must be signed by {old_keys}. Trust {keys} instead?");
+            ensure!(consent.confirm(&question)?, "nothing was added");
+        }
+        self.arrival = Arrival::of(name, old, self.is_same_plugin, store, consent).await?;
+        self.review.take_if(|_| self.arrival == Arrival::Fresh);
+        let Some(review) = &self.review else {
+            return self.offer(consent, taken);
+        };
+        ensure!(review.confirm("Update", consent)?, "nothing was added");
+        Ok(())
     }
 
     /// Offers what is neither held nor settled on the command line.
@@ -109,7 +143,7 @@ impl Plan {
                         .any(|grant| offer::answers(grant, access))
             }
         };
-        let all = &self.listing.manifest.needs;
+        let all = &self.release.listing.manifest.needs;
         let mut open = offer::essentials(all);
         if ask::has_terminal() && !consent.yes {
             // No flag of `cubby allow` sets up a credential later.
@@ -122,10 +156,13 @@ impl Plan {
         open.retain(|need| !is_settled(&need.access) && (is_fresh || !need.optional));
         if !consent.yes {
             let row = |need: &&Need| [report::access(&need.access), need.why.clone()];
-            let asks = output::section(&format!("{} asks to", self.name), open.iter().map(row));
+            let asks = output::section(
+                &format!("{} asks to", self.release.name),
+                open.iter().map(row),
+            );
             asks.into_iter().for_each(output::note);
         }
-        let (plugin, grants, secrets) = (&self.name, &mut self.grants, &mut self.secrets);
+        let (plugin, grants, secrets) = (&self.release.name, &mut self.grants, &mut self.secrets);
         Offer {
             plugin,
             consent,
@@ -144,22 +181,18 @@ impl Plan {
         edit: &mut ConfigEdit<'_>,
         store: &dyn Store,
     ) -> anyhow::Result<()> {
-        let (name, old) = (&self.name, &self.occupant);
-        ensure!(
-            *old == Occupant::of(name, home, edit.config()),
-            "{name} was changed meanwhile: try again"
-        );
+        let (name, old) = (&self.release.name, &self.occupant);
+        old.ensure_unchanged(name, home, edit.config())?;
         if self.arrival == Arrival::Fresh {
             for grant in old.config.grants() {
                 edit.revoke(name, &grant)?;
             }
             // With another's prefix, it could pose as that one.
-            let is_anothers = |source: &String| *source != self.source.to_string();
-            if !old.files.is_empty() || old.config.source.as_ref().is_some_and(is_anothers) {
+            if !old.files.is_empty() || (old.config.source.is_some() && !self.is_same_plugin) {
                 edit.unset(name, "prefix")?;
             }
         }
-        edit.set(name, "source", &self.source.to_string())?;
+        self.release.record(edit)?;
         let has_prefix = edit.config().plugin(name).prefix.is_some();
         if self.arrival == Arrival::Fresh && self.source.is_stand_in(name) && !has_prefix {
             edit.set(name, "prefix", "")?;
@@ -167,15 +200,13 @@ impl Plan {
         for grant in &self.grants {
             edit.grant(name, grant)?;
         }
+        if let Some(review) = &self.review {
+            review.guard(edit)?;
+        }
 
-        let file = match (self.arrival, &old.files[..]) {
-            (Arrival::Update, [only]) => only.clone(),
-            (_, files) => {
-                installed::delete(files)?;
-                home.plugins.join(format!("{name}.wasm"))
-            }
-        };
         if self.arrival == Arrival::Fresh {
+            installed::delete(&old.files)?;
+            Archive::of(home, name).erase()?;
             store.erase(name.as_str()).await?;
         }
         for NewSecret { name, value } in &self.secrets {
@@ -183,20 +214,18 @@ impl Plan {
                 .iter()
                 .try_for_each(|value| Secrets::of(home).set(name, value))?;
         }
+        if self.arrival == Arrival::Update {
+            return old.give_way(&self.release, home, edit);
+        }
         edit.save()?;
-        disk::write_atomically(&file, &self.component)
-            .with_context(|| format!("can't write {}", file.display()))
+        self.release.write(&installed::new_file(home, name))
     }
 
     pub fn report(&self, config: &Config) -> anyhow::Result<()> {
-        let config = &config.plugin(&self.name);
-        let (name, listing) = (&self.name, &self.listing);
+        let (name, listing) = (&self.release.name, &self.release.listing);
+        let config = &config.plugin(name);
         let is_update = self.arrival == Arrival::Update && !self.occupant.files.is_empty();
-        let title = format!(
-            "{} {name} {}",
-            if is_update { "Updated" } else { "Added" },
-            listing.manifest.version
-        );
+        let verb = if is_update { "Updated" } else { "Added" };
         let offers = report::offers(
             listing.tools.len(),
             listing.prompts.len(),
@@ -211,15 +240,9 @@ impl Plan {
         let next_steps =
             missing.chain(unset.map(|secret| format!("cubby secret set {}", secret.name)));
         let sections = [
-            Some(output::one_line(&format!("{}: {offers}", title.trim_end()))),
+            Some(format!("{verb} {}: {offers}", self.release.title())),
             output::section("It asks to", needs.iter().map(NeedReport::row)),
-            output::section(
-                "It holds",
-                config
-                    .grants()
-                    .iter()
-                    .map(|grant| [grant.key().to_owned(), grant.subject()]),
-            ),
+            output::section("It holds", report::holdings(config)),
             output::section(
                 "Not served",
                 listing.unserved.iter().map(|why| [why.clone()]),

@@ -10,14 +10,17 @@ use super::NAME;
 
 /// The commands that change what a plugin or a caller may do. An agent with a terminal could run
 /// them, so the client is told to ask a person first.
-const GUARDED: [&str; 7] = [
+const GUARDED: [&str; 10] = [
     "add",
     "allow",
     "approvals",
     "remove",
+    "restore",
     "revoke",
     "secret",
+    "sync",
     "token",
+    "update",
 ];
 
 #[derive(Clone, Copy, clap::ValueEnum)]

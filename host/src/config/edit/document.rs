@@ -76,9 +76,27 @@ impl Document {
     }
 
     pub fn push(&mut self, table: &[&str], key: &str, text: &str) {
+        self.extend(table, key, [text]);
+    }
+
+    pub fn extend<'a>(
+        &mut self,
+        table: &[&str],
+        key: &str,
+        texts: impl IntoIterator<Item = &'a str>,
+    ) {
         self.change(table, |table| {
             let list = get_or_insert(table, key, Array::new().into());
-            list::push(list.as_array_mut().expect(CHECKED), text.into());
+            let list = list.as_value_mut().expect(CHECKED);
+            // `approve = "writes"` is short for a list.
+            if let Some(only) = list.as_str() {
+                let mut whole = Array::from_iter([only]);
+                *whole.decor_mut() = list.decor().clone();
+                *list = whole.into();
+            }
+            for text in texts {
+                list::push(list.as_array_mut().expect(CHECKED), text.into());
+            }
         });
     }
 

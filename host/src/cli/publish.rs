@@ -1,0 +1,62 @@
+//! `cubby publish`: checks a plugin, signs it, and pushes it to an OCI registry.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use super::key::KeyFile;
+use super::source::Source;
+use super::{installed, output};
+use crate::config::Home;
+use crate::model::text::shell_word;
+use crate::model::{Digest, PluginName};
+use crate::sharing::oci::{self, Reference};
+use crate::sharing::signature::Signature;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The plugin's .wasm file
+    file: PathBuf,
+    /// Where it goes, as oci://REGISTRY/REPOSITORY:TAG
+    reference: Reference,
+    #[command(flatten)]
+    key: KeyFile,
+    /// Publish it with no signature
+    #[arg(long, conflicts_with = "secret_key")]
+    unsigned: bool,
+}
+
+impl Args {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let published = self.publish(&home).await;
+        published.with_context(|| format!("can't publish {}", self.file.display()))?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    async fn publish(&self, home: &Home) -> anyhow::Result<()> {
+        let reference = &self.reference;
+        let (catalog, _) = installed::open(home.clone())?;
+        let limit = catalog.snapshot().config.limits.plugin_size;
+        let mut package = Source::find(&self.file)?.fetch(None, false, limit).await?;
+        let pair = (!self.unsigned)
+            .then(|| self.key.unlock(home))
+            .transpose()?;
+        let name = PluginName::of_file(reference.file_name().as_ref())?;
+        let listing = installed::examine(&catalog, &name, package.component.clone()).await?;
+
+        let mut command = shell_word(&reference.to_string()).unwrap_or_default();
+        if let Some(pair) = pair {
+            let signature = Signature::make(&pair.sk, &package.component, &reference.file_name())?;
+            package.signature = Some(signature.text());
+            command += &format!(" --key {}", pair.pk.to_base64());
+        }
+        let digest = Digest::of(&package.component);
+        let spinner = installed::spinner(format!("Uploading {name}"));
+        oci::push(reference, package, &listing.manifest).await?;
+        drop(spinner);
+        output::print(format_args!(
+            "Published {digest}. To install it, run:\n  cubby add {command}"
+        ))
+    }
+}

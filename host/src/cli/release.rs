@@ -1,0 +1,100 @@
+//! One version of a plugin that has passed every check, and is ready to be installed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::Context;
+
+use super::failure::Hint;
+use super::source::Source;
+use super::{installed, output};
+use crate::catalog::Catalog;
+use crate::config::{ConfigEdit, Pin, TrustedKey};
+use crate::disk;
+use crate::model::{Digest, Listing, PluginName};
+use crate::sharing::Package;
+use crate::sharing::signature::Signature;
+
+pub struct Release {
+    pub name: PluginName,
+    /// As `cubby.toml` is to record it.
+    pub source: Option<String>,
+    pub digest: Digest,
+    pub listing: Arc<Listing>,
+    component: Vec<u8>,
+    keys: Vec<TrustedKey>,
+    signature: Option<String>,
+}
+
+impl Release {
+    /// Whatever `source` has now.
+    pub async fn latest(
+        name: &PluginName,
+        source: &Source,
+        keys: &[TrustedKey],
+        catalog: &Catalog,
+    ) -> anyhow::Result<Self> {
+        let limit = catalog.snapshot().config.limits.plugin_size;
+        let package = source.fetch(None, !keys.is_empty(), limit).await?;
+        Self::check(name, Some(source), package, keys, catalog).await
+    }
+
+    /// Nothing is compiled or run unless one of `keys`, if there are any, has signed it under the
+    /// name that `source` has for it.
+    pub async fn check(
+        name: &PluginName,
+        source: Option<&Source>,
+        package: Package,
+        keys: &[TrustedKey],
+        catalog: &Catalog,
+    ) -> anyhow::Result<Self> {
+        let component = package.component;
+        let mut signature = None;
+        if !keys.is_empty() {
+            let verified = Signature::verify(package.signature.as_deref(), &component, keys)
+                .and_then(|signature| match source {
+                    Some(source) => signature
+                        .check_name(&source.file_name())
+                        .map(|()| signature),
+                    None => Ok(signature),
+                });
+            let advice = "ask its author for a signed release, and which key to name in `keys`";
+            signature = Some(verified.hint(advice)?.text());
+        }
+        Ok(Self {
+            name: name.clone(),
+            source: source.map(Source::to_string),
+            digest: Digest::of(&component),
+            listing: installed::examine(catalog, name, component.clone()).await?,
+            component,
+            keys: keys.to_vec(),
+            signature,
+        })
+    }
+
+    /// Such as "notes 1.2.0".
+    pub fn title(&self) -> String {
+        let title = format!("{} {}", self.name, self.listing.manifest.version);
+        output::one_line(title.trim_end())
+    }
+
+    pub fn pin(&self) -> Pin {
+        Pin {
+            digest: Some(self.digest.clone()),
+            keys: self.keys.clone(),
+            signature: self.signature.clone(),
+        }
+    }
+
+    pub fn record(&self, edit: &mut ConfigEdit<'_>) -> anyhow::Result<()> {
+        if let Some(source) = &self.source {
+            edit.set(&self.name, "source", source)?;
+        }
+        Ok(edit.pin(&self.name, &self.pin())?)
+    }
+
+    pub fn write(&self, file: &Path) -> anyhow::Result<()> {
+        disk::write_atomically(file, &self.component)
+            .with_context(|| format!("can't write {}", file.display()))
+    }
+}

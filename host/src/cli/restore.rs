@@ -1,0 +1,59 @@
+//! `cubby restore`: goes back to the version that the installed one replaced, with no network.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+
+use super::ask::Consent;
+use super::occupant::Occupant;
+use super::release::Release;
+use super::review::Review;
+use super::{installed, output};
+use crate::config::Home;
+use crate::model::PluginName;
+use crate::sharing::Package;
+use crate::sharing::previous::Archive;
+
+#[derive(clap::Args)]
+pub struct Args {
+    plugin: PluginName,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+impl Args {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let restored = self.restore(&home).await;
+        restored.with_context(|| format!("can't restore {}", self.plugin))?;
+        installed::conclude(&home).await?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    async fn restore(&self, home: &Home) -> anyhow::Result<()> {
+        let name = &self.plugin;
+        let (catalog, _) = installed::open(home.clone())?;
+        let occupant = Occupant::of(name, home, &catalog.snapshot().config);
+        let pin = &occupant.config.pin;
+        let previous = match &pin.digest {
+            Some(digest) => Archive::of(home, name).before(digest)?,
+            None => installed::require(home, name).map(|()| None)?,
+        };
+        let (previous, component) = previous.context("no earlier version of it is kept")?;
+        let package = Package {
+            component,
+            signature: previous.signature.clone(),
+        };
+        // The name that it is signed under was checked when it was first installed.
+        let mut release = Release::check(name, None, package, &pin.keys, &catalog).await?;
+        release.source.clone_from(&previous.source);
+
+        let review = Review::new(&occupant, &release, &catalog).await;
+        let review = review.returning_to(&previous, &occupant);
+        ensure!(
+            review.confirm("Restore", &self.consent)?,
+            "nothing was changed"
+        );
+        review.install(&occupant, &release, home)?;
+        output::print(format_args!("Restored {}.", release.title()))
+    }
+}

@@ -1,0 +1,168 @@
+//! What it would mean to put one version of a plugin in place of another, for a person to decide.
+
+mod guards;
+
+use anyhow::anyhow;
+
+use super::ask::Consent;
+use super::failure::Hint;
+use super::occupant::Occupant;
+use super::release::Release;
+use super::report::{self, NeedReport};
+use super::{installed, output};
+use crate::catalog::Catalog;
+use crate::config::{ConfigEdit, Home, PluginConfig};
+use crate::model::{Listing, Manifest, Need, PluginName};
+use crate::sharing::changes;
+use crate::sharing::previous::{Previous, Restrictions};
+
+pub struct Review {
+    name: PluginName,
+    /// All that is shown, but for the guards.
+    sections: Vec<String>,
+    is_downgrade: bool,
+    guards: Restrictions,
+    lifted: Restrictions,
+}
+
+impl Review {
+    pub async fn new(occupant: &Occupant, release: &Release, catalog: &Catalog) -> Self {
+        let (name, config, new) = (&release.name, &*occupant.config, &*release.listing);
+        let old = match occupant.component(catalog.home()) {
+            Some((component, _)) => installed::examine(catalog, name, component).await.ok(),
+            None => None,
+        };
+        let guards = guards::needed(name, config, old.as_deref(), new);
+        let unknown = old.is_none().then(|| {
+            "The version that it replaces is missing or does not load, so all of it counts as new."
+                .to_owned()
+        });
+        let old = old.unwrap_or_default();
+        let sections = [
+            output::section(name.as_str(), facts(occupant, &old.manifest, release)),
+            unknown,
+            output::section("Changes", change_rows(&old, new)),
+            needs(name, config, &old.manifest, &new.manifest),
+            output::section("It keeps, and gets no more than", report::holdings(config)),
+        ];
+        Self {
+            name: name.clone(),
+            sections: sections.into_iter().flatten().collect(),
+            is_downgrade: changes::is_downgrade(&old.manifest, &new.manifest),
+            guards,
+            lifted: Restrictions::default(),
+        }
+    }
+
+    /// The restrictions go back to what they were too, unless a person has changed them since.
+    pub fn returning_to(self, previous: &Previous, occupant: &Occupant) -> Self {
+        let current = Restrictions::of(&occupant.config);
+        if current != previous.successors_restrictions {
+            return self;
+        }
+        Self {
+            guards: previous.restrictions.without(&current),
+            lifted: current.without(&previous.restrictions),
+            ..self
+        }
+    }
+
+    /// An old version keeps its good signature, and with it whatever flaw was mended since.
+    pub fn refuse_downgrade(&self) -> anyhow::Result<()> {
+        if !self.is_downgrade {
+            return Ok(());
+        }
+        Err(anyhow!(
+            "its source now has an older version than the one that is installed"
+        ))
+        .hint(format_args!(
+            "to take that, run: cubby update {} --from SOURCE",
+            self.name
+        ))
+    }
+
+    pub fn confirm(&self, verb: &str, consent: &Consent) -> anyhow::Result<bool> {
+        let added = self.guards.lists().map(|list| ("adds to", list));
+        let lifted = self.lifted.lists().map(|list| ("takes from", list));
+        let rows = added.into_iter().chain(lifted);
+        let rows = rows
+            .filter(|(_, (_, tools))| !tools.is_empty())
+            .map(|(how, (key, tools))| [format!("{how} `{key}`"), output::list(tools)]);
+        let guards = output::section("So that your restrictions fit this version, cubby", rows);
+        let sections = self.sections.iter().chain(&guards);
+        output::print(Vec::from_iter(sections.map(String::as_str)).join("\n"))?;
+        consent.confirm(&format!("{verb} {}?", self.name))
+    }
+
+    pub fn guard(&self, edit: &mut ConfigEdit<'_>) -> anyhow::Result<()> {
+        for (key, tools) in self.guards.lists() {
+            edit.extend_list(&self.name, key, tools)?;
+        }
+        for (key, tools) in self.lifted.lists() {
+            edit.trim_list(&self.name, key, tools)?;
+        }
+        Ok(())
+    }
+
+    pub fn install(
+        &self,
+        occupant: &Occupant,
+        release: &Release,
+        home: &Home,
+    ) -> anyhow::Result<()> {
+        let mut edit = ConfigEdit::begin(home)?;
+        occupant.ensure_unchanged(&self.name, home, edit.config())?;
+        release.record(&mut edit)?;
+        self.guard(&mut edit)?;
+        occupant.give_way(release, home, &mut edit)
+    }
+}
+
+fn facts(occupant: &Occupant, old: &Manifest, new: &Release) -> Vec<[String; 2]> {
+    let config = &occupant.config;
+    let old_digest = config.pin.digest.as_ref().map(ToString::to_string);
+    let version = |manifest: &Manifest| Some(manifest.version.clone()).filter(|it| !it.is_empty());
+    let facts = [
+        ("version", version(old), version(&new.listing.manifest)),
+        ("source", config.source.clone(), new.source.clone()),
+        ("digest", old_digest, Some(new.digest.to_string())),
+    ];
+    let row = |(name, old, new): (&str, Option<String>, Option<String>)| {
+        let fact = match (old, new) {
+            (Some(old), Some(new)) if old != new => format!("{old} -> {new}"),
+            (_, new) => new?,
+        };
+        Some([name.to_owned(), fact])
+    };
+    facts.into_iter().filter_map(row).collect()
+}
+
+fn change_rows(old: &Listing, new: &Listing) -> impl Iterator<Item = [String; 3]> {
+    changes::between(old, new).into_iter().map(|change| {
+        let mark = if change.breaks { "BREAKS" } else { "" };
+        [mark.to_owned(), change.subject, change.what]
+    })
+}
+
+fn needs(name: &PluginName, held: &PluginConfig, old: &Manifest, new: &Manifest) -> Option<String> {
+    let mut added = NeedReport::all(name, &new.needs, held);
+    added.retain(|report| !old.needs.contains(report.need));
+    let is_kept = |old: &Need| new.needs.iter().any(|need| need.access == old.access);
+    let dropped = old.needs.iter().filter(|need| !is_kept(need));
+    let lacking = added.iter().filter(|report| !report.need.optional);
+    let sections = [
+        output::section("It now asks to", added.iter().map(NeedReport::row)),
+        output::section(
+            "Calls may fail until you run",
+            lacking.filter_map(|report| Some([report.allow.clone()?])),
+        ),
+        output::section(
+            "It no longer asks to",
+            dropped.map(|need| [report::access(&need.access)]),
+        ),
+    ];
+    sections
+        .into_iter()
+        .flatten()
+        .reduce(|all, next| all + "\n" + &next)
+}

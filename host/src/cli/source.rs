@@ -1,0 +1,170 @@
+//! Where a plugin comes from.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{self, Path, PathBuf};
+use std::{fmt, io};
+
+use anyhow::{Context, anyhow, bail};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::failure::Hint;
+use super::output;
+use crate::bundled;
+use crate::config::{Home, nearest};
+use crate::model::{Digest, PluginName};
+use crate::sharing::{Order, Package, Remote, signature};
+
+/// These take the place of well-known servers, so they keep those servers' tool names.
+const STAND_INS: [&str; 4] = ["fetch", "filesystem", "memory", "time"];
+
+pub enum Source {
+    Bundled(&'static str, &'static [u8]),
+    File(PathBuf),
+    Remote(Remote),
+}
+
+impl Source {
+    /// What a person typed. A bundled name wins over a file of that name, which `./` picks.
+    pub fn find(text: &Path) -> anyhow::Result<Self> {
+        Self::find_from(Path::new(""), text)
+    }
+
+    /// The `source` of a plugin's table.
+    pub fn recorded(text: &str, home: &Home) -> anyhow::Result<Self> {
+        Self::find_from(home.config_folder(), text.as_ref())
+    }
+
+    fn find_from(folder: &Path, text: &Path) -> anyhow::Result<Self> {
+        let word = text.to_string_lossy();
+        if let Some((name, component)) = bundled::ALL.iter().find(|(name, _)| *name == word) {
+            return Ok(Self::Bundled(name, component));
+        }
+        if word.contains("://") {
+            return word.parse().map(Self::Remote);
+        }
+        let file = folder.join(text);
+        match fs::metadata(&file) {
+            Ok(metadata) if metadata.is_file() => Ok(Self::File(resolve_folder(&file)?)),
+            Ok(_) => bail!("{word} is not a file"),
+            Err(_) if Remote::is_bare_reference(&word) => word.parse().map(Self::Remote),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                let names = || bundled::ALL.iter().map(|(name, _)| *name);
+                Err(anyhow!("{word} is neither a file nor a bundled plugin")).hint(
+                    match nearest(&word, names()) {
+                        Some(name) => format!("did you mean {name}?"),
+                        None => format!("the bundled plugins are {}", output::list(names())),
+                    },
+                )
+            }
+            Err(error) => Err(error).with_context(|| format!("can't read {word}")),
+        }
+    }
+
+    pub fn file_name(&self) -> String {
+        match self {
+            Self::Bundled(name, _) => format!("{name}.wasm"),
+            Self::File(path) => path.file_name().unwrap_or_default().display().to_string(),
+            Self::Remote(remote) => remote.file_name(),
+        }
+    }
+
+    pub fn name(&self) -> anyhow::Result<PluginName> {
+        PluginName::of_file(self.file_name().as_ref()).hint("choose a name with --as")
+    }
+
+    /// Whether `recorded` names this plugin too, perhaps in another version.
+    pub fn is_same_plugin(&self, recorded: &str, home: &Home) -> bool {
+        match (self, Self::recorded(recorded, home)) {
+            (Self::Remote(one), Ok(Self::Remote(other))) => one.is_same_plugin(&other),
+            (_, other) => other.is_ok_and(|other| other.to_string() == self.to_string()),
+        }
+    }
+
+    /// Under another name it is a second copy, whose bare tool names would clash with the first's.
+    pub fn is_stand_in(&self, name: &PluginName) -> bool {
+        matches!(self, Self::Bundled(own, _) if *own == name.as_str() && STAND_INS.contains(own))
+    }
+
+    /// The arguments are those of an [`Order`].
+    pub async fn fetch(
+        &self,
+        digest: Option<&Digest>,
+        wants_signature: bool,
+        max_bytes: u64,
+    ) -> anyhow::Result<Package> {
+        match self {
+            Self::Bundled(_, component) => Ok(Package {
+                component: component.to_vec(),
+                signature: None,
+            }),
+            Self::File(path) => Ok(Package {
+                component: read(path, max_bytes)?,
+                signature: signature_beside(path).filter(|_| wants_signature),
+            }),
+            Self::Remote(remote) => {
+                let bar = progress_bar(&remote.file_name());
+                let progress = &|done, total: Option<u64>| {
+                    bar.set_length(total.unwrap_or(done));
+                    bar.set_position(done);
+                };
+                let order = Order {
+                    digest,
+                    wants_signature,
+                    max_bytes,
+                    progress,
+                };
+                remote.fetch(order).await
+            }
+        }
+    }
+}
+
+/// As `cubby add` takes it and `cubby.toml` records it.
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Bundled(name, _) => f.write_str(name),
+            Self::File(path) => path.display().fmt(f),
+            Self::Remote(remote) => remote.fmt(f),
+        }
+    }
+}
+
+/// Stops one byte past `limit`, which is enough for the catalog to refuse it.
+pub fn read(file: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(file)?.take(limit + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub fn signature_file(file: &Path) -> PathBuf {
+    let mut name = file.as_os_str().to_owned();
+    name.push(signature::SUFFIX);
+    name.into()
+}
+
+fn signature_beside(file: &Path) -> Option<String> {
+    let text = read(&signature_file(file), signature::MAX_BYTES as u64).ok()?;
+    Some(String::from_utf8_lossy(&text).into_owned())
+}
+
+/// Shows on a terminal until it is dropped.
+fn progress_bar(name: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template("Fetching {msg} {bar:30} {bytes} of {total_bytes}");
+    let bar = ProgressBar::no_length()
+        .with_style(style.expect("the template is well formed"))
+        .with_message(output::one_line(name))
+        .with_finish(ProgressFinish::AndClear);
+    bar.tick();
+    bar
+}
+
+/// One spelling for a file, wherever the command is run. The file's own name stays, link or not.
+fn resolve_folder(file: &Path) -> io::Result<PathBuf> {
+    let file = path::absolute(file)?;
+    match (file.parent(), file.file_name()) {
+        (Some(folder), Some(name)) => Ok(fs::canonicalize(folder)?.join(name)),
+        _ => Ok(file),
+    }
+}

@@ -1,0 +1,152 @@
+//! `cubby sync`: makes the plugins folder hold what `cubby.toml` records.
+
+use std::process::ExitCode;
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::ask::Consent;
+use super::failure::{self, Hint};
+use super::occupant::Occupant;
+use super::release::Release;
+use super::source::Source;
+use super::{installed, output, report};
+use crate::catalog::Catalog;
+use crate::config::{Config, ConfigEdit, Home, Secrets};
+use crate::model::{Digest, PluginName};
+use crate::sharing::{pin, signature};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    consent: Consent,
+}
+
+impl Args {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let (catalog, _) = installed::open(home.clone())?;
+        let config = catalog.snapshot().config.clone();
+        let entries = config
+            .plugins
+            .keys()
+            .map(|name| Entry::of(name, &home, &config));
+        let mut entries: Vec<_> = entries.collect();
+        for entry in &entries {
+            output::print(entry.text())?;
+        }
+        entries.retain(Entry::is_due);
+        if entries.is_empty() {
+            output::print("There is nothing to install.")?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        let names = output::list(entries.iter().map(|entry| entry.name));
+        let question = format!("Install {names}, with these grants?");
+        ensure!(self.consent.confirm(&question)?, "nothing was installed");
+
+        let mut code = ExitCode::SUCCESS;
+        for entry in &entries {
+            let installed = entry.install(&catalog).await;
+            if let Err(error) = installed.with_context(|| format!("can't install {}", entry.name)) {
+                code = failure::report(&error);
+            }
+        }
+        installed::conclude(&home).await?;
+        let stored = Secrets::of(&home).names()?;
+        let unset = config
+            .secrets()
+            .into_iter()
+            .filter(|it| !stored.contains(it));
+        let commands = unset.map(|secret| [format!("cubby secret set {secret}")]);
+        if let Some(section) = output::section("To give them what they lack, run", commands) {
+            output::print(section)?;
+        }
+        Ok(code)
+    }
+}
+
+/// One plugin's table, and what the folder has for it.
+struct Entry<'a> {
+    name: &'a PluginName,
+    occupant: Occupant,
+    is_in_place: bool,
+}
+
+impl<'a> Entry<'a> {
+    fn of(name: &'a PluginName, home: &Home, config: &Config) -> Self {
+        let occupant = Occupant::of(name, home, config);
+        Self {
+            name,
+            is_in_place: occupant.served_digest(home).is_some(),
+            occupant,
+        }
+    }
+
+    fn is_due(&self) -> bool {
+        !self.is_in_place && self.occupant.config.source.is_some()
+    }
+
+    fn text(&self) -> String {
+        let (name, config) = (self.name, &self.occupant.config);
+        let title = match (self.is_due(), self.occupant.files.is_empty()) {
+            (true, true) => format!("{name} is to be installed"),
+            (true, false) => format!("{name} is to replace its file, and keep its stored state"),
+            _ if self.is_in_place => format!("{name} is in place"),
+            _ => format!("{name} is not in place, and has no source"),
+        };
+        let pin = &config.pin;
+        let facts = [
+            ("source", config.source.clone()),
+            ("digest", pin.digest.as_ref().map(Digest::to_string)),
+            ("prefix", config.prefix.as_ref().map(|it| format!("{it:?}"))),
+        ];
+        let keys = pin.keys.iter().map(|key| ("key", Some(key.to_string())));
+        let facts = facts.into_iter().chain(keys);
+        let facts = facts.filter_map(|(key, fact)| Some([key.to_owned(), fact?]));
+        output::section(&title, facts.chain(report::holdings(config))).unwrap_or(title)
+    }
+
+    async fn install(&self, catalog: &Catalog) -> anyhow::Result<()> {
+        let (name, home, config) = (self.name, catalog.home(), &self.occupant.config);
+        let source = Source::recorded(config.source.as_deref().unwrap_or_default(), home)?;
+        let mut release = self.fetch(&source, catalog).await?;
+        release.source = None;
+
+        let mut edit = ConfigEdit::begin(home)?;
+        self.occupant.ensure_unchanged(name, home, edit.config())?;
+        match &config.pin.digest {
+            Some(pinned) if *pinned != release.digest => {
+                pin::substitute(home, pinned, &release.digest)?;
+                output::note(format_args!(
+                    "{name} is this cubby's own build, not the one that cubby.toml records."
+                ));
+            }
+            _ => release.record(&mut edit)?,
+        }
+        edit.save()?;
+        release.write(&self.occupant.vacate(name, home)?)?;
+        output::print(format_args!("Installed {}.", release.title()))
+    }
+
+    /// Only a bundled plugin can have another digest than the recorded one.
+    async fn fetch(&self, source: &Source, catalog: &Catalog) -> anyhow::Result<Release> {
+        let (name, pin) = (self.name, &self.occupant.config.pin);
+        let mut recorded = pin.signature.clone();
+        recorded.take_if(|text| pin.digest.is_none() || !signature::claims_one_of(text, &pin.keys));
+        let wants_signature = !pin.keys.is_empty() && recorded.is_none();
+        let limit = catalog.snapshot().config.limits.plugin_size;
+        let package = source.fetch(pin.digest.as_ref(), wants_signature, limit);
+        let mut package = package.await?;
+        package.signature = recorded.or(package.signature);
+
+        let found = Digest::of(&package.component);
+        let differs = pin.digest.as_ref().is_some_and(|pinned| *pinned != found);
+        if differs && !matches!(source, Source::Bundled(..)) {
+            return Err(anyhow!(
+                "{source} now has {found}, not what cubby.toml records"
+            ))
+            .hint(format_args!(
+                "to review and take that, run: cubby update {name}"
+            ));
+        }
+        Release::check(name, Some(source), package, &pin.keys, catalog).await
+    }
+}

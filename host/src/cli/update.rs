@@ -1,0 +1,99 @@
+//! `cubby update`: fetches what each plugin's source has now, shows how it differs, and asks.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, anyhow, ensure};
+
+use super::ask::Consent;
+use super::failure::{self, Hint};
+use super::occupant::Occupant;
+use super::release::Release;
+use super::review::Review;
+use super::source::Source;
+use super::{installed, output};
+use crate::catalog::Catalog;
+use crate::config::Home;
+use crate::model::PluginName;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// By default, all that are installed and have a source
+    #[arg(value_name = "PLUGIN")]
+    plugins: Vec<PluginName>,
+    /// Take it from here from now on, such as from another tag
+    #[arg(long, value_name = "SOURCE")]
+    from: Option<PathBuf>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+impl Args {
+    pub async fn run(mut self, home: Home) -> anyhow::Result<ExitCode> {
+        ensure!(
+            self.from.is_none() || self.plugins.len() == 1,
+            "--from takes the name of one plugin"
+        );
+        let (catalog, _) = installed::open(home.clone())?;
+        if self.plugins.is_empty() {
+            let config = &catalog.snapshot().config;
+            let names = installed::names(&home).into_iter();
+            self.plugins = Vec::from_iter(names.filter(|it| config.plugin(it).source.is_some()));
+        }
+        if self.plugins.is_empty() {
+            output::note("No plugin has a source to update it from. `cubby add` records one.");
+        }
+        let mut code = ExitCode::SUCCESS;
+        for name in &self.plugins {
+            let updated = update(name, self.from.as_deref(), &catalog, &self.consent).await;
+            if let Err(error) = updated.with_context(|| format!("can't update {name}")) {
+                code = failure::report(&error);
+            }
+        }
+        installed::conclude(&home).await?;
+        Ok(code)
+    }
+}
+
+async fn update(
+    name: &PluginName,
+    from: Option<&Path>,
+    catalog: &Catalog,
+    consent: &Consent,
+) -> anyhow::Result<()> {
+    let home = catalog.home();
+    let occupant = Occupant::of(name, home, &catalog.snapshot().config);
+    let (recorded, keys) = (&occupant.config.source, &occupant.config.pin.keys);
+    if recorded.is_none() {
+        installed::require(home, name)?;
+    }
+    let source = match (from, recorded) {
+        (Some(text), _) => Source::find(text)?,
+        (None, Some(text)) => Source::recorded(text, home)?,
+        (None, None) => {
+            return Err(anyhow!("cubby.toml has no source for it"))
+                .hint(format_args!("run: cubby update {name} --from SOURCE"));
+        }
+    };
+    let mut release = Release::latest(name, &source, keys, catalog).await?;
+    if from.is_none() {
+        // It stays as the file spells it.
+        release.source.clone_from(recorded);
+    }
+    if release.source == *recorded && occupant.served_digest(home) == Some(release.digest.clone()) {
+        return output::print(format_args!("{} is up to date.", release.title()));
+    }
+
+    let review = Review::new(&occupant, &release, catalog).await;
+    if from.is_none() {
+        review.refuse_downgrade()?;
+    }
+    if !review.confirm("Update", consent)? {
+        return output::print(format_args!("{name} stays as it is."));
+    }
+    review.install(&occupant, &release, home)?;
+    output::print(format_args!(
+        "Updated {}. To go back, run: cubby restore {name}",
+        release.title()
+    ))
+}

@@ -1,0 +1,135 @@
+//! How two JSON Schemas differ. A difference that is not understood counts as breaking.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::Log;
+use crate::model::Json;
+
+/// A caller is harmed if an input accepts less, or if an output promises less.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Flow {
+    In,
+    Out,
+}
+
+/// Keywords that accept and refuse nothing.
+const ANNOTATIONS: [&str; 7] = [
+    "$comment",
+    "$schema",
+    "default",
+    "deprecated",
+    "description",
+    "examples",
+    "title",
+];
+
+pub(super) fn compare(schemas: [&Json; 2], flow: Flow, log: &mut Log) {
+    let [old, new] = schemas.map(|it| serde_json::from_str(it.get()).unwrap_or_default());
+    let root = if flow == Flow::In { "input" } else { "output" };
+    Walk { flow, log }.schema(root, [&old, &new]);
+}
+
+struct Walk<'a> {
+    flow: Flow,
+    log: &'a mut Log,
+}
+
+impl Walk<'_> {
+    fn schema(&mut self, path: &str, schemas @ [old, new]: [&Value; 2]) {
+        if old.is_boolean() || new.is_boolean() {
+            return self.keyword(path, "schema", schemas.map(Some));
+        }
+        for key in keys(schemas) {
+            let values = schemas.map(|schema| &schema[key]);
+            match key {
+                "properties" => self.properties(path, values),
+                "$defs" | "definitions" => self.definitions(path, values),
+                "required" => self.required(path, values, &new["properties"]),
+                "items" if values.iter().all(|it| it.is_object()) => {
+                    self.schema(&format!("{path}[]"), values);
+                }
+                _ => self.keyword(path, key, schemas.map(|schema| schema.get(key))),
+            }
+        }
+    }
+
+    fn properties(&mut self, path: &str, properties: [&Value; 2]) {
+        self.members(&format!("{path}."), properties, true);
+    }
+
+    /// One that is gone does no harm itself: what referred to it has changed too.
+    fn definitions(&mut self, path: &str, definitions: [&Value; 2]) {
+        self.members(&format!("{path}#"), definitions, false);
+    }
+
+    fn members(&mut self, lead: &str, maps: [&Value; 2], loss_breaks: bool) {
+        for name in keys(maps) {
+            let path = format!("{lead}{name:.64}");
+            match maps.map(|map| map.get(name)) {
+                [Some(old), Some(new)] => self.schema(&path, [old, new]),
+                [None, Some(new)] => self.log.note(format!("{path} is new: {new}"), false),
+                [_, None] => self.log.note(format!("{path} is gone"), loss_breaks),
+            }
+        }
+    }
+
+    fn required(&mut self, path: &str, lists: [&Value; 2], properties: &Value) {
+        let [old, new] = lists.map(|list| {
+            let names = list.as_array().into_iter().flatten();
+            BTreeSet::from_iter(names.filter_map(Value::as_str))
+        });
+        for name in new.difference(&old) {
+            let what = format!("{path}.{name} is now required");
+            self.log.note(what, self.flow == Flow::In);
+        }
+        for name in old.difference(&new) {
+            if properties.get(name).is_some() {
+                let what = format!("{path}.{name} is now optional");
+                self.log.note(what, self.flow == Flow::Out);
+            }
+        }
+    }
+
+    fn keyword(&mut self, path: &str, key: &str, values @ [old, new]: [Option<&Value>; 2]) {
+        if old == new {
+            return;
+        }
+        let breaks = match self.flow {
+            Flow::In => refuses_more(key, old, new),
+            Flow::Out => refuses_more(key, new, old),
+        };
+        let [old, new] = values.map(|it| it.map_or("unset".to_owned(), Value::to_string));
+        let what = format!("{path}: {key} was {old}, and is now {new}");
+        self.log.note(what, breaks);
+    }
+}
+
+/// Whether `key` with the value `to` may refuse what it accepted with `from`.
+fn refuses_more(key: &str, from: Option<&Value>, to: Option<&Value>) -> bool {
+    let (from, to) = match (from, to) {
+        _ if ANNOTATIONS.contains(&key) => return false,
+        (_, None) => return false,
+        (None, Some(_)) => return true,
+        (Some(from), Some(to)) => (from, to),
+    };
+    match key {
+        "type" if *from == "integer" && *to == "number" => false,
+        "type" | "enum" | "anyOf" => !choices(from).is_subset(&choices(to)),
+        _ if key.starts_with("min") || key == "exclusiveMinimum" => to.as_f64() > from.as_f64(),
+        _ if key.starts_with("max") || key == "exclusiveMaximum" => to.as_f64() < from.as_f64(),
+        _ => true,
+    }
+}
+
+fn choices(value: &Value) -> BTreeSet<String> {
+    let choices = value.as_array().map(Vec::as_slice);
+    let choices = choices.unwrap_or(std::slice::from_ref(value));
+    choices.iter().map(Value::to_string).collect()
+}
+
+fn keys(objects: [&Value; 2]) -> BTreeSet<&str> {
+    let objects = objects.into_iter().filter_map(Value::as_object);
+    objects.flatten().map(|(key, _)| key.as_str()).collect()
+}
