@@ -36,6 +36,7 @@ fn each_caller_gets_a_folder_and_no_way_to_anothers() {
             let error = run("First", script).unwrap_err();
             assert!(!error.contains("TOP-SECRET"), "{script}: {error}");
             assert!(error.contains("hostile-files may not"), "{script}: {error}");
+            assert!(!error.contains("cubby allow"), "{script}: {error}");
         }
         let listed = run("First", "list @/work/own").unwrap_or_else(|error| error);
         assert!(!listed.contains("token-first"), "{listed}");

@@ -82,7 +82,12 @@ impl Denied {
         };
         let action = format!("{verb} {}", self.path);
         let allowable = |aside: &str| {
-            Refusal::allowable(format!("{action}{aside}"), flag, self.path_to_grant(policy))
+            let action = format!("{action}{aside}");
+            if policy.is_on_a_shelf(&self.path) {
+                let why = "Each caller has a folder of their own there, and a grant for this path would open it to all of them.";
+                return Refusal::never(action, why);
+            }
+            Refusal::allowable(action, flag, self.path_to_grant(policy))
         };
         let why = match self.denial {
             Denial::NotGranted | Denial::ReadOnlyGrant => {

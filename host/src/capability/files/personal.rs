@@ -35,10 +35,14 @@ impl Shelf {
         Some((Self { folded }, own))
     }
 
+    pub fn holds(&self, folded: &str) -> bool {
+        within(folded, &self.folded)
+    }
+
     /// Whether a grant of the folder `granted` stops short of `path`. One that merely lies above
     /// the shelf does not give what is on it. Both are folded.
     pub fn shields(&self, path: &str, granted: &str) -> bool {
-        within(path, &self.folded) && !within(granted, &self.folded)
+        self.holds(path) && !self.holds(granted)
     }
 }
 

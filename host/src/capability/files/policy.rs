@@ -134,6 +134,11 @@ impl Policy {
         pins.any(|pin| within(pin, &folded))
     }
 
+    pub fn is_on_a_shelf(&self, path: &str) -> bool {
+        let folded = fold(path);
+        self.grants.shelves.iter().any(|shelf| shelf.holds(&folded))
+    }
+
     pub fn is_grant(&self, path: &str) -> bool {
         self.grants.all.iter().any(|grant| grant.path() == path)
     }
