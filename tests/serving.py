@@ -97,7 +97,33 @@ class Server:
         return found and found[1]
 
 
-class Client:
+class Calls:
+    """Tool calls, for a client that has `result`."""
+
+    def call(self, tool, /, **arguments):
+        return self.result("tools/call", name=tool, arguments=arguments)
+
+    def text(self, tool, /, **arguments):
+        return self._succeed(tool, arguments)["content"][0]["text"]
+
+    def value(self, tool, /, **arguments):
+        return self._succeed(tool, arguments)["structuredContent"]
+
+    def failure(self, tool, /, **arguments):
+        result = self.call(tool, **arguments)
+        assert result.get("isError"), result
+        return "\n".join(block["text"] for block in result["content"])
+
+    def tools(self):
+        return [tool["name"] for tool in self.result("tools/list")["tools"]]
+
+    def _succeed(self, tool, arguments):
+        result = self.call(tool, **arguments)
+        assert not result.get("isError"), result
+        return result
+
+
+class Client(Calls):
     """One caller, who speaks the latest revision."""
 
     def __init__(self, http, token, capabilities):
@@ -134,25 +160,3 @@ class Client:
         reply = self.reply(method, **params)
         assert "result" in reply, reply
         return reply["result"]
-
-    def call(self, tool, /, **arguments):
-        return self.result("tools/call", name=tool, arguments=arguments)
-
-    def text(self, tool, /, **arguments):
-        return self._succeed(tool, arguments)["content"][0]["text"]
-
-    def value(self, tool, /, **arguments):
-        return self._succeed(tool, arguments)["structuredContent"]
-
-    def failure(self, tool, /, **arguments):
-        result = self.call(tool, **arguments)
-        assert result.get("isError"), result
-        return "\n".join(block["text"] for block in result["content"])
-
-    def tools(self):
-        return [tool["name"] for tool in self.result("tools/list")["tools"]]
-
-    def _succeed(self, tool, arguments):
-        result = self.call(tool, **arguments)
-        assert not result.get("isError"), result
-        return result

@@ -16,7 +16,7 @@ class Home(serving.Home):
         self.write_config(f'[plugins.{plugin}]\nprefix = ""\n{settings}')
 
 
-class Session:
+class Session(serving.Calls):
     """Speaks 2025-11-25 on stdio. `answers` holds the result for each request of the server's."""
 
     def __init__(self, home):
@@ -69,27 +69,8 @@ class Session:
         assert "result" in response, response
         return response["result"]
 
-    def call(self, tool, /, **arguments):
-        return self.result("tools/call", name=tool, arguments=arguments)
-
-    def text(self, tool, /, **arguments):
-        return self._succeed(tool, arguments)["content"][0]["text"]
-
-    def value(self, tool, /, **arguments):
-        return self._succeed(tool, arguments)["structuredContent"]
-
-    def failure(self, tool, /, **arguments):
-        result = self.call(tool, **arguments)
-        assert result.get("isError"), result
-        return "\n".join(block["text"] for block in result["content"])
-
     def params_of(self, method):
         return [it.get("params") for it in self.received if it["method"] == method]
-
-    def _succeed(self, tool, arguments):
-        result = self.call(tool, **arguments)
-        assert not result.get("isError"), result
-        return result
 
     def _send(self, **message):
         self._server.stdin.write(
