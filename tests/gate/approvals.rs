@@ -159,6 +159,7 @@ fn a_call_that_meets_a_limit_keeps_its_grant() {
     grant(&sandbox, &waits(&mut client, counting()));
     client.ok("puppet_look", json!({}));
     assert!(client.fails("puppet_act", counting()).contains("Retry in"));
+    sandbox.config("[plugins.puppet]\napprove = ['act']");
     sandbox.serve().ok("puppet_act", counting());
 }
 
