@@ -13,6 +13,7 @@ from serving import eventually
 
 PUBLIC = "https://mcp.example.com"
 WATCHED = "test://watched-resource"
+UNCHANGED = "test://static-text"
 CAPABILITIES = {"elicitation": {}, "extensions": {"io.modelcontextprotocol/tasks": {}}}
 HANGING = {"task": True, "hang": True}
 
@@ -176,14 +177,14 @@ def test_an_update_reaches_its_callers_subscribers_at_the_other(replicas):
     wait_for_listeners(team.database)
     with (
         listening(team.servers[1], first[1], WATCHED) as own,
-        listening(team.servers[1], second[1], WATCHED, "test://marker") as others,
+        listening(team.servers[1], second[1], WATCHED, UNCHANGED) as others,
     ):
         first[0].call("test_trigger_resource_update")
         assert next(own) == WATCHED
         # Changes are told in order, so the other caller was not told before this.
-        marker = [0, {"resource": {"caller": "user:second", "uri": "test://marker"}}]
+        marker = [0, {"resource": {"caller": "user:second", "uri": UNCHANGED}}]
         team.database.sql(f"NOTIFY cubby, '{json.dumps(marker)}'")
-        assert next(others) == "test://marker"
+        assert next(others) == UNCHANGED
 
 
 def test_a_rate_counts_the_calls_of_both(replicas):
@@ -210,6 +211,7 @@ def test_in_an_outage_only_what_needs_the_database_fails_and_all_recovers(
 ):
     team = replicas('tools.sum.rate = "100/s"')
     here, there = team.clients("first")
+    wait_for_listeners(team.database)
     id = start_hanging(here, count="lock")
     with listening(team.servers[1], there, WATCHED) as updates:
         postgres.stop()
@@ -233,9 +235,11 @@ def test_in_an_outage_only_what_needs_the_database_fails_and_all_recovers(
         assert team.database.password not in server.log()
     assert "lost its store" in task_when(there, id, "failed")["error"]["message"]
     assert [count(here, "lock"), count(there, "lock")] == [2, 3]
-    with listening(team.servers[1], there, WATCHED) as updates:
+    with listening(team.servers[1], there, UNCHANGED, WATCHED) as updates:
         here.call("test_trigger_resource_update")
-        assert next(updates) == WATCHED
+        # A late word of the outage names both, in order.
+        while next(updates) == UNCHANGED:
+            assert next(updates) == WATCHED
 
 
 def test_a_call_that_loses_its_lock_loses_its_files(replicas, tmp_path):

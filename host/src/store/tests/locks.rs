@@ -10,10 +10,10 @@ async fn a_lock_excludes_others_and_a_cancelled_wait_holds_nothing() {
     let site = Site::new().await;
     let (store, other) = (site.open(), site.open());
     let held = store.lock("notes", "a").await.unwrap();
-    for store in [&store, &other] {
+    for (store, free) in [(&store, ("note", "sa")), (&other, ("notesa", ""))] {
         assert!(store.try_lock("notes", "a").await.unwrap().is_none());
         assert!(store.lock("notes", "a").now_or_never().is_none());
-        assert!(store.try_lock("note", "sa").await.unwrap().is_some());
+        assert!(store.try_lock(free.0, free.1).await.unwrap().is_some());
         // Given up after its request has left.
         drop(store.try_lock("notes", "b").now_or_never());
     }
