@@ -57,6 +57,7 @@ fn a_record_says_what_a_call_did_and_keeps_no_values() {
         json!({
             "format": 1, "caller": "local", "plugin": "puppet", "method": "tool", "name": "puppet_act",
             "outcome": "ok", "files": [written], "refusals": [format!("read {}", hidden.display())],
+            "allow": [format!("cubby allow puppet --read '{}'", hidden.display())],
         })
     );
     #[cfg(unix)]

@@ -2,7 +2,7 @@
 
 use crate::catalog::Plugin;
 use crate::config::{NetRule, PluginConfig};
-use crate::model::{Access, PluginName, Refusal, Remedy, allow_line};
+use crate::model::{Access, PluginName, Refusal, Remedy};
 
 pub fn is_met(access: &Access, config: &PluginConfig) -> bool {
     let files = &config.files;
@@ -29,10 +29,7 @@ pub fn is_met(access: &Access, config: &PluginConfig) -> bool {
 
 /// The `cubby allow` command that meets the need, if one does. The user fills in words in capitals.
 pub fn line(plugin: &PluginName, access: &Access) -> Option<String> {
-    match refusal(access).remedy {
-        Remedy::Allow { flag, value } => allow_line(plugin, flag, &value),
-        Remedy::Never(_) => None,
-    }
+    refusal(access).line(plugin)
 }
 
 /// What a plugin may not do while the need is unmet, and what meets it.

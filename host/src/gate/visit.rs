@@ -18,6 +18,8 @@ use crate::model::{Caller, Effect, Json, Refusal, Request, Stop, Tool, Trail};
 
 /// All plugins are listed for one reply, so one whose slots are full must not keep it waiting.
 const LIST_PATIENCE: Duration = Duration::from_millis(500);
+/// The plugin chose part of a refusal, and must not fill the log with it.
+const MAX_REFUSAL_BYTES: usize = 1024;
 
 pub struct Visit<'a> {
     pub config: &'a Config,
@@ -212,6 +214,7 @@ impl<'a> Visit<'a> {
             name: self.name.map(Cow::from),
             micros: took.as_micros() as u64,
             cached: self.is_cached,
+            allow: refusals.iter().map(|it| line_for_log(it, plugin)).collect(),
             refusals: refusals.into_iter().map(action_for_log).collect(),
             approval: self.approval.take(),
             arguments: self.arguments.take(),
@@ -257,11 +260,15 @@ impl Drop for Visit<'_> {
     }
 }
 
-/// The plugin chose part of it, and must not fill the log with it.
+/// A line that was cut would grant something else.
+fn line_for_log(refusal: &Refusal, plugin: &Plugin) -> Option<String> {
+    let line = refusal.line(&plugin.name);
+    line.filter(|line| line.len() <= MAX_REFUSAL_BYTES)
+}
+
 fn action_for_log(Refusal { mut action, .. }: Refusal) -> String {
-    const MAX_BYTES: usize = 1024;
-    if action.len() > MAX_BYTES {
-        action.truncate(action.floor_char_boundary(MAX_BYTES));
+    if action.len() > MAX_REFUSAL_BYTES {
+        action.truncate(action.floor_char_boundary(MAX_REFUSAL_BYTES));
         action.push('…');
     }
     action

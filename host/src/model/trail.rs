@@ -41,6 +41,14 @@ impl Refusal {
         }
     }
 
+    /// The `cubby allow` command that lifts it, if one does.
+    pub fn line(&self, plugin: &PluginName) -> Option<String> {
+        match &self.remedy {
+            Remedy::Allow { flag, value } => allow_line(plugin, flag, value),
+            Remedy::Never(_) => None,
+        }
+    }
+
     /// What the model reads. The plugin chose parts of it, so those stay on their line.
     pub fn explain(&self, plugin: &PluginName) -> String {
         let advice = match &self.remedy {

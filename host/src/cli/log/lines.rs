@@ -38,6 +38,7 @@ impl Line for Record<'_> {
         add(&mut text, "reached", &self.hosts);
         add(&mut text, "changed", &self.files);
         add(&mut text, "refused", &self.refusals);
+        add(&mut text, "to allow", self.allow.iter().flatten());
         add(
             &mut text,
             "omitted",

@@ -34,6 +34,9 @@ pub struct Record<'a> {
     pub files: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub refusals: Vec<String>,
+    /// For each refusal, the `cubby allow` line that would lift it, if there is one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub allow: Vec<Option<String>>,
     /// How many hosts, files, refusals and log messages were too many to keep.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub omitted: u64,
@@ -69,6 +72,7 @@ impl<'a> Record<'a> {
             hosts: Vec::new(),
             files: Vec::new(),
             refusals: Vec::new(),
+            allow: Vec::new(),
             omitted: 0,
             approval: None,
             arguments: None,
