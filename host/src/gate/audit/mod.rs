@@ -3,11 +3,13 @@
 mod reader;
 mod record;
 mod series;
+mod tally;
 mod writer;
 
 pub use self::reader::Reader;
 pub use self::record::{ApprovalMark, ApprovalState, FORMAT, Method, Outcome, PluginLog, Record};
 pub use self::series::Series;
+pub use self::tally::{Figures, Tally};
 use self::writer::Writer;
 use crate::config::{AuditConfig, Home};
 
