@@ -8,6 +8,7 @@ const { defineConfig, includeIgnoreFile } = require("eslint/config");
 export default defineConfig(
   includeIgnoreFile(join(import.meta.dirname, ".gitignore")),
   require("@eslint/js").configs.recommended,
-  { files: ["**/*.{js,mjs}"], languageOptions: { globals: require("globals").nodeBuiltin } },
+  { files: ["**/*.{js,mjs}"], ignores: ["host/ui/**"], languageOptions: { globals: require("globals").nodeBuiltin } },
+  { files: ["host/ui/*.js"], languageOptions: { globals: require("globals").browser } },
   { files: ["**/*.{ts,mts}"], extends: [require("typescript-eslint").configs.recommended] },
 );

@@ -21,3 +21,4 @@ mod mcp;
 mod net;
 mod operation;
 mod reload;
+mod ui;

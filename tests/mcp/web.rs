@@ -37,14 +37,8 @@ impl Server {
         Self { process, address }
     }
 
-    /// With no headers but `Host`.
     pub fn request(&self, method: &str, path: &str) -> Request {
-        Request {
-            address: self.address.clone(),
-            line: format!("{method} {path}"),
-            headers: BTreeMap::from([("host".into(), self.address.clone())]),
-            body: Vec::new(),
-        }
+        Request::new(&self.address, method, path)
     }
 
     pub fn post(&self, body: impl ToString) -> Request {
@@ -111,6 +105,16 @@ pub struct Request {
 }
 
 impl Request {
+    /// With no headers but `Host`.
+    pub fn new(address: &str, method: &str, path: &str) -> Self {
+        Self {
+            address: address.to_owned(),
+            line: format!("{method} {path}"),
+            headers: BTreeMap::from([("host".into(), address.to_owned())]),
+            body: Vec::new(),
+        }
+    }
+
     pub fn header(mut self, name: &str, value: &str) -> Self {
         self.headers.insert(name.into(), value.into());
         self

@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use super::failure::Hint;
 use super::installed;
 use super::output::{self, Format};
+use crate::catalog::ServedTool;
 use crate::config::{Home, nearest};
 use crate::gate::Gate;
 use crate::mcp;
@@ -87,9 +88,20 @@ async fn call(gate: &Gate, name: &str, arguments: &RawValue) -> anyhow::Result<O
             },
         )
     })?;
+    to_its_end(gate, tool, arguments, Some(Arc::new(News::new(name)))).await
+}
+
+/// Calls a tool as the local user, through all the rounds that need no client.
+pub async fn to_its_end(
+    gate: &Gate,
+    tool: &ServedTool,
+    arguments: &RawValue,
+    sink: Option<Arc<dyn Sink>>,
+) -> anyhow::Result<Output> {
+    let name = &*tool.name;
     let mut request = Request {
         in_task: tool.tool().task != TaskSupport::Never,
-        sink: Some(Arc::new(News::new(name))),
+        sink,
         ..Request::new(Caller::Local, Workspace::WorkingDirectory)
     };
     loop {

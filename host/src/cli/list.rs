@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Overview<'a> {
+pub struct Overview<'a> {
     plugins: Vec<Report<'a>>,
     failures: Vec<FailureReport<'a>>,
     conflicts: &'a [String],
@@ -29,15 +29,7 @@ impl Args {
         let (catalog, _) = installed::open(home)?;
         let snapshot = installed::load(&catalog).await;
         catalog.settle();
-        let plugins = snapshot.plugins.values();
-        let overview = Overview {
-            plugins: plugins
-                .map(|plugin| Report::new(plugin, &snapshot))
-                .collect(),
-            failures: snapshot.failures.iter().map(FailureReport::new).collect(),
-            conflicts: &snapshot.conflicts,
-            warnings: warnings(catalog.home(), &snapshot),
-        };
+        let overview = Overview::new(catalog.home(), &snapshot);
         if self.format.json {
             output::json(&overview)?;
         } else {
@@ -48,7 +40,19 @@ impl Args {
     }
 }
 
-impl Overview<'_> {
+impl<'a> Overview<'a> {
+    pub fn new(home: &Home, snapshot: &'a Snapshot) -> Self {
+        let plugins = snapshot.plugins.values();
+        Self {
+            plugins: plugins
+                .map(|plugin| Report::new(plugin, snapshot))
+                .collect(),
+            failures: snapshot.failures.iter().map(FailureReport::new).collect(),
+            conflicts: &snapshot.conflicts,
+            warnings: warnings(home, snapshot),
+        }
+    }
+
     fn text(&self, home: &Home) -> String {
         let plugins = if self.plugins.is_empty() {
             let folder = home.plugins.display();

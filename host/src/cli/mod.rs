@@ -35,6 +35,7 @@ mod setup;
 mod source;
 mod sync;
 mod token;
+mod ui;
 mod update;
 
 use std::path::PathBuf;
@@ -91,6 +92,8 @@ enum Command {
     Approvals(approvals::Args),
     /// Show what plugins did
     Log(log::Args),
+    /// Serve a page with the plugins, their calls, refusals and approvals
+    Ui(ui::Args),
     /// Make, list and revoke the tokens that HTTP clients send
     Token(token::Args),
     /// Check the settings, the plugins, the store and each client's entry
@@ -118,6 +121,7 @@ impl Command {
         match self {
             Self::Approvals(args) => runtime.block_on(args.run(home)),
             Self::Log(args) => runtime.block_on(args.run(home)),
+            Self::Ui(args) => runtime.block_on(args.run(home)),
             Self::Compile(args) => args.run(),
             Self::Secret(args) => args.run(home),
             Self::Serve(args) => args.run(home),

@@ -56,6 +56,8 @@ pub struct TemplateReport<'a> {
 pub struct NeedReport<'a> {
     #[serde(flatten)]
     pub need: &'a Need,
+    /// In words that go on from "it may".
+    pub summary: String,
     pub met: bool,
     /// The command that would meet it.
     pub allow: Option<String>,
@@ -128,7 +130,13 @@ impl<'a> NeedReport<'a> {
         let report = |need: &'a Need| {
             let met = needs::is_met(&need.access, config);
             let allow = needs::line(plugin, &need.access).filter(|_| !met);
-            Self { need, met, allow }
+            let summary = access(&need.access);
+            Self {
+                need,
+                summary,
+                met,
+                allow,
+            }
         };
         needs.iter().map(report).collect()
     }
@@ -142,7 +150,7 @@ impl<'a> NeedReport<'a> {
         };
         [
             state.to_owned(),
-            access(&self.need.access),
+            self.summary.clone(),
             self.need.why.clone(),
         ]
     }

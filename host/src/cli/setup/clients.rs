@@ -10,7 +10,7 @@ use super::NAME;
 
 /// The commands that change what a plugin or a caller may do. An agent with a terminal could run
 /// them, so the client is told to ask a person first.
-const GUARDED: [&str; 10] = [
+const GUARDED: [&str; 11] = [
     "add",
     "allow",
     "approvals",
@@ -20,6 +20,7 @@ const GUARDED: [&str; 10] = [
     "secret",
     "sync",
     "token",
+    "ui",
     "update",
 ];
 

@@ -142,7 +142,7 @@ impl Guard {
     }
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&[u8]> {
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&[u8]> {
     let (scheme, token) = headers
         .get(AUTHORIZATION)?
         .as_bytes()

@@ -4,6 +4,7 @@ mod approvers;
 mod auth;
 mod body;
 mod channel;
+pub mod console;
 mod drain;
 mod endpoint;
 mod events;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -37,6 +39,7 @@ pub use self::auth::Auth;
 use self::drain::{Drain, LAST_WORDS, Signals};
 pub use self::oauth::Endpoints;
 use self::probes::Readiness;
+use self::response::Response;
 use self::sessions::Sessions;
 use self::stall::Impatient;
 pub use self::tls::Tls;
@@ -93,7 +96,7 @@ pub fn serve(
         let serving = async {
             let connections = GracefulShutdown::new();
             tokio::select! {
-                () = accept(listener, tls, &app, &connections) => {}
+                () = accept(listener, tls, &app, App::respond, &connections) => {}
                 () = app.keep_settled() => {}
                 () = app.server.drained() => {}
             }
@@ -109,10 +112,11 @@ pub fn serve(
     served
 }
 
-async fn accept(
+async fn accept<A: Send + Sync + 'static, F: Future<Output = Response> + Send + 'static>(
     listener: TcpListener,
     tls: Option<Tls>,
-    app: &Arc<App>,
+    app: &Arc<A>,
+    respond: impl Fn(Arc<A>, http::Request<Incoming>) -> F + Copy + Send + 'static,
     connections: &GracefulShutdown,
 ) {
     let mut http = http1::Builder::new();
@@ -136,7 +140,7 @@ async fn accept(
         let app = app.clone();
         let service = service_fn(move |request| {
             let app = app.clone();
-            async move { Ok::<_, Infallible>(app.respond(request).await) }
+            async move { Ok::<_, Infallible>(respond(app, request).await) }
         });
         let (http, tls, watcher) = (http.clone(), tls.clone(), connections.watcher());
         let stream = Impatient::new(stream, PATIENCE);

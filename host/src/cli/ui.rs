@@ -1,0 +1,53 @@
+//! `cubby ui`: a page on which the operator sees what is installed and what it did.
+
+mod api;
+mod history;
+mod page;
+mod refusals;
+mod timeline;
+
+use std::net::Ipv4Addr;
+use std::process::ExitCode;
+
+use anyhow::Context;
+use tokio::net::TcpListener;
+
+use self::api::Api;
+use super::failure::Hint;
+use super::{installed, output};
+use crate::config::Home;
+use crate::gate::Gate;
+use crate::random;
+use crate::transport::http::console::Console;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Listen on this port of 127.0.0.1, instead of any that is free
+    #[arg(long, short)]
+    port: Option<u16>,
+}
+
+impl Args {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let port = self.port.unwrap_or(0);
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+            .await
+            .with_context(|| format!("can't listen on port {port}"))
+            .hint("leave out --port, and any that is free is taken")?;
+        let (catalog, store) = installed::open(home)?;
+        catalog.watch();
+        let gate = Gate::new(catalog, store);
+        let token = random::id();
+        // A browser sends a fragment to no one. The link is not opened from here, as other users
+        // could read it in the browser's command line.
+        let link = format!("http://{}/#token={token}", listener.local_addr()?);
+        let console = Console::new(&token, page::FILES, Api::new(gate.clone()));
+        let ready = || {
+            output::note("Open this link, and keep it to yourself. It works until Ctrl-C.");
+            output::print(link)
+        };
+        let served = console.serve(listener, ready).await;
+        gate.settle();
+        served.map(|()| ExitCode::SUCCESS)
+    }
+}
