@@ -10,6 +10,11 @@ pub const DRAFT_PREFIX: &str = ".cubby-draft-";
 /// Replaces `path` durably, making its folder if need be. A file that is there keeps its mode.
 /// A symlink is replaced, not followed: see [`follow_links`].
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    draft(path, bytes)?.put_in_place()
+}
+
+/// The part of [`write_atomically`] that takes time and room.
+pub fn draft<'a>(path: &'a Path, bytes: &[u8]) -> io::Result<Draft<'a>> {
     let folder = folder_of(path);
     fs::create_dir_all(folder)?;
     let old_permissions = fs::metadata(path).map(|old| old.permissions()).ok();
@@ -23,7 +28,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Some(permissions) = old_permissions {
         draft.as_file().set_permissions(permissions)?;
     }
-    put_in_place(draft, path, bytes)
+    Draft::fill(draft, path, bytes)
 }
 
 /// As [`write_atomically`], for the owner's eyes alone: so are the folders that it makes.
@@ -31,7 +36,7 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = folder_of(path);
     create_private_dir(folder)?;
     let draft = tempfile::NamedTempFile::with_prefix_in(DRAFT_PREFIX, folder)?;
-    put_in_place(draft, path, bytes)
+    Draft::fill(draft, path, bytes)?.put_in_place()
 }
 
 /// Makes `path`, and any folder missing above it, for the owner alone.
@@ -83,14 +88,26 @@ pub fn open_private(path: &Path) -> io::Result<File> {
     }
 }
 
-fn put_in_place(mut draft: tempfile::NamedTempFile, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    draft.write_all(bytes)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    // The new name is part of the folder.
-    #[cfg(unix)]
-    File::open(folder_of(path))?.sync_all()?;
-    Ok(())
+/// A file's next content, whole and on disk beside it. It is deleted if it is dropped.
+pub struct Draft<'a> {
+    file: tempfile::NamedTempFile,
+    path: &'a Path,
+}
+
+impl<'a> Draft<'a> {
+    fn fill(mut file: tempfile::NamedTempFile, path: &'a Path, bytes: &[u8]) -> io::Result<Self> {
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        Ok(Self { file, path })
+    }
+
+    pub fn put_in_place(self) -> io::Result<()> {
+        self.file.persist(self.path)?;
+        // The new name is part of the folder.
+        #[cfg(unix)]
+        File::open(folder_of(self.path))?.sync_all()?;
+        Ok(())
+    }
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -85,6 +85,23 @@ fn on_a_full_disk_commands_fail_and_leave_all_as_it_was() {
 }
 
 #[test]
+fn on_a_full_disk_an_update_fails_and_the_old_version_is_still_served() {
+    let sandbox = Sandbox::new();
+    install_tiny(&sandbox, 7);
+    let source = sandbox.work().join("tiny.wasm");
+    fs::rename(sandbox.home().join("plugins/tiny.wasm"), &source).unwrap();
+    sandbox.cubby(["add", "tiny.wasm"]).ok();
+    let padding = format!(r#"(component (@custom "pad" "{}"))"#, "x".repeat(1 << 20));
+    let padding = wat::parse_str(padding).unwrap();
+    let larger = [&fs::read(&source).unwrap()[..], &padding[8..]].concat();
+    fs::write(&source, larger).unwrap();
+
+    let mut update = with_room(&sandbox, "200", &["update", "--yes"]);
+    assert_mentions(Run::of(&mut update, "").fails(), "File too large");
+    assert_tiny(&mut sandbox.serve(), 7);
+}
+
+#[test]
 fn on_a_full_disk_a_new_plugin_is_served_without_a_cache() {
     let sandbox = Sandbox::cold().install("echo");
     // Too little for its code, and enough for its memory's image, which this limit counts too.

@@ -91,8 +91,7 @@ impl Occupant {
             let kept = archive.keep(previous, &component, &release.digest);
             kept.context("can't keep the version that is installed")?;
         }
-        edit.save()?;
-        release.write(&self.vacate(name, home)?)?;
+        release.install(&self.vacate(name, home)?, edit)?;
         Ok(archive.prune(&release.digest)?)
     }
 }

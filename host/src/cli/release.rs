@@ -93,8 +93,12 @@ impl Release {
         Ok(edit.pin(&self.name, &self.pin())?)
     }
 
-    pub fn write(&self, file: &Path) -> anyhow::Result<()> {
-        disk::write_atomically(file, &self.component)
-            .with_context(|| format!("can't write {}", file.display()))
+    /// Saves `edit` and replaces `file`. The slow write comes first: if it failed after the save,
+    /// the old file would no longer match its digest.
+    pub fn install(&self, file: &Path, edit: &mut ConfigEdit<'_>) -> anyhow::Result<()> {
+        let failure = || format!("can't write {}", file.display());
+        let draft = disk::draft(file, &self.component).with_context(failure)?;
+        edit.save()?;
+        draft.put_in_place().with_context(failure)
     }
 }

@@ -121,8 +121,7 @@ impl<'a> Entry<'a> {
             }
             _ => release.record(&mut edit)?,
         }
-        edit.save()?;
-        release.write(&self.occupant.vacate(name, home)?)?;
+        release.install(&self.occupant.vacate(name, home)?, &mut edit)?;
         output::print(format_args!("Installed {}.", release.title()))
     }
 

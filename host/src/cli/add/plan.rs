@@ -217,8 +217,7 @@ impl Plan {
         if self.arrival == Arrival::Update {
             return old.give_way(&self.release, home, edit);
         }
-        edit.save()?;
-        self.release.write(&installed::new_file(home, name))
+        self.release.install(&installed::new_file(home, name), edit)
     }
 
     pub fn report(&self, config: &Config) -> anyhow::Result<()> {

@@ -130,8 +130,11 @@ async fn failure(response: Response) -> anyhow::Error {
     let status = response.status();
     let body = web::body(response, MAX_ERROR_BYTES).await;
     let body: Value = serde_json::from_slice(&body.unwrap_or_default()).unwrap_or_default();
-    match body["errors"][0]["message"].as_str() {
-        Some(message) => anyhow!("the registry answered {status}: {message:?}"),
-        None => anyhow!("the registry answered {status}"),
-    }
+    let message = body["errors"][0]["message"].as_str();
+    let message = message.map(|it| format!(": {it:?}")).unwrap_or_default();
+    let advice = match status {
+        StatusCode::NOT_FOUND => ". Check the repository and the tag",
+        _ => "",
+    };
+    anyhow!("the registry answered {status}{message}{advice}")
 }
