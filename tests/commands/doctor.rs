@@ -123,6 +123,9 @@ fn each_trouble_with_an_entry_comes_with_its_fix() {
         "user/.cache/uv/cubby",
         &format!("exec '{CUBBY}' \"$@\""),
     );
+    let version = env!("CARGO_PKG_VERSION");
+    let older = format!("'{CUBBY}' \"$@\" | sed 's/{version}/0.0.0/'");
+    let older = script(&sandbox, "older/cubby", &older);
     let path = json!({"PATH": cached.parent()});
     let entries = [
         json!({"command": "/gone/cubby", "args": serve}),
@@ -131,6 +134,8 @@ fn each_trouble_with_an_entry_comes_with_its_fix() {
         json!({"command": "cubby", "args": serve, "env": path}),
         json!({"command": CUBBY, "args": ["serve"]}),
         json!({"command": CUBBY, "args": ["serve", "--only", "tiem"], "env": {"CUBBY_HOME": home}}),
+        json!({"command": CUBBY, "args": ["serve", "--home", "~/other"]}),
+        json!({"command": older, "args": serve}),
         json!({"command": CUBBY}),
         json!({"command": CUBBY, "args": ["serve", "--http", "0"]}),
         json!({"command": CUBBY, "args": "serve"}),
@@ -192,5 +197,20 @@ fn a_projects_entry_runs_nothing_but_this_cubby_on_the_users_own_home() {
         sandbox.home().join("cubby.toml"),
     ] {
         assert!(!trace.exists(), "{trace:?}");
+    }
+}
+
+#[test]
+fn a_projects_file_is_bounded() {
+    let sandbox = Sandbox::new();
+    let entry = json!({"command": CUBBY, "args": ["serve"]});
+    let many: serde_json::Map<_, _> = (0..17).map(|n| (n.to_string(), entry.clone())).collect();
+    for (text, complaint) in [
+        (json!({"mcpServers": many}).to_string(), "more than 16"),
+        (" ".repeat(2 << 20), "larger than 1 MiB"),
+        (format!("{{\"cubby\": {}", "[".repeat(9999)), "nesting"),
+    ] {
+        sandbox.write(PROJECT, text);
+        assert!(findings(&sandbox, "claude-code").contains(complaint));
     }
 }

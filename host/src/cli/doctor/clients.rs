@@ -17,6 +17,7 @@ use crate::config::{Config, Home};
 
 /// A project's file is a stranger's, and may be a link to anything.
 const MAX_PROJECT_FILE: u64 = 1 << 20;
+const MAX_PROJECT_ENTRIES: usize = 16;
 
 pub async fn examine(home: &Home, config: &Config) -> anyhow::Result<Vec<Finding>> {
     let _spinner = installed::spinner("Starting servers".to_owned());
@@ -84,7 +85,12 @@ fn entries(place: &Place) -> anyhow::Result<Vec<Value>> {
         let command = Path::new(entry["command"].as_str().unwrap_or_default());
         name == setup::NAME || command.ends_with(setup::NAME)
     };
-    Ok(entries.filter(is_ours).map(|(_, entry)| entry).collect())
+    let entries: Vec<_> = entries.filter(is_ours).map(|(_, entry)| entry).collect();
+    ensure!(
+        place.is_trusted || entries.len() <= MAX_PROJECT_ENTRIES,
+        "it has more than {MAX_PROJECT_ENTRIES} entries for cubby, so none was tried"
+    );
+    Ok(entries)
 }
 
 async fn one(
@@ -113,11 +119,12 @@ async fn one(
     )];
     findings.extend(answer.warnings.iter().map(|line| warning(line)));
 
-    let mut doubts = launch.doubts(home);
+    let mut doubts = launch.doubts(place, home);
     if answer.version != env!("CARGO_PKG_VERSION") {
-        doubts.push(format!("it starts another version, {}", answer.version));
+        let why = format!("it starts another version, {}", answer.version);
+        doubts.push((why, place.remedy()));
     }
-    findings.extend(doubts.iter().map(|it| warning(it).fix(place.remedy())));
+    findings.extend(doubts.iter().map(|(why, fix)| warning(why).fix(fix)));
     if launch.serves(home) {
         for name in variables(config).into_iter().filter(|it| !launch.sets(it)) {
             let message =
@@ -129,11 +136,12 @@ async fn one(
     findings
 }
 
-/// The server's own variables that plugins are granted.
+/// The environment variables that the settings refer to.
 fn variables(config: &Config) -> BTreeSet<&str> {
     let templates = config.plugins.values().flat_map(|plugin| {
         let credentials = plugin.credentials.iter().map(|rule| &rule.value);
         plugin.env.values().chain(credentials)
     });
-    templates.flat_map(|it| it.variables()).collect()
+    let own = config.approvals.webhook.iter().chain(&config.store.url);
+    templates.chain(own).flat_map(|it| it.variables()).collect()
 }

@@ -172,24 +172,30 @@ impl Launch {
         }
     }
 
-    /// Why it may not work as the user expects, though it starts.
-    pub fn doubts(&self, own_home: &Home) -> Vec<String> {
-        let doubts = [
-            (
-                !self.serves(own_home),
-                "it may serve other plugins than those above, as its `--home` or its XDG variables differ from this command's",
-            ),
-            (
-                self.is_found_on_path,
+    /// Why it may not work as the user expects, though it starts, each with its fix.
+    pub fn doubts(&self, place: &Place, own_home: &Home) -> Vec<(String, String)> {
+        let mut doubts = Vec::new();
+        let mut doubt = |why: &str| doubts.push((why.to_owned(), place.remedy()));
+        if self.is_found_on_path {
+            doubt(
                 "its command is found on PATH, which may differ for a client that the desktop starts",
+            );
+        }
+        if setup::is_cached(&self.program) {
+            doubt("its program lies in a cache, and may be deleted");
+        }
+        match self.home.as_ref().and_then(Home::root) {
+            _ if self.serves(own_home) => {}
+            None => doubt(
+                "it lacks this command's `--home` or XDG variables, and so may serve other plugins",
             ),
-            (
-                setup::is_cached(&self.program),
-                "its program lies in a cache, and may be deleted",
-            ),
-        ];
-        let doubts = doubts.into_iter().filter(|(holds, _)| *holds);
-        doubts.map(|(_, doubt)| doubt.to_owned()).collect()
+            Some(root) => doubts.push((
+                format!("it serves another home, {}", root.display()),
+                "if that is meant, check it with `cubby doctor --home`. If not, change the entry"
+                    .to_owned(),
+            )),
+        }
+        doubts
     }
 }
 

@@ -54,7 +54,10 @@ pub fn is_cached(program: &Path) -> bool {
     let folders = etcetera::base_strategy::choose_native_strategy();
     let caches = folders.map(|folders| folders.cache_dir());
     // The runners' caches can be moved anywhere, but keep these names inside.
-    let is_runners = |name: &str| name == "_npx" || name.starts_with("archive-v");
+    let is_runners = |name: &str| {
+        let uv_version = name.strip_prefix("archive-v");
+        name == "_npx" || uv_version.is_some_and(|it| it.parse::<u8>().is_ok())
+    };
     caches.is_ok_and(|caches| program.starts_with(caches))
         || program.iter().filter_map(|it| it.to_str()).any(is_runners)
 }
