@@ -131,13 +131,19 @@ pub fn provides(interface: &str) -> bool {
         Some("cli" | "clocks" | "config" | "filesystem" | "http" | "io" | "random" | "sockets") => {
             interface.contains("@0.2.")
         }
+        Some("tls") => interface.ends_with("@0.2.0-draft"),
         _ => package == "cubby:plugin" && interface.contains("@0.1."),
     }
 }
 
 /// Whether the interface with this name is one that only [`link_files_and_net`] defines.
 pub fn is_files_or_net(interface: &str) -> bool {
-    let packages = ["wasi:filesystem/", "wasi:http/", "wasi:sockets/"];
+    let packages = [
+        "wasi:filesystem/",
+        "wasi:http/",
+        "wasi:sockets/",
+        "wasi:tls/",
+    ];
     packages
         .iter()
         .any(|package| interface.starts_with(package))

@@ -182,6 +182,10 @@ fn plugin(table: &mut Table<'_>, folder: &Path) -> Result<PluginConfig> {
     Ok(PluginConfig {
         source: table.get("source", Field::string)?,
         pin: Pin::read(table)?,
+        tcp_ca: table.get("tcp_ca", |f| match path(f)? {
+            PathGrant::Path(file) => Ok(file),
+            _ => Err(f.must_be("the path of a PEM file, with no variable")),
+        })?,
         timeout: table.get("timeout", duration)?,
         memory: table.get("memory", |f| size(f, MEMORY))?,
         prefix: table.get("prefix", prefix)?,

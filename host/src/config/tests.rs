@@ -140,6 +140,7 @@ fn every_key_of_a_plugin_reaches_its_setting() {
             hide: vec!["**/drafts".into()],
         },
         net: vec!["api.github.com".parse().unwrap()],
+        tcp_ca: Some("/home/ca.pem".into()),
         credentials: vec![CredentialRule {
             net: "api.github.com".parse().unwrap(),
             place: Placement::Header(http::header::AUTHORIZATION),

@@ -154,6 +154,8 @@ pub struct PluginConfig {
     pub pin: Pin,
     pub files: FileGrants,
     pub net: Vec<NetRule>,
+    /// A PEM file whose certificates take the place of the system's roots, for TLS over raw TCP.
+    pub tcp_ca: Option<PathBuf>,
     pub credentials: Vec<CredentialRule>,
     pub env: BTreeMap<String, Template>,
     pub client: ClientGrants,

@@ -1,10 +1,11 @@
-//! The network: `wasi:http` and `wasi:sockets`, held to a plugin's `net` entries.
+//! The network: `wasi:http`, `wasi:sockets` and `wasi:tls`, held to a plugin's `net` entries.
 
 mod grants;
 mod http;
 mod resolver;
 mod rules;
 mod sockets;
+mod tls;
 
 use std::sync::Arc;
 
@@ -12,6 +13,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use wasmtime::component::{Linker, ResourceTable};
 use wasmtime_wasi::sockets::WasiSocketsCtx;
 use wasmtime_wasi_http::WasiHttpCtx;
+use wasmtime_wasi_tls::WasiTlsCtx;
 
 pub use rules::{NetRules, entry_for};
 
@@ -27,6 +29,7 @@ pub struct Net {
     http: WasiHttpCtx,
     sockets: Option<WasiSocketsCtx>,
     resolved: Option<Arc<sockets::Resolved>>,
+    tls: Option<WasiTlsCtx>,
 }
 
 pub struct NetView<'a> {
@@ -40,7 +43,7 @@ pub trait HasNet: Send + 'static {
 }
 
 /// What a call may reach, and where it notes what it did.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Access {
     rules: Arc<NetRules>,
     body_limit: u64,
@@ -48,8 +51,8 @@ struct Access {
     slots: Option<Arc<Semaphore>>,
 }
 
-/// Held by each request, socket and lookup while it lasts, so that a plugin can't use up the
-/// process's file descriptors.
+/// Held by each request, socket, TLS session and lookup while it lasts, so that a plugin can't use
+/// up the process's file descriptors.
 struct Slot {
     _permits: [OwnedSemaphorePermit; 2],
 }
@@ -66,15 +69,28 @@ impl Net {
             http: WasiHttpCtx::new(),
             sockets: None,
             resolved: None,
+            tls: None,
         }
     }
 }
 
 impl Access {
+    fn own_slots(&mut self) -> Arc<Semaphore> {
+        let new = || Arc::new(Semaphore::new(SLOTS_PER_CALL));
+        Arc::clone(self.slots.get_or_insert_with(new))
+    }
+
+    /// A copy that takes its slots from the same call's.
+    fn share(&mut self) -> Self {
+        Self {
+            slots: Some(self.own_slots()),
+            ..self.clone()
+        }
+    }
+
     /// Refuses instead of waiting: only the plugin could free a slot, and it would be waiting too.
     fn take_slot(&mut self) -> Option<Slot> {
-        let own = (self.slots).get_or_insert_with(|| Arc::new(Semaphore::new(SLOTS_PER_CALL)));
-        match [own, &self.rules.slots].map(|slots| Arc::clone(slots).try_acquire_owned()) {
+        match [self.own_slots(), Arc::clone(&self.rules.slots)].map(Semaphore::try_acquire_owned) {
             [Ok(call), Ok(plugin)] => Some(Slot {
                 _permits: [call, plugin],
             }),
@@ -92,7 +108,7 @@ impl Access {
     }
 }
 
-/// Adds all of `wasi:http` and `wasi:sockets`.
+/// Adds all of `wasi:http`, `wasi:sockets` and `wasi:tls`.
 pub fn link<T: HasNet>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     http::link(linker)?;
     sockets::link(linker)

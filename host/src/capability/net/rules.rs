@@ -1,6 +1,7 @@
 //! What all calls of one plugin share.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -20,6 +21,7 @@ pub struct NetRules {
     pub(super) credentials: BTreeMap<Origin, Credentials>,
     pub(super) resolver: Resolver,
     pub(super) slots: Arc<Semaphore>,
+    pub(super) tcp_ca: Option<PathBuf>,
     pool: Mutex<Option<Arc<Pool>>>,
 }
 
@@ -30,6 +32,7 @@ impl Default for NetRules {
             credentials: BTreeMap::new(),
             resolver: Resolver::system(),
             slots: Arc::new(Semaphore::new(SLOTS_PER_PLUGIN)),
+            tcp_ca: None,
             pool: Mutex::default(),
         }
     }
@@ -38,6 +41,7 @@ impl Default for NetRules {
 impl NetRules {
     pub fn new(config: &PluginConfig, home: &Home) -> Self {
         Self {
+            tcp_ca: config.tcp_ca.clone(),
             grants: Grants::new(&config.net),
             credentials: Credentials::by_origin(&config.credentials, home),
             ..Self::default()

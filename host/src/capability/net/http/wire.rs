@@ -8,13 +8,10 @@ use std::task::{Context, Poll};
 use hyper::rt::{Read, ReadBufCursor, Write};
 use hyper_util::client::legacy::connect::{Connected, Connection};
 use hyper_util::rt::TokioIo;
-use rustls::pki_types::ServerName;
-use rustls::{ClientConfig, RootCertStore};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::OnceCell;
-use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
+use crate::capability::net::tls;
 use crate::config::Host;
 
 pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
@@ -39,30 +36,8 @@ pub async fn secure(
     host: &Host,
     protocols: Vec<Vec<u8>>,
 ) -> io::Result<TlsStream<Stream>> {
-    static TLS: OnceCell<TlsConnector> = OnceCell::const_new();
-    let load = || async { tokio::task::spawn_blocking(trust_system_roots).await? };
-    let name = match host {
-        Host::Name(name) => ServerName::try_from(name.clone()).map_err(io::Error::other)?,
-        Host::Address(address) => (*address).into(),
-    };
-    let tls = TLS.get_or_try_init(load).await?;
-    tls.with_alpn(protocols).connect(name, stream).await
-}
-
-fn trust_system_roots() -> io::Result<TlsConnector> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
-    if roots.is_empty() {
-        return Err(io::Error::other(
-            "the system has no root certificates: install them, or name a file in SSL_CERT_FILE",
-        ));
-    }
-    let config = ClientConfig::builder_with_provider(crate::web::cryptography().into())
-        .with_safe_default_protocol_versions()
-        .map_err(io::Error::other)?
-        .with_root_certificates(roots)
-        .with_no_client_auth();
-    Ok(Arc::new(config).into())
+    let connector = tls::trusting_system().await?.with_alpn(protocols);
+    connector.connect(tls::server_name(host)?, stream).await
 }
 
 impl Connection for Wire {

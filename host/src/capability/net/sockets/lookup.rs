@@ -1,7 +1,7 @@
 //! `wasi:sockets/ip-name-lookup` for granted names only: a query carries its name to whoever runs
 //! the domain, and so could carry data.
 
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::vec;
@@ -26,10 +26,7 @@ struct Lookup(MaybeDone<AbortOnDropJoinHandle<Answer>>);
 
 impl Lookup {
     fn start(net: &mut Net, name: &str) -> Result<Self, ErrorCode> {
-        let host = match name.parse::<Ipv6Addr>() {
-            Ok(address) => IpAddr::from(address).into(),
-            Err(_) => name.parse().or(Err(ErrorCode::InvalidArgument))?,
-        };
+        let host = super::host_named(name).ok_or(ErrorCode::InvalidArgument)?;
         if let Host::Address(address) = host {
             return Ok(Self(MaybeDone::Done(Ok(vec![address].into_iter()))));
         }

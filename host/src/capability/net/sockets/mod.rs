@@ -3,10 +3,12 @@
 //! wasmtime runs a socket once it exists. Making one and looking up names are done here.
 
 mod lookup;
+mod session;
+mod tls;
 
 use std::collections::BTreeSet;
 use std::future::ready;
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -42,7 +44,16 @@ pub fn link<T: HasNet>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     udp::add_to_linker::<T, WasiSockets>(linker, stock)?;
     tcp_create_socket::add_to_linker::<T, Own>(linker, T::net)?;
     udp_create_socket::add_to_linker::<T, Own>(linker, T::net)?;
-    ip_name_lookup::add_to_linker::<T, Own>(linker, T::net)
+    ip_name_lookup::add_to_linker::<T, Own>(linker, T::net)?;
+    tls::link(linker)
+}
+
+/// WASI writes an IPv6 address without brackets.
+fn host_named(name: &str) -> Option<Host> {
+    match name.parse::<Ipv6Addr>() {
+        Ok(address) => Some(IpAddr::from(address).into()),
+        Err(_) => name.parse().ok(),
+    }
 }
 
 impl<'a> NetView<'a> {
