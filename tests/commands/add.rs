@@ -232,3 +232,29 @@ fn a_file_that_is_being_checked_sees_no_variable_of_the_plugin_that_it_would_rep
             .contains("api.example.com")
     );
 }
+
+#[test]
+fn a_typed_url_becomes_a_secret_and_a_grant_of_its_server_alone() {
+    let sandbox = Sandbox::new();
+    let url = "postgres://first:hidden@db.test/shop";
+    let run = typed(&sandbox, "add postgres", &[url, "y"]);
+    assert!(
+        run.stdout.contains("connect to tcp://db.test:5432?"),
+        "{}",
+        run.stdout
+    );
+    assert!(!run.stdout.contains("MISSING"), "{}", run.stdout);
+    let config = config(&sandbox);
+    assert!(
+        config.contains(r#"net = ["tcp://db.test:5432"]"#),
+        "{config}"
+    );
+    assert!(
+        config.contains("${secret:postgres-database-url}"),
+        "{config}"
+    );
+    assert!(!config.contains("hidden"), "{config}");
+    let secrets = cubby::config::Secrets::of(&cubby::config::Home::at(&sandbox.home()));
+    let stored = secrets.get(&"postgres-database-url".parse().unwrap());
+    assert_eq!(stored.unwrap().unwrap(), url);
+}

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 
 import pytest
 from openid import Provider
+from postgres import postgres  # noqa: F401
+from reader import reader, served_reader  # noqa: F401
 from serving import Home, Server
 
 

@@ -3,6 +3,7 @@
 mod arrival;
 mod offer;
 mod plan;
+mod service_url;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;

@@ -60,6 +60,10 @@ impl NetRule {
         !matches!(self.hosts, Hosts::One(_))
     }
 
+    pub fn is_tcp(&self) -> bool {
+        self.scheme == Some(Scheme::Tcp)
+    }
+
     /// The one host that the entry names, unless it is a wildcard.
     pub fn host(&self) -> Option<&Host> {
         match &self.hosts {

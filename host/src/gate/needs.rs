@@ -4,6 +4,11 @@ use crate::catalog::Plugin;
 use crate::config::{NetRule, PluginConfig};
 use crate::model::{Access, PluginName, Refusal, Remedy};
 
+/// The usual port, if `net` asks for one server of the user's choice, as `tcp://HOST:5432` does.
+pub fn port_of_chosen_host(net: &str) -> Option<&str> {
+    net.strip_prefix("tcp://HOST:")
+}
+
 pub fn is_met(access: &Access, config: &PluginConfig) -> bool {
     let files = &config.files;
     let reaches = |net: &str| {
@@ -15,6 +20,9 @@ pub fn is_met(access: &Access, config: &PluginConfig) -> bool {
         Access::WriteFiles => !files.write.is_empty(),
         // It asks for whichever hosts the user likes, and the user has chosen some.
         Access::Net(net) if net == "*" => !config.net.is_empty(),
+        Access::Net(net) if port_of_chosen_host(net).is_some() => {
+            config.net.iter().any(NetRule::is_tcp)
+        }
         Access::Net(net) => reaches(net),
         Access::Env(name) => config.env.contains_key(name),
         Access::Credential(credential) => {
@@ -76,7 +84,11 @@ fn meets(remedy: &Remedy, need: &Remedy) -> bool {
                 flag: needed,
                 value: wanted,
             },
-        ) => flag == needed && (value == wanted || matches!(&**wanted, "FOLDER" | "*")),
+        ) => {
+            let is_open =
+                matches!(&**wanted, "FOLDER" | "*") || port_of_chosen_host(wanted).is_some();
+            flag == needed && (value == wanted || is_open)
+        }
         _ => false,
     }
 }

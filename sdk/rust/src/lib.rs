@@ -23,6 +23,8 @@ pub mod context;
 #[cfg(feature = "http")]
 pub mod http;
 pub mod state;
+#[cfg(feature = "tcp")]
+pub mod tcp;
 #[cfg(not(target_family = "wasm"))]
 pub mod testing;
 
@@ -35,6 +37,8 @@ mod output;
 mod prompt;
 mod resource;
 mod schema;
+#[cfg(all(target_family = "wasm", any(feature = "http", feature = "tcp")))]
+mod streams;
 mod template;
 
 #[doc(hidden)]

@@ -27,6 +27,12 @@ impl Need {
         Self::new(Access::Net(entry.into()), why)
     }
 
+    /// Raw TCP to one server of the person's choice. `cubby add` offers the server of a URL that
+    /// they gave for an earlier [`Need::env`].
+    pub fn tcp_server(usual_port: u16, why: impl Into<String>) -> Self {
+        Self::net(format!("tcp://HOST:{usual_port}"), why)
+    }
+
     /// An environment variable.
     pub fn env(name: impl Into<String>, why: impl Into<String>) -> Self {
         Self::new(Access::Env(name.into()), why)

@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 
 use heck::ToKebabCase;
 
+use super::service_url;
 use crate::cli::ask::{self, Consent};
 use crate::cli::{grant_flags, output, report, secret};
 use crate::config::{
     ClientAccess, CredentialRule, Grant, NetRule, Origin, PathGrant, Placement, Scheme, SecretName,
+    Template,
 };
+use crate::gate::needs::port_of_chosen_host;
 use crate::model::{Access, Credential, CredentialForm, Need, PluginName};
 
 /// What a plugin needs to do its main job: its required needs, and changing the files that it has
@@ -30,6 +33,9 @@ pub fn answers(grant: &Grant, access: &Access) -> bool {
     };
     match (grant, access) {
         (Grant::Read(_), Access::ReadFiles) | (Grant::Write(_), Access::WriteFiles) => true,
+        (Grant::Net(rule), Access::Net(wanted)) if port_of_chosen_host(wanted).is_some() => {
+            rule.is_tcp()
+        }
         (Grant::Net(rule), Access::Net(wanted)) => overlaps(rule, wanted),
         (Grant::Env(name, _), Access::Env(wanted)) => name == wanted,
         (Grant::Client(ClientAccess::Sampling), Access::Sampling) => true,
@@ -59,6 +65,9 @@ impl Offer<'_> {
         self.files(wants(Access::ReadFiles), wants(Access::WriteFiles))?;
         for Need { access, .. } in needs {
             match access {
+                Access::Net(net) if let Some(port) = port_of_chosen_host(net) => {
+                    self.server(port)?
+                }
                 Access::Net(net) => self.one(access, net.parse().ok().map(Grant::Net))?,
                 Access::Sampling => {
                     self.one(access, Some(Grant::Client(ClientAccess::Sampling)))?
@@ -122,11 +131,45 @@ impl Offer<'_> {
             self.plugin
         );
         let value = self.consent.choose(&question, "")?;
-        if !value.is_empty() {
-            self.grants
-                .push(Grant::Env(name.to_owned(), value.parse()?));
+        if value.is_empty() {
+            return Ok(());
         }
+        let mut template: Template = value.parse()?;
+        if template.is_literal() && service_url::has_password(&value) {
+            let secret = self.unused_name(name)?;
+            output::note(format_args!(
+                "It holds a password, so it is kept as the secret {secret}."
+            ));
+            template = format!("${{secret:{secret}}}").parse()?;
+            self.secrets.push(NewSecret {
+                name: secret,
+                value: Some(value),
+            });
+        }
+        self.grants.push(Grant::Env(name.to_owned(), template));
         Ok(())
+    }
+
+    /// Offers the server of a URL that the person has just given the plugin.
+    fn server(&mut self, usual_port: &str) -> anyhow::Result<()> {
+        let variables = self.grants.iter().filter_map(|grant| match grant {
+            Grant::Env(_, template) => Some(template.to_string()),
+            _ => None,
+        });
+        let secrets = self
+            .secrets
+            .iter()
+            .filter_map(|secret| secret.value.clone());
+        let found = variables
+            .chain(secrets)
+            .find_map(|url| service_url::tcp_entry(&url, usual_port));
+        match found {
+            Some(entry) => self.one(
+                &Access::Net(entry.clone()),
+                Some(Grant::Net(entry.parse()?)),
+            ),
+            None => Ok(()),
+        }
     }
 
     fn credential(&mut self, access: &Access, credential: &Credential) -> anyhow::Result<()> {
@@ -138,7 +181,7 @@ impl Offer<'_> {
         if !self.agrees(access)? {
             return Ok(());
         }
-        let name = self.unused_name(&net)?;
+        let name = self.unused_name(&net.host.to_string())?;
         if let Some(url) = &credential.help_url {
             output::note(output::one_line(&format!(
                 "{} says that you can get the secret at {url}",
@@ -159,12 +202,8 @@ impl Offer<'_> {
         Ok(())
     }
 
-    fn unused_name(&mut self, net: &Origin) -> anyhow::Result<SecretName> {
-        let base = format!(
-            "{}-{:.64}",
-            self.plugin,
-            net.host.to_string().to_kebab_case()
-        );
+    fn unused_name(&mut self, purpose: &str) -> anyhow::Result<SecretName> {
+        let base = format!("{}-{:.64}", self.plugin, purpose.to_kebab_case());
         let mut name: SecretName = base.parse()?;
         let mut copy = 1;
         while !self.taken.insert(name.clone()) {

@@ -11,11 +11,11 @@ use wasip2::{
             Scheme, http_error_code,
         },
     },
-    io::streams::{InputStream, StreamError},
+    io::streams::InputStream,
 };
 
 use super::{Request, Response};
-use crate::{Error, Result};
+use crate::{Error, Result, streams};
 
 pub fn exchange(request: &Request, stream: Option<Box<dyn Read>>) -> Result<Response> {
     let outgoing = head(request, stream.is_none())?;
@@ -113,20 +113,9 @@ struct Download {
 
 impl Read for Download {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        loop {
-            return match self.stream.blocking_read(buffer.len() as u64) {
-                // To `Read`, no bytes would mean the end.
-                Ok(bytes) if bytes.is_empty() && !buffer.is_empty() => continue,
-                Ok(bytes) => bytes.as_slice().read(buffer),
-                Err(StreamError::Closed) => Ok(0),
-                Err(StreamError::LastOperationFailed(error)) => {
-                    Err(io::Error::other(match http_error_code(&error) {
-                        Some(code) => explain(code).to_string(),
-                        None => error.to_debug_string(),
-                    }))
-                }
-            };
-        }
+        streams::read(&self.stream, buffer, |error| {
+            Some(explain(http_error_code(error)?).to_string())
+        })
     }
 }
 
