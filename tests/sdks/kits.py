@@ -1,10 +1,12 @@
 """Builds the plugin with each SDK."""
 
+import functools
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
+
+from python_plugins import build_python
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
@@ -27,20 +29,6 @@ def build_rust(out):
     shutil.copy(target / "wasm32-wasip2/plugin/kit.wasm", out)
 
 
-def run_python_builder(project, out):
-    return subprocess.run(
-        [sys.executable, "-m", "cubby_sdk.build", project, "--output", out],
-        env=os.environ | {"PYTHONPATH": str(ROOT / "sdk/python/src")},
-        capture_output=True,
-        text=True,
-    )
-
-
-def build_python(out, project=HERE / "python"):
-    run = run_python_builder(project, out)
-    assert run.returncode == 0 and "warning" not in run.stderr, run.stderr
-
-
 def run_typescript_builder(project, *arguments):
     command = ["node", ROOT / "sdk/typescript/bin/cubby-sdk.js", "build", *arguments]
     return subprocess.run(command, cwd=project, capture_output=True, text=True)
@@ -51,4 +39,8 @@ def build_typescript(out, entry="src/plugin.ts"):
     assert run.returncode == 0, run.stderr
 
 
-BUILDERS = {"rust": build_rust, "python": build_python, "typescript": build_typescript}
+BUILDERS = {
+    "rust": build_rust,
+    "python": functools.partial(build_python, project=HERE / "python"),
+    "typescript": build_typescript,
+}

@@ -1,9 +1,8 @@
 """The Python builder, and the `analysis` example."""
 
-import functools
-
 import pytest
-from kits import ROOT, build_python, run_python_builder
+from homes import Home
+from python_plugins import install_analysis, run_python_builder
 
 
 def test_a_dependency_that_cannot_work_is_named(tmp_path):
@@ -61,9 +60,10 @@ def test_warnings_chosen_data_and_asyncio(install, connect, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def built(install):
-    build = functools.partial(build_python, project=ROOT / "plugins/examples/analysis")
-    return install("analysis", build, "ANALYSIS")
+def built(binary, tmp_path_factory):
+    home = Home(binary, tmp_path_factory.mktemp("installed"))
+    install_analysis(home)
+    return home
 
 
 @pytest.fixture

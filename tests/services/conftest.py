@@ -6,8 +6,9 @@ from contextlib import ExitStack
 
 import pytest
 from openid import Provider
-from postgres import postgres  # noqa: F401
-from reader import reader, served_reader  # noqa: F401
+from postgres import postgres as postgres
+from reader import reader as reader
+from reader import served_reader as served_reader
 from serving import Home, Server
 
 

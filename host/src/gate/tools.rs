@@ -32,7 +32,13 @@ impl Gate {
         match result {
             Err(stop) if request.in_task && visit.has_crashed() => Err(stop),
             Err(Stop::Invalid(message) | Stop::NotFound(message) | Stop::Failed(message)) => {
-                Ok(Output::error(message))
+                let mut output = Output::error(message);
+                // So that a program can wait, and need not read the words.
+                if let Some(approval) = visit.approval.as_ref().filter(|mark| mark.holds_back()) {
+                    let meta = serde_json::json!({"cubby/approval": approval});
+                    output.extra.insert("_meta".to_owned(), meta);
+                }
+                Ok(output)
             }
             result => result,
         }

@@ -176,6 +176,12 @@ pub struct ApprovalMark {
     pub by: Option<String>,
 }
 
+impl ApprovalMark {
+    pub fn holds_back(&self) -> bool {
+        matches!(self.state, ApprovalState::Waiting | ApprovalState::Denied)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum ApprovalState {
