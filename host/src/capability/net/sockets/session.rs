@@ -150,8 +150,11 @@ mod tests {
         let identity = rcgen::generate_simple_self_signed(["a.test".to_owned()]).unwrap();
         let chain = vec![identity.cert.der().clone()];
         let connector = tls::trusting(chain.clone(), "").unwrap();
-        crate::web::use_ring();
-        let config = rustls::ServerConfig::builder().with_no_client_auth();
+        let config = rustls::ServerConfig::builder_with_provider(crate::web::cryptography().into());
+        let config = config
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth();
         let config = config.with_single_cert(chain, identity.signing_key.into());
         let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));
         let (near, far) = tokio::io::duplex(4096);
