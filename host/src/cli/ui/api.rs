@@ -102,8 +102,6 @@ impl Api {
     }
 
     async fn activity(&self, ActivityQuery { range, tool }: ActivityQuery) -> anyhow::Result<Json> {
-        // For the records of calls that the page cancelled.
-        self.gate.settle();
         let history = self.history.clone();
         let look = move || {
             let mut history = history.lock();
