@@ -26,7 +26,7 @@ class ScriptedModel(BaseChatModel):
                 code = f"import statistics\nstatistics.mean(row[{self.column!r}] for row in data)"
                 return calling("analysis_run_analysis", code=code, dataset=self.dataset)
 
-    def bind_tools(self, *_: Any, **__: Any) -> Self:  # type: ignore[override]
+    def bind_tools(self, *_: Any, **__: Any) -> Self:
         return self
 
     def _generate(self, messages: list[BaseMessage], *_: Any, **__: Any) -> ChatResult:
