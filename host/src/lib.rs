@@ -16,6 +16,8 @@ pub mod capability;
 
 pub mod sharing;
 
+pub mod accounts;
+
 pub mod schema;
 
 pub mod store;

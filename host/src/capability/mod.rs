@@ -17,6 +17,7 @@ pub use environment::Environment;
 
 use self::files::{FileRules, Files, FilesView};
 use self::net::{HasNet, Net, NetRules, NetView};
+use crate::accounts::Accounts;
 use crate::config::{Home, Limits, PluginConfig};
 use crate::model::{Effect, PluginName, Request, Trail};
 use crate::store::Store;
@@ -29,6 +30,7 @@ pub struct Grants {
     pub home: Arc<Home>,
     pub files: Arc<FileRules>,
     pub net: Arc<NetRules>,
+    pub accounts: Option<Arc<Accounts>>,
     pub store: Arc<dyn Store>,
     pub announcer: Box<dyn Announcer>,
 }
@@ -92,7 +94,12 @@ impl Capabilities {
                 limits.file_writes,
                 trail.clone(),
             ),
-            net: Net::new(grants.net.clone(), limits.http_body_size, trail.clone()),
+            net: Net::new(grants.net.clone(), limits.http_body_size, trail.clone()).with_account(
+                grants
+                    .accounts
+                    .as_ref()
+                    .map(|all| all.account(&request.caller)),
+            ),
             locks: state::Locks::default(),
         })
     }

@@ -12,6 +12,7 @@ use super::record::{Key, Verdict};
 use super::slot::{Outcome, Slot};
 use super::snapshot::Settings;
 use super::{Catalog, Failure, Plugin, Progress, Snapshot};
+use crate::accounts::Accounts;
 use crate::capability::Grants;
 use crate::capability::files::FileRules;
 use crate::capability::net::NetRules;
@@ -237,6 +238,7 @@ impl Loader {
     fn is_current(&self, plugin: &Plugin) -> bool {
         Arc::ptr_eq(&plugin.grants.limits, &self.limits)
             && plugin.config == self.settings.config.plugin(&plugin.name)
+            && (plugin.grants.accounts.iter()).all(|all| all.is_current(&self.settings.config))
     }
 
     /// Whether a plugin may serve until the verdict on its next version is in.
@@ -254,6 +256,7 @@ impl Loader {
             home: catalog.home.clone(),
             files: Arc::new(FileRules::new(&config.files, &catalog.home).guarding(&self.links)),
             net: Arc::new(NetRules::new(&config, &catalog.home)),
+            accounts: Accounts::of(name, &self.settings.config, &catalog.home, &catalog.store),
             store: catalog.store.clone(),
             announcer: Box::new(Newsdesk::new(Arc::downgrade(catalog), name.clone())),
             config,

@@ -7,6 +7,7 @@ use serde_json::value::RawValue;
 
 use super::program::Program;
 use super::workshop::Workshop;
+use crate::accounts::Accounts;
 use crate::capability::net::NetRules;
 use crate::capability::{Call, Capabilities, Grants};
 use crate::config::PluginConfig;
@@ -41,6 +42,10 @@ impl Plugin {
             program,
             workshop,
         }
+    }
+
+    pub fn accounts(&self) -> Option<&Accounts> {
+        self.grants.accounts.as_deref()
     }
 
     pub async fn call_tool(

@@ -1,5 +1,6 @@
 //! The command line: one file a command, and what the commands share.
 
+mod account;
 mod add;
 mod allow;
 mod approvals;
@@ -88,6 +89,8 @@ enum Command {
     Call(call::Args),
     /// Store the secrets that cubby adds to plugins' requests
     Secret(secret::Args),
+    /// Connect, list and disconnect your accounts at the services that plugins use
+    Account(account::Args),
     /// List, grant or deny the calls that wait for a person
     Approvals(approvals::Args),
     /// Show what plugins did
@@ -119,6 +122,7 @@ impl Command {
         let runtime = executor::handle();
         let _entered = runtime.enter();
         match self {
+            Self::Account(args) => runtime.block_on(args.run(home)),
             Self::Approvals(args) => runtime.block_on(args.run(home)),
             Self::Log(args) => runtime.block_on(args.run(home)),
             Self::Ui(args) => runtime.block_on(args.run(home)),

@@ -188,7 +188,7 @@ impl<'a> FailureReport<'a> {
 pub fn holdings(config: &PluginConfig) -> Vec<[String; 2]> {
     let row = |grant: &Grant| {
         let secrets = grant.secrets().map(|name| format!("${{secret:{name}}}"));
-        let variables = grant.value().into_iter().flat_map(Template::variables);
+        let variables = grant.values().flat_map(Template::variables);
         let references =
             output::list(secrets.chain(variables.map(|name| format!("${{env:{name}}}"))));
         let subject = match references.as_str() {

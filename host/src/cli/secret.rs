@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::ask::has_terminal;
 use super::failure::Hint;
 use super::output::{self, Format};
-use crate::config::{Config, Home, SecretName, Secrets, Template};
+use crate::config::{Config, Grant, Home, SecretName, Secrets, Template};
 
 const MAX_KIB: usize = 64;
 
@@ -32,7 +32,7 @@ enum Action {
 
 #[derive(Serialize)]
 struct Entry<'a> {
-    name: &'a SecretName,
+    name: SecretName,
     set: bool,
     plugins: BTreeSet<&'a str>,
 }
@@ -88,21 +88,30 @@ pub fn ask(name: &SecretName) -> anyhow::Result<String> {
 /// Includes the secrets that cubby.toml refers to and that are not set.
 fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<()> {
     let stored = secrets.names().context("can't list the secrets")?;
-    let mut users: BTreeMap<_, _> = stored.iter().map(|name| (name, BTreeSet::new())).collect();
+    let mut users: BTreeMap<_, _> = stored
+        .iter()
+        .map(|name| (name.clone(), BTreeSet::new()))
+        .collect();
     for (plugin, settings) in &config.plugins {
-        let credentials = settings.credentials.iter().map(|rule| &rule.value);
-        for template in credentials.chain(settings.env.values()) {
-            for name in template.secrets() {
-                users.entry(name).or_default().insert(plugin.as_str());
-            }
+        for name in settings.grants().iter().flat_map(Grant::secrets) {
+            users
+                .entry(name.clone())
+                .or_default()
+                .insert(plugin.as_str());
         }
     }
     for name in config.approvals.webhook.iter().flat_map(Template::secrets) {
-        users.entry(name).or_default().insert("approvals.webhook");
+        users
+            .entry(name.clone())
+            .or_default()
+            .insert("approvals.webhook");
+    }
+    for name in config.accounts.secrets() {
+        users.entry(name.clone()).or_default().insert("accounts");
     }
     let entries = users.into_iter().map(|(name, plugins)| Entry {
+        set: stored.binary_search(&name).is_ok(),
         name,
-        set: stored.binary_search(name).is_ok(),
         plugins,
     });
     let entries: Vec<_> = entries.collect();

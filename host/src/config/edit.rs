@@ -46,7 +46,7 @@ impl<'a> ConfigEdit<'a> {
         &self.config
     }
 
-    /// Whether the grant is new. A variable or a credential takes the place of its earlier value.
+    /// Whether the grant is new. A variable, credential or account takes the place of its earlier value.
     pub fn grant(&mut self, plugin: &PluginName, grant: &Grant) -> Result<bool> {
         let held = self.config.plugin(plugin);
         if held.grants().contains(grant) {
@@ -63,6 +63,7 @@ impl<'a> ConfigEdit<'a> {
                 document.set(&[table, &["env"]].concat(), name, &text.to_string());
             }
             Grant::Credential(rule) => document.push_table(table, grant.key(), credential(rule)),
+            Grant::Account(rule) => document.set_table(table, grant.key(), rule.to_table()),
             _ => document.push(table, grant.key(), &grant.subject()),
         })?;
         Ok(true)
@@ -78,6 +79,7 @@ impl<'a> ConfigEdit<'a> {
         self.change(plugin, |document, table| match grant {
             Grant::Env(..) if listed.len() == 1 => document.remove(table, "env"),
             Grant::Env(name, _) => document.remove(&[table, &["env"]].concat(), name),
+            Grant::Account(_) => document.remove(table, grant.key()),
             Grant::Client(access) => {
                 document.remove_items(table, "client", |_, text| text == Some(access.name()));
             }

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::{Config, CredentialRule, NetRule, PathGrant, PluginConfig, SecretName, Template};
+use super::{
+    AccountRule, Config, CredentialRule, NetRule, PathGrant, PluginConfig, SecretName, Template,
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Grant {
@@ -11,6 +13,7 @@ pub enum Grant {
     Write(PathGrant),
     Net(NetRule),
     Credential(CredentialRule),
+    Account(Box<AccountRule>),
     Env(String, Template),
     Client(ClientAccess),
 }
@@ -41,6 +44,7 @@ impl Grant {
             Self::Write(_) => "write",
             Self::Net(_) => "net",
             Self::Credential(_) => "credentials",
+            Self::Account(_) => "account",
             Self::Env(..) => "env",
             Self::Client(_) => "client",
         }
@@ -52,22 +56,27 @@ impl Grant {
             Self::Read(path) | Self::Write(path) => path.to_string(),
             Self::Net(rule) => rule.to_string(),
             Self::Credential(rule) => rule.net.to_string(),
+            Self::Account(rule) => format!("{} {}", rule.net, rule.service),
             Self::Env(name, _) => name.clone(),
             Self::Client(access) => access.name().to_owned(),
         }
     }
 
-    /// The text of a variable or a credential.
-    pub fn value(&self) -> Option<&Template> {
-        match self {
-            Self::Credential(CredentialRule { value, .. }) | Self::Env(_, value) => Some(value),
-            _ => None,
-        }
+    /// The text of a variable, a credential or an account's client.
+    pub fn values(&self) -> impl Iterator<Item = &Template> {
+        let values = match self {
+            Self::Credential(CredentialRule { value, .. }) | Self::Env(_, value) => {
+                [Some(value), None]
+            }
+            Self::Account(rule) => rule.client.templates(),
+            _ => [None; 2],
+        };
+        values.into_iter().flatten()
     }
 
     /// The secrets that it refers to.
     pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
-        self.value().into_iter().flat_map(Template::secrets)
+        self.values().flat_map(Template::secrets)
     }
 }
 
@@ -86,7 +95,9 @@ impl Config {
             .flat_map(|plugin| plugin.grants())
             .collect();
         let own = self.approvals.webhook.iter().chain(&self.store.url);
-        let own = own.flat_map(Template::secrets);
+        let own = own
+            .flat_map(Template::secrets)
+            .chain(self.accounts.secrets());
         let granted = grants.iter().flat_map(Grant::secrets);
         granted.chain(own).cloned().collect()
     }
@@ -104,6 +115,7 @@ impl PluginConfig {
             .chain(self.files.write.iter().cloned().map(Grant::Write))
             .chain(self.net.iter().cloned().map(Grant::Net))
             .chain(self.credentials.iter().cloned().map(Grant::Credential))
+            .chain(self.account.clone().map(Grant::Account))
             .chain(env.map(|(name, value)| Grant::Env(name, value)))
             .chain(client.into_iter().flatten().map(Grant::Client))
             .collect()

@@ -1,5 +1,6 @@
 //! `cubby.toml` as checked values.
 
+mod account;
 mod callers;
 mod credential;
 mod edit;
@@ -24,6 +25,7 @@ mod tests;
 mod units;
 mod values;
 
+pub use account::{AccountRule, AccountsConfig, Endpoint, OAuthClient, OAuthService};
 pub use callers::{Access, Callers};
 pub use credential::{CredentialRule, Placement};
 pub use edit::ConfigEdit;

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use bytesize::{GIB, KIB, TIB};
 use toml::de::DeTable;
 
+use super::account::{account, accounts};
 use super::operation::{cache, operation};
 use super::path::user_home;
 use super::reader::{Field, Result, Table};
@@ -38,6 +39,7 @@ pub(super) fn config(text: &str, folder: &Path) -> Result<Config> {
         to.oauth = table.get("oauth", team::oauth)?.map(Arc::new);
         table.set("approvals", &mut to.approvals, |f| f.table(team::approvals))?;
         table.set("audit", &mut to.audit, |f| f.table(audit))?;
+        table.set("accounts", &mut to.accounts, |f| f.table(accounts))?;
         table.set("plugins", &mut to.plugins, |f| plugins(f, folder))?;
         Ok(to)
     })
@@ -159,6 +161,7 @@ fn plugin(table: &mut Table<'_>, folder: &Path) -> Result<PluginConfig> {
     table.set("credentials", &mut to.credentials, |f| {
         f.list(|f| f.record(&["net", "header", "query", "basic", "value"]))
     })?;
+    to.account = table.get("account", account)?.map(Box::new);
     table.set("client", &mut to.client, client)?;
     table.set("env", &mut to.env, env)?;
     table.set("approve", &mut to.approve, approve)?;

@@ -146,6 +146,21 @@ fn every_key_of_a_plugin_reaches_its_setting() {
             place: Placement::Header(http::header::AUTHORIZATION),
             value: "Bearer ${secret:github}".parse().unwrap(),
         }],
+        account: Some(Box::new(AccountRule {
+            net: "api.example.com".parse().unwrap(),
+            service: OAuthService {
+                authorization_url: "https://example.com/auth".parse().unwrap(),
+                token_url: "https://example.com/token".parse().unwrap(),
+                revocation_url: "https://example.com/revoke".parse().ok(),
+                scopes: vec!["read".into()],
+                resource: Some("urn:example".into()),
+            },
+            client: OAuthClient {
+                id: "cubby".parse().unwrap(),
+                secret: "${secret:example}".parse().ok(),
+                posts_secret: true,
+            },
+        })),
         env: [("UNITS".into(), "metric".parse().unwrap())].into(),
         client: ClientGrants {
             sampling: false,

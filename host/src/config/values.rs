@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{
-    Access, ApprovalsConfig, Cache, CredentialRule, NetRule, OauthConfig, Operation, Pin, Template,
-    TlsConfig,
+    Access, AccountRule, AccountsConfig, ApprovalsConfig, Cache, CredentialRule, NetRule,
+    OauthConfig, Operation, Pin, Template, TlsConfig,
 };
 use crate::model::PluginName;
 
@@ -17,6 +17,7 @@ const MIB: u64 = 1 << 20;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
     pub store: super::StoreConfig,
+    pub accounts: AccountsConfig,
     pub limits: Limits,
     pub http: HttpConfig,
     pub oauth: Option<Arc<OauthConfig>>,
@@ -157,6 +158,7 @@ pub struct PluginConfig {
     /// A PEM file whose certificates take the place of the system's roots, for TLS over raw TCP.
     pub tcp_ca: Option<PathBuf>,
     pub credentials: Vec<CredentialRule>,
+    pub account: Option<Box<AccountRule>>,
     pub env: BTreeMap<String, Template>,
     pub client: ClientGrants,
     pub access: Access,

@@ -2,7 +2,7 @@
 
 use crate::catalog::Plugin;
 use crate::config::{NetRule, PluginConfig};
-use crate::model::{Access, PluginName, Refusal, Remedy};
+use crate::model::{Access, CredentialForm, PluginName, Refusal, Remedy};
 
 /// The usual port, if `net` asks for one server of the user's choice, as `tcp://HOST:5432` does.
 pub fn port_of_chosen_host(net: &str) -> Option<&str> {
@@ -26,7 +26,10 @@ pub fn is_met(access: &Access, config: &PluginConfig) -> bool {
         Access::Net(net) => reaches(net),
         Access::Env(name) => config.env.contains_key(name),
         Access::Credential(credential) => {
-            let is_for = |origin| config.credentials.iter().any(|rule| rule.net == origin);
+            let is_for = |origin| {
+                config.credentials.iter().any(|rule| rule.net == origin)
+                    || config.account.iter().any(|rule| rule.net == origin)
+            };
             reaches(&credential.net) && credential.net.parse().is_ok_and(is_for)
         }
         Access::Sampling => config.client.sampling,
@@ -54,8 +57,15 @@ pub fn refusal(access: &Access) -> Refusal {
         Access::Roots => allowable("see the client's roots", "--client", "roots"),
         Access::Credential(credential) => Refusal::never(
             format!("sign in to {}, which it says it needs", credential.net),
-            "The user can store the secret with `cubby secret set`, and name it under the \
-             plugin's `credentials` in cubby.toml.",
+            match credential.form {
+                CredentialForm::Oauth(_) => {
+                    "The user can set up its account by adding the plugin again with `cubby add`."
+                }
+                _ => {
+                    "The user can store the secret with `cubby secret set`, and name it under the \
+                     plugin's `credentials` in cubby.toml."
+                }
+            },
         ),
         Access::Other(_) => Refusal::never(
             "have a kind of access that it says it needs".to_owned(),

@@ -54,6 +54,7 @@ pub use bindings::{
 pub use completion::Typing;
 pub use cubby_sdk_macros::{plugin, tools};
 pub use error::{Error, Explain, Result};
+pub use need::OAuth;
 pub use output::{IntoOutput, Output, Unstructured};
 pub use prompt::IntoConversation;
 pub use resource::IntoContents;

@@ -1,6 +1,18 @@
 //! What a plugin asks of the person who installs it.
 
-use crate::{Access, Credential, CredentialForm, Need};
+use serde::Serialize;
+
+use crate::{Access, Credential, CredentialForm, Need, json};
+
+/// A service at which callers have accounts. The person who installs the plugin supplies the OAuth client.
+#[derive(Clone, Debug, Serialize)]
+pub struct OAuth<'a> {
+    /// It may have parameters of the service's own.
+    pub authorization_url: &'a str,
+    pub token_url: &'a str,
+    pub revocation_url: Option<&'a str>,
+    pub scopes: &'a [&'a str],
+}
 
 impl Need {
     /// Asks for `access`. The person reads `why` before they decide.
@@ -51,6 +63,18 @@ impl Need {
             help_url: help_url.map(Into::into),
         };
         Self::new(Access::Credential(credential), why)
+    }
+
+    /// Each caller's own account, whose token the host adds to requests for a `net` entry.
+    /// `help_url` is where a person makes an OAuth client.
+    pub fn account(
+        net: impl Into<String>,
+        service: &OAuth<'_>,
+        help_url: Option<&str>,
+        why: impl Into<String>,
+    ) -> Self {
+        let form = CredentialForm::Oauth(json!(service).to_string());
+        Self::credential(net, form, help_url, why)
     }
 
     /// Leave to ask the client's model.

@@ -17,6 +17,7 @@ use wasmtime_wasi_tls::WasiTlsCtx;
 
 pub use rules::{NetRules, entry_for};
 
+use crate::accounts::Account;
 use crate::model::{Refusal, Trail};
 
 const SLOTS_PER_CALL: usize = 32;
@@ -46,6 +47,7 @@ pub trait HasNet: Send + 'static {
 #[derive(Clone, Default)]
 struct Access {
     rules: Arc<NetRules>,
+    account: Option<Account>,
     body_limit: u64,
     trail: Trail,
     slots: Option<Arc<Semaphore>>,
@@ -62,6 +64,7 @@ impl Net {
         Self {
             access: Access {
                 rules,
+                account: None,
                 body_limit,
                 trail,
                 slots: None,
@@ -71,6 +74,11 @@ impl Net {
             resolved: None,
             tls: None,
         }
+    }
+
+    pub fn with_account(mut self, account: Option<Account>) -> Self {
+        self.access.account = account;
+        self
     }
 }
 

@@ -18,7 +18,7 @@ use crate::config::{Home, NetRule, Origin, PluginConfig};
 /// connection outlasts its grant.
 pub struct NetRules {
     pub(super) grants: Grants,
-    pub(super) credentials: BTreeMap<Origin, Credentials>,
+    pub(super) credentials: BTreeMap<Origin, Arc<Credentials>>,
     pub(super) resolver: Resolver,
     pub(super) slots: Arc<Semaphore>,
     pub(super) tcp_ca: Option<PathBuf>,
@@ -43,7 +43,7 @@ impl NetRules {
         Self {
             tcp_ca: config.tcp_ca.clone(),
             grants: Grants::new(&config.net),
-            credentials: Credentials::by_origin(&config.credentials, home),
+            credentials: Credentials::by_origin(config, home),
             ..Self::default()
         }
     }

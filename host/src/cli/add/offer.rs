@@ -1,5 +1,7 @@
 //! Offering a person the grants that a plugin says it needs.
 
+mod account;
+
 use std::collections::BTreeSet;
 
 use heck::ToKebabCase;
@@ -174,6 +176,9 @@ impl Offer<'_> {
 
     fn credential(&mut self, access: &Access, credential: &Credential) -> anyhow::Result<()> {
         let origin = credential.net.parse::<Origin>().ok();
+        if let (Some(net), CredentialForm::Oauth(service)) = (&origin, &credential.form) {
+            return self.account(net, service, credential.help_url.as_deref());
+        }
         let origin = origin.filter(|origin| origin.scheme != Scheme::Tcp);
         let (Some(net), Some((place, lead))) = (origin, placement(&credential.form)) else {
             return Ok(());

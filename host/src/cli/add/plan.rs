@@ -236,8 +236,10 @@ impl Plan {
             .filter(|need| !need.need.optional)
             .filter_map(|need| need.allow.clone());
         let unset = self.secrets.iter().filter(|secret| secret.value.is_none());
-        let next_steps =
-            missing.chain(unset.map(|secret| format!("cubby secret set {}", secret.name)));
+        let has_new_account = self.grants.iter().any(|it| matches!(it, Grant::Account(_)));
+        let next_steps = missing
+            .chain(unset.map(|secret| format!("cubby secret set {}", secret.name)))
+            .chain(has_new_account.then(|| format!("cubby account connect {name}")));
         let sections = [
             Some(format!("{verb} {}: {offers}", self.release.title())),
             output::section("It asks to", needs.iter().map(NeedReport::row)),

@@ -10,7 +10,8 @@ use super::NAME;
 
 /// The commands that change what a plugin or a caller may do. An agent with a terminal could run
 /// them, so the client is told to ask a person first.
-const GUARDED: [&str; 11] = [
+const GUARDED: [&str; 12] = [
+    "account",
     "add",
     "allow",
     "approvals",

@@ -75,6 +75,11 @@ impl Document {
         });
     }
 
+    pub fn set_table(&mut self, table: &[&str], key: &str, new: Table) {
+        self.remove(table, key);
+        self.change(table, |table| _ = table.insert(key, new.into()));
+    }
+
     pub fn push(&mut self, table: &[&str], key: &str, text: &str) {
         self.extend(table, key, [text]);
     }

@@ -107,6 +107,10 @@ impl Gate {
         let unheard = self.cache.unheard.load(Ordering::SeqCst);
         let written = self.cache.writes.get("", tool.plugin.name.as_str());
         let written = written.await.ok()?.map(|(_, version)| version);
+        let account = match tool.plugin.accounts() {
+            Some(accounts) => accounts.version(&request.caller).await.ok()?,
+            None => None,
+        };
         let circumstances = (
             (tool.generation, &tool.name),
             (
@@ -114,7 +118,7 @@ impl Gate {
                 &request.workspace,
                 &request.capabilities,
             ),
-            (written, unheard),
+            (written, unheard, account),
             Secrets::of(self.catalog.home()).last_change(),
         );
         let mut hash = Context::new(&SHA256);

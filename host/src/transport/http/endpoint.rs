@@ -10,6 +10,7 @@ use http_body::Body as _;
 use super::response::{self, Refusal, Response, Result};
 use super::streamable::{Post, SESSION};
 use super::{App, PATH, approvers, body, channel, mirror, oauth, origin, probes};
+use crate::accounts;
 use crate::config::Config;
 use crate::mcp::{Incoming, Message, Reply, Revision};
 
@@ -61,7 +62,7 @@ impl App {
             return Box::pin(self.metrics(&head.headers, config)).await;
         }
         if path != PATH && path != SSE_PATH {
-            return Box::pin(self.route_other(head, path, config)).await;
+            return Box::pin(self.route_other(head, body, path, config)).await;
         }
         let pass = self.auth.admit(&head.headers, config).await?;
         let revision = text(&head.headers, &mirror::VERSION).and_then(Revision::named);
@@ -118,7 +119,18 @@ impl App {
     }
 
     /// All that is not MCP.
-    async fn route_other(&self, head: &Parts, path: &str, config: &Config) -> Result<Response> {
+    async fn route_other(
+        &self,
+        head: &Parts,
+        body: &mut Option<Body>,
+        path: &str,
+        config: &Config,
+    ) -> Result<Response> {
+        if (path.strip_prefix(accounts::PAGE))
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        {
+            return Ok(self.serve_accounts(head, body, config).await);
+        }
         if let Some(rest) = path.strip_prefix(approvers::PATH) {
             return self.serve_approver(head, rest, config).await;
         }

@@ -1,5 +1,6 @@
 //! MCP over HTTP: Streamable HTTP with and without sessions, and HTTP+SSE.
 
+mod accounts;
 mod approvers;
 mod auth;
 mod body;

@@ -1,6 +1,6 @@
 //! Adding credentials to a request, and making sure that its reply can be searched for them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use base64::Engine;
@@ -18,8 +18,11 @@ use wasmtime_wasi_http::WasiBody;
 
 use super::coding::codings;
 use super::redact::Redactor;
-use crate::config::{CredentialRule, Home, Origin, Placement};
+use crate::config::{CredentialRule, Home, Origin, Placement, PluginConfig};
 use crate::model::Refusal;
+
+/// Each caller with an account needs one of their own.
+const MAX_REDACTORS: usize = 64;
 
 const ESCAPED_IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'-')
@@ -32,31 +35,34 @@ pub struct Credentials {
     origin: Origin,
     rules: Vec<CredentialRule>,
     home: Home,
-    /// Kept until a value changes, as it is slow to build.
-    redactor: Mutex<Option<(Vec<String>, Arc<Redactor>)>>,
+    /// By the values that each hides, as they are slow to build.
+    redactors: Mutex<HashMap<Vec<String>, Arc<Redactor>>>,
 }
 
 impl Credentials {
-    pub fn by_origin(rules: &[CredentialRule], home: &Home) -> BTreeMap<Origin, Self> {
-        let mut origins = BTreeMap::new();
-        for rule in rules {
-            let credentials = origins.entry(rule.net.clone()).or_insert_with(|| Self {
-                origin: rule.net.clone(),
-                rules: Vec::new(),
+    pub fn by_origin(config: &PluginConfig, home: &Home) -> BTreeMap<Origin, Arc<Self>> {
+        let origins = config.credentials.iter().map(|rule| &rule.net);
+        let origins = origins.chain(config.account.iter().map(|rule| &rule.net));
+        let of_origin = |origin: &Origin| {
+            let rules = config.credentials.iter().filter(|rule| rule.net == *origin);
+            let credentials = Self {
+                origin: origin.clone(),
+                rules: rules.cloned().collect(),
                 home: home.clone(),
-                redactor: Mutex::default(),
-            });
-            credentials.rules.push(rule.clone());
-        }
-        origins
+                redactors: Mutex::default(),
+            };
+            (origin.clone(), Arc::new(credentials))
+        };
+        origins.map(of_origin).collect()
     }
 
-    /// Puts each credential in place of whatever the plugin put there, and gives the redactor for
-    /// the reply.
+    /// Puts each credential, and the `token` of the caller's account, in place of whatever the
+    /// plugin put there, and gives the redactor for the reply.
     pub fn add(
         &self,
         headers: &mut HeaderMap,
         query: &mut Option<String>,
+        token: Option<&str>,
     ) -> Result<Arc<Redactor>, Refusal> {
         ask_for_searchable_reply(headers);
         let mut hidden = Vec::new();
@@ -64,13 +70,25 @@ impl Credentials {
             self.add_one(rule, headers, query, &mut hidden)
                 .map_err(|why| self.refusal(why))?;
         }
-        let mut kept = self.redactor.lock();
-        if let Some((_, redactor)) = kept.as_ref().filter(|(known, _)| *known == hidden) {
+        if let Some(token) = token {
+            hidden.push(token.to_owned());
+            set_header(headers, AUTHORIZATION, format!("Bearer {token}"))
+                .map_err(|why| self.refusal(why))?;
+        }
+        self.redactor(hidden)
+    }
+
+    fn redactor(&self, hidden: Vec<String>) -> Result<Arc<Redactor>, Refusal> {
+        if let Some(redactor) = self.redactors.lock().get(&hidden) {
             return Ok(Arc::clone(redactor));
         }
         let redactor = Redactor::new(&hidden).map(Arc::new);
         let redactor = redactor.ok_or_else(|| self.refusal(unusable("is too long")))?;
-        *kept = Some((hidden, Arc::clone(&redactor)));
+        let mut kept = self.redactors.lock();
+        if kept.len() == MAX_REDACTORS {
+            kept.clear();
+        }
+        kept.insert(hidden, Arc::clone(&redactor));
         Ok(redactor)
     }
 

@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::sync::Arc;
 
 use http::header::{CONTENT_LENGTH, USER_AGENT};
-use http::{HeaderValue, Method, Request, Response};
+use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper_util::client::legacy::{self, connect::capture_connection};
@@ -14,7 +14,8 @@ use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 use super::body::{BodyLimit, Direction, paced, within};
 use super::connect::ConnectError;
 use super::redact::Redactor;
-use super::{Pool, coding, credentials, route};
+use super::{Credentials, Pool, coding, credentials, route};
+use crate::accounts::Account;
 use crate::capability::net::Access;
 use crate::capability::net::grants::{Reach, not_public};
 use crate::capability::net::resolver::ResolveError;
@@ -28,10 +29,9 @@ const AGENT: HeaderValue = HeaderValue::from_static(concat!("cubby/", env!("CARG
 pub struct Exchange {
     request: Request<WasiBody>,
     destination: Destination,
-    /// Whether the host asked for compression, and so undoes it.
-    decodes: bool,
-    /// Present where the request carries a credential.
-    redactor: Option<Arc<Redactor>>,
+    credentials: Option<Arc<Credentials>>,
+    /// The caller's, if it is for this origin.
+    account: Option<Account>,
     limit: BodyLimit,
 }
 
@@ -56,20 +56,13 @@ impl Exchange {
         let reach = access.rules.grants.check(&origin).map_err(deny)?;
         let slot = access.take_slot().ok_or(Error::ConnectionLimitReached)?;
 
-        let mut query = request.uri().query().map(str::to_owned);
-        let redactor = (access.rules.credentials.get(&origin))
-            .map(|credentials| credentials.add(request.headers_mut(), &mut query))
-            .transpose()
-            .map_err(deny)?;
-        *request.uri_mut() = route::uri_of(&origin, request.uri().path(), query.as_deref())
-            .ok_or(Error::HttpRequestUriInvalid)?;
-
         request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
 
         let limit = BodyLimit::new(access.body_limit, trail.clone(), slot);
         limit.check_declared(request.headers())?;
         Ok(Self {
-            decodes: coding::negotiate(&mut request) || redactor.is_some(),
+            credentials: access.rules.credentials.get(&origin).cloned(),
+            account: (access.account.clone()).filter(|account| *account.origin() == origin),
             request: request.map(|body| limit.apply(body, Direction::Request)),
             destination: Destination {
                 origin,
@@ -77,32 +70,59 @@ impl Exchange {
                 pool: access.rules.pool(),
                 trail,
             },
-            redactor,
             limit,
         })
     }
 
-    pub async fn run(self, options: RequestOptions) -> Result<Response<WasiBody>, Error> {
+    pub async fn run(mut self, options: RequestOptions) -> Result<Response<WasiBody>, Error> {
+        let trail = self.destination.trail.clone();
+        let token = match &self.account {
+            Some(account) => (account.token().await.map(Some))
+                .map_err(|error| deny(&trail, account.refusal(&error)))?,
+            None => None,
+        };
+        let redactor = self.sign(token.as_deref())?;
+        // The host undoes the compression that it asked for, and any that could hide a credential.
+        let decodes = coding::negotiate(&mut self.request) || redactor.is_some();
         let limit = self.limit;
         let response = self.destination.send(self.request, options).await?;
+        if let (Some(account), Some(token)) = (&self.account, &token)
+            && response.status() == StatusCode::UNAUTHORIZED
+            && let Err(error) = account.replace(token).await
+        {
+            trail.refused(account.refusal(&error));
+        }
         let mut response = response.map(|body| {
             limit.apply(
                 body.map_err(Error::Hyper).boxed_unsync(),
                 Direction::Response,
             )
         });
-        if self.decodes {
+        if decodes {
             response = coding::decode(response);
         }
-        if let Some(redactor) = self.redactor {
-            let Destination { origin, trail, .. } = &self.destination;
-            credentials::check_searchable(origin, &response).map_err(|why| deny(trail, why))?;
+        if let Some(redactor) = redactor {
+            credentials::check_searchable(&self.destination.origin, &response)
+                .map_err(|why| deny(&trail, why))?;
             response = redactor.response(response);
         }
         Ok(response.map(|body| {
             let body = limit.apply(body, Direction::Response);
             paced(body, options.between_bytes_timeout)
         }))
+    }
+
+    /// Gives the request its checked address and any credentials, with the redactor for those.
+    fn sign(&mut self, token: Option<&str>) -> Result<Option<Arc<Redactor>>, Error> {
+        let (request, Destination { origin, trail, .. }) = (&mut self.request, &self.destination);
+        let mut query = request.uri().query().map(str::to_owned);
+        let redactor = (self.credentials.as_ref())
+            .map(|credentials| credentials.add(request.headers_mut(), &mut query, token))
+            .transpose()
+            .map_err(|why| deny(trail, why))?;
+        *request.uri_mut() = route::uri_of(origin, request.uri().path(), query.as_deref())
+            .ok_or(Error::HttpRequestUriInvalid)?;
+        Ok(redactor)
     }
 }
 

@@ -104,7 +104,7 @@ impl<'a> Resource<'a> {
 
     /// All that open something to an MCP client, which never asks for a tool that it can't see.
     /// An approver's scopes are left out, since an agent should not hold them.
-    fn scopes(self) -> BTreeSet<&'a str> {
+    pub fn scopes(self) -> BTreeSet<&'a str> {
         let tables = self.config.plugins.values();
         let lists = tables.flat_map(|table| table.access.lists());
         let named = lists

@@ -1,0 +1,135 @@
+//! `cubby account`: callers' own accounts at other services.
+
+mod loopback;
+
+use std::process::ExitCode;
+
+use anyhow::{Context, anyhow};
+use serde::Serialize;
+
+use super::failure::Hint;
+use super::installed;
+use super::output::{self, Format};
+use crate::accounts::{Account, Accounts, Status};
+use crate::config::{Config, Home};
+use crate::model::{Caller, PluginName};
+use crate::store;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Sign in to the service that a plugin uses, in a browser on this machine
+    Connect {
+        #[command(flatten)]
+        whose: Whose,
+        /// The loopback port that the browser is sent back to, for a service that wants a fixed one
+        #[arg(long, default_value_t = 0, hide_default_value = true)]
+        port: u16,
+    },
+    /// Show who has connected which account
+    List(Format),
+    /// Forget an account's tokens, and have the service void them
+    Disconnect(Whose),
+}
+
+#[derive(clap::Args)]
+struct Whose {
+    plugin: PluginName,
+    /// Whose account it is: local, anonymous, token:NAME or user:SUBJECT
+    #[arg(long, default_value = "local", value_parser = caller)]
+    caller: String,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    plugin: PluginName,
+    net: String,
+    caller: String,
+    status: Status,
+}
+
+impl Args {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+        let config = Config::load(&home)?;
+        let store = store::open(&home, &config);
+        let find = |Whose { plugin, caller }: &Whose| {
+            let Some(accounts) = Accounts::of(plugin, &config, &home, &store) else {
+                installed::require(&home, plugin)?;
+                return Err(anyhow!("{plugin} has no `account` in cubby.toml"))
+                    .hint("if the plugin needs one, `cubby add` offers to set it up");
+            };
+            Ok((accounts.account(caller), accounts))
+        };
+        match self.action {
+            Action::Connect { whose, port } => {
+                let (account, accounts) = find(&whose)?;
+                let connected = loopback::connect(&accounts, &account, port).await;
+                connected.context("the account was not connected")?;
+                output::print(format_args!("Connected the account for {}.", whose.plugin))?;
+            }
+            Action::List(format) => {
+                let mut entries = Vec::new();
+                for accounts in Accounts::all(&config, &home, &store) {
+                    let mut callers = accounts.callers().await?;
+                    if callers.is_empty() {
+                        callers.push(Caller::Local.to_string());
+                    }
+                    for caller in callers {
+                        let account = accounts.account(&caller);
+                        entries.push(Entry::of(&accounts.plugin, &account, caller).await?);
+                    }
+                }
+                list(entries, &format)?;
+            }
+            Action::Disconnect(whose) => {
+                output::print(find(&whose)?.0.disconnect().await?.sentence())?;
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn caller(text: &str) -> anyhow::Result<String> {
+    match text.split_once(':') {
+        None if matches!(text, "local" | "anonymous") => Ok(text.to_owned()),
+        Some(("token" | "user", name)) if !name.is_empty() => Ok(text.to_owned()),
+        _ => Err(anyhow!("use local, anonymous, token:NAME or user:SUBJECT")),
+    }
+}
+
+fn list(entries: Vec<Entry>, format: &Format) -> anyhow::Result<()> {
+    if format.json {
+        output::json(&entries)
+    } else if entries.is_empty() {
+        output::note("No plugin has an `account` in cubby.toml.");
+        Ok(())
+    } else {
+        let heading = ["PLUGIN", "SERVICE", "CALLER", "STATE"].map(String::from);
+        let row = |it: Entry| {
+            [
+                it.plugin.to_string(),
+                it.net,
+                it.caller,
+                it.status.words().into(),
+            ]
+        };
+        let rows = entries.into_iter().map(row);
+        output::print(output::table([heading].into_iter().chain(rows)))
+    }
+}
+
+impl Entry {
+    async fn of(plugin: &PluginName, account: &Account, caller: String) -> anyhow::Result<Self> {
+        Ok(Self {
+            plugin: plugin.clone(),
+            net: account.origin().to_string(),
+            caller,
+            status: account.status().await?,
+        })
+    }
+}
