@@ -19,6 +19,8 @@ let keys = newKeys();
 let settings, provider, respond;
 const requests = [];
 const grants = new Map();
+const issued = [];
+let held;
 
 function newKeys() {
   return KEY_KINDS.map((kind) => ({
@@ -75,11 +77,13 @@ function restart() {
     },
   });
   provider.on("grant.saved", (grant) => grants.set(grant.jti, grant.accountId));
+  for (const kind of ["access", "refresh"]) provider.on(`${kind}_token.saved`, (token) => issued.push(token.jti));
   provider.on("server_error", (_, error) => console.error(error));
   provider.use(async (context, next) => {
     await next();
     if (context.path === "/jwks") context.body = { keys: [...settings.extra_keys, ...context.body.keys] };
     requests.push({ path: context.path, grant_type: context.oidc?.params?.grant_type, status: context.status });
+    await held?.promise;
   });
   respond = provider.callback();
 }
@@ -101,6 +105,11 @@ const actions = {
     }
   },
   user_of: async ({ token }) => (await provider.AccessToken.find(token))?.accountId,
+  issued: () => issued,
+  hold_replies({ hold }) {
+    held?.resolve();
+    held = hold ? Promise.withResolvers() : undefined;
+  },
   take_requests: () => requests.splice(0),
 };
 

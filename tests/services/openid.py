@@ -59,6 +59,7 @@ class Provider:
 
     def reset(self):
         self.configure(**DEFAULTS)
+        self.hold_replies(False)
         self.take_requests()
 
     def configure(self, **settings):
@@ -76,6 +77,14 @@ class Provider:
     def user_of(self, token):
         """Whose opaque access token this is. None if it has expired or was revoked."""
         return self._control("user_of", token=token)
+
+    def issued(self):
+        """Every refresh token and opaque access token so far."""
+        return self._control("issued")
+
+    def hold_replies(self, hold):
+        """While it holds them, it does what it is asked and does not answer."""
+        self._control("hold_replies", hold=hold)
 
     def take_requests(self):
         """The `path`, `status` and any `grant_type` of each request since the last look."""
