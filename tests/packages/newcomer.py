@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -19,6 +20,18 @@ def run(*command, env=os.environ, **options):
     )
     assert done.returncode == 0, done.stdout
     return done.stdout
+
+
+def forget_own_crates():
+    """Cargo takes an unpacked crate or a git checkout to be unchanged. In a shared
+    target folder it would mistake one build of cubby's crates for another."""
+    for pattern in [
+        "debug/.fingerprint/cubby-mcp-*",
+        "plugins/plugin/.fingerprint/cubby-sdk-*",
+        "plugins/*/plugin/.fingerprint/cubby-sdk-*",
+    ]:
+        for fingerprint in TARGET.glob(pattern):
+            shutil.rmtree(fingerprint)
 
 
 class Packages:
@@ -65,7 +78,12 @@ class User:
         env = os.environ | {"CARGO_INCREMENTAL": "0"}
         env.pop("CUBBY_PREBUILT_PLUGINS", None)
         options = ["--debug", "--target-dir", TARGET, "--root", self.home / ".local"]
-        run("cargo", "install", "--locked", *source, *options, env=env, cwd=self.home)
+        install = ["cargo", "install", "--locked", *source, *options]
+        forget_own_crates()
+        try:
+            run(*install, env=env, cwd=self.home)
+        finally:
+            forget_own_crates()
 
     def call_from_zed(self, tool, **arguments):
         """The result, from the server that Zed's settings start."""

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+import time
 
 import pytest
 from newcomer import ROOT, TARGET, run
@@ -103,7 +104,11 @@ def test_crate(user, packages):
 
 
 def test_git(user, repository):
+    began = time.time()
     user.cargo_install("--git", repository, "cubby-mcp")
+    for name in BUNDLED:
+        built = TARGET / f"plugins/wasm32-wasip2/plugin/{name.replace('-', '_')}.wasm"
+        assert built.stat().st_mtime > began, f"The install did not build {name}."
     finish_the_three_commands(user)
     assert_whole(user)
 
