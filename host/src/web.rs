@@ -9,6 +9,9 @@ use bytes::Bytes;
 use http_body_util::{BodyExt, Limited};
 use reqwest::{Body, Client, ClientBuilder, Response, redirect};
 use rustls::crypto::CryptoProvider;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::{ClientConfig, RootCertStore};
 
 #[expect(
     deprecated,
@@ -21,6 +24,36 @@ pub fn cryptography() -> CryptoProvider {
 /// Chooses the cryptography of every TLS library in the process. Any number of calls are harmless.
 pub fn use_ring() {
     let _ = cryptography().install_default();
+}
+
+/// The client's side of TLS, which always verifies the server's certificate.
+pub fn tls(roots: RootCertStore) -> io::Result<ClientConfig> {
+    let config = ClientConfig::builder_with_provider(cryptography().into())
+        .with_safe_default_protocol_versions()
+        .map_err(io::Error::other)?;
+    Ok(config.with_root_certificates(roots).with_no_client_auth())
+}
+
+/// It reads files.
+pub fn system_roots() -> io::Result<RootCertStore> {
+    let none = "the system has no root certificates: install them, or name a file in SSL_CERT_FILE";
+    roots(rustls_native_certs::load_native_certs().certs, none)
+}
+
+pub fn roots_in(pem: &[u8]) -> io::Result<RootCertStore> {
+    let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
+    let certificates = CertificateDer::pem_slice_iter(pem).collect::<Result<_, _>>();
+    let none = "it holds no certificate in PEM form";
+    roots(certificates.map_err(io::Error::other)?, none)
+}
+
+fn roots(certificates: Vec<CertificateDer<'_>>, if_none: &str) -> io::Result<RootCertStore> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(certificates);
+    if roots.is_empty() {
+        return Err(io::Error::other(if_none));
+    }
+    Ok(roots)
 }
 
 /// With the system's roots and the usual proxy variables. It follows no redirect unless told to.

@@ -1,19 +1,19 @@
 //! From `store.url` to a server, and the certificates to trust for it. No error quotes the URL.
 
+use std::fs;
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
-use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, RootCertStore};
+use rustls::RootCertStore;
 use tokio_postgres::Config;
 use tokio_postgres::config::{Host, SslMode, TargetSessionAttrs};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::config::StoreConfig;
 use crate::store::{Error, Result};
+use crate::web;
 
 /// A server that has fallen silent is given up after twice this, long before it frees our locks.
 const KEEPALIVE: Duration = Duration::from_secs(5);
@@ -76,20 +76,16 @@ impl Address {
 
     /// It reads files.
     pub fn tls(&self) -> Result<MakeRustlsConnect> {
-        let certificates = match &self.roots {
-            _ if self.config.get_ssl_mode() == SslMode::Disable => Vec::new(),
-            None => rustls_native_certs::load_native_certs().certs,
-            Some(file) => CertificateDer::pem_file_iter(file)
-                .and_then(Iterator::collect)
+        let roots = match &self.roots {
+            _ if self.config.get_ssl_mode() == SslMode::Disable => RootCertStore::empty(),
+            None => web::system_roots().map_err(Error::of)?,
+            Some(file) => fs::read(file)
+                .and_then(|pem| web::roots_in(&pem))
                 .map_err(|error| invalid(&format!("its sslrootcert can't be read: {error}")))?,
         };
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(certificates);
-        let config = ClientConfig::builder_with_provider(crate::web::cryptography().into())
-            .with_safe_default_protocol_versions()
-            .map_err(Error::of)?
-            .with_root_certificates(roots);
-        Ok(MakeRustlsConnect::new(config.with_no_client_auth()))
+        web::tls(roots)
+            .map(MakeRustlsConnect::new)
+            .map_err(Error::of)
     }
 }
 
@@ -140,6 +136,16 @@ mod tests {
     fn a_file_of_roots_is_found_beside_the_settings() {
         let address = parse("db.example.com/db?sslrootcert=my%20ca.pem").unwrap();
         assert_eq!(address.roots.unwrap(), Path::new("/home/my ca.pem"));
+    }
+
+    #[test]
+    fn a_file_of_roots_with_no_certificate_is_named_as_the_cause() {
+        let address = parse("db.example.com/db?sslrootcert=/dev/null").unwrap();
+        let error = address.tls().err().unwrap().to_string();
+        assert!(
+            error.ends_with("it holds no certificate in PEM form"),
+            "{error}"
+        );
     }
 
     #[test]

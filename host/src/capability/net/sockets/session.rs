@@ -149,7 +149,9 @@ mod tests {
     ) -> (Session, tokio::task::JoinHandle<F::Output>) {
         let identity = rcgen::generate_simple_self_signed(["a.test".to_owned()]).unwrap();
         let chain = vec![identity.cert.der().clone()];
-        let connector = tls::trusting(chain.clone(), "").unwrap();
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add_parsable_certificates(chain.clone());
+        let connector = tls::trusting(roots).unwrap();
         let config = rustls::ServerConfig::builder_with_provider(crate::web::cryptography().into());
         let config = config
             .with_safe_default_protocol_versions()
