@@ -48,13 +48,16 @@ impl Fault {
     }
 }
 
-/// How much of `line` comes before what may be a password, as in the store's URL.
+/// How much of `line` comes before what may be a secret: a password, as in the store's URL, or a
+/// URL's path, as in a webhook's.
 fn harmless_bytes(line: &str) -> usize {
-    let has_password = line.contains('@') || line.contains("password=");
-    match line.find("://").map(|at| at + 3).or(line.find('"')) {
-        Some(start) if has_password => start,
-        _ => line.len(),
-    }
+    let host = line.find("://").map(|at| at + 3);
+    let end = if line.contains('@') || line.contains("password=") {
+        host.or(line.find('"'))
+    } else {
+        host.and_then(|host| Some(host + line[host..].find(['/', '?'])? + 1))
+    };
+    end.unwrap_or(line.len())
 }
 
 impl From<toml::de::Error> for Fault {
