@@ -115,6 +115,42 @@ fn a_token_stops_working_when_it_is_revoked_or_expires() {
 }
 
 #[test]
+fn an_outage_of_the_store_ends_no_stream_and_tells_strangers_no_cause() {
+    let sandbox = Sandbox::new();
+    let token = create(&sandbox, "first");
+    let server = Server::start(&sandbox, &[]);
+    let listen = json!({ "notifications": { "toolsListChanged": true } });
+    let listen = server.stateless("subscriptions/listen", listen);
+    let mut stream = listen.token(&token).send();
+    stream.message();
+
+    let store = rusqlite::Connection::open(sandbox.home().join("data/store.sqlite")).unwrap();
+    store.execute_batch("DROP TABLE entries").unwrap();
+    eventually("the outage", || {
+        (status(&server, &token) == 503).then_some(())
+    });
+    let refusal = server.post("").token("cubby_made_up").send().text();
+    assert_mentions(&refusal, "the store is unavailable");
+    assert!(!refusal.contains("entries"), "{refusal}");
+    sandbox.install("echo");
+    assert_eq!(
+        stream.message()["method"],
+        "notifications/tools/list_changed"
+    );
+}
+
+#[test]
+fn an_open_server_closes_once_its_settings_ask_callers_to_sign_in() {
+    let sandbox = Sandbox::new();
+    let server = Server::open(&sandbox);
+    assert_eq!(status(&server, "none"), 200);
+    sandbox.config("oauth.issuer = 'https://id.example.com'");
+    eventually("a refusal", || {
+        (status(&server, "none") == 503).then_some(())
+    });
+}
+
+#[test]
 fn a_token_is_not_stored() {
     let sandbox = Sandbox::new();
     let token = create(&sandbox, "ada");

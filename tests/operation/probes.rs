@@ -64,6 +64,11 @@ fn only_the_named_tokens_read_the_metrics() {
         [scrape(), scrape().token(&metrics), scrape().token(&first)].map(|it| it.send().status)
     };
     assert_eq!(statuses(), [401, 200, 403]);
+    let list = |token| server.stateless("tools/list", json!({})).token(token);
+    assert_eq!(
+        [&metrics, &first].map(|it| list(it).send().status),
+        [403, 200]
+    );
 
     for (readers, expected) in [("['first']", [401, 403, 200]), ("'public'", [200; 3])] {
         sandbox.config(format!("[http]\nmetrics = {readers}"));

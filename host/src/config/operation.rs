@@ -24,6 +24,11 @@ pub enum MetricsReaders {
     Tokens(Vec<String>),
 }
 
+impl MetricsReaders {
+    /// The name of the token that reads them by default, and opens no MCP.
+    pub const SCRAPER: &str = "metrics";
+}
+
 /// A plugin's `cache`: how long results of its tools that read are kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cache {
@@ -35,7 +40,7 @@ pub enum Cache {
 impl Default for Operation {
     fn default() -> Self {
         Self {
-            metrics: MetricsReaders::Tokens(vec!["metrics".to_owned()]),
+            metrics: MetricsReaders::Tokens(vec![MetricsReaders::SCRAPER.to_owned()]),
             drain_delay: Duration::ZERO,
             // Kubernetes kills after 30 s.
             drain_timeout: Duration::from_secs(20),

@@ -11,6 +11,7 @@ use super::recent::Recent;
 use super::response::{Refusal, Result};
 use super::tokens::{self, Hash, Tokens};
 use crate::config::Config;
+use crate::mcp::RpcError;
 use crate::model::Caller;
 use crate::store::Store;
 
@@ -58,6 +59,10 @@ impl Auth {
 
     pub(super) async fn admit(&self, headers: &HeaderMap, config: &Config) -> Result<Pass> {
         let Some(guard) = &self.0 else {
+            if config.oauth.is_some() {
+                let why = "cubby.toml now asks callers to sign in. The server's owner has to start it again, without --no-auth.";
+                return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why));
+            }
             let (caller, proof) = (Caller::Anonymous, None);
             return Ok(Pass { caller, proof });
         };
@@ -84,6 +89,10 @@ impl Auth {
     /// For a stream, which may last longer than its token.
     pub(super) async fn still_admits(&self, pass: &Pass, config: &Config) -> bool {
         match (&self.0, &pass.proof) {
+            // An outage of the store is no revocation, and a call must be able to tell of it.
+            (Some(guard), Some(Proof::Named(hash))) => {
+                !matches!(guard.holder_of(*hash).await, Ok(None))
+            }
             (Some(guard), Some(proof)) => {
                 guard.identify(proof, self.resource(config)).await.is_ok()
             }
@@ -133,10 +142,11 @@ impl Guard {
             return Ok(Some(caller));
         }
         let until = Instant::now() + TRUSTED_FOR;
-        let found =
-            self.tokens.find(hash).await.map_err(|error| {
-                Refusal::with_error(StatusCode::SERVICE_UNAVAILABLE, &error.into())
-            })?;
+        // The cause names files, roles and databases, and this may be a stranger.
+        let found = self.tokens.find(hash).await.map_err(|_| {
+            let why = "The token can't be checked, as the store is unavailable. To see why, the server's owner can run: cubby doctor";
+            Refusal::with_error(StatusCode::SERVICE_UNAVAILABLE, &RpcError::internal(why))
+        })?;
         let caller = found.map(|token| Caller::Token(token.name));
         Ok(caller.inspect(|caller| self.recent.trust(hash, caller.clone(), until)))
     }

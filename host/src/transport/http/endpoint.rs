@@ -65,6 +65,7 @@ impl App {
             return Box::pin(self.route_other(head, body, path, config)).await;
         }
         let pass = self.auth.admit(&head.headers, config).await?;
+        probes::refuse_scraper(&pass.caller)?;
         let revision = text(&head.headers, &mirror::VERSION).and_then(Revision::named);
         let session_id = text(&head.headers, &SESSION)
             .or_else(|| head.uri.query()?.strip_prefix(channel::QUERY));

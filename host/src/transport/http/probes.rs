@@ -61,6 +61,15 @@ pub fn is_probe(head: &Parts) -> bool {
         && matches!(head.uri.path(), "/healthz" | "/readyz")
 }
 
+/// The scraper's token lies for months in another system, so it is good for nothing else.
+pub fn refuse_scraper(caller: &Caller) -> Result<()> {
+    if matches!(caller, Caller::Token(name) if **name == *MetricsReaders::SCRAPER) {
+        let why = "A token named metrics is for /metrics only. To make another, the server's owner can run: cubby token create NAME";
+        return Err(Refusal::new(StatusCode::FORBIDDEN, why));
+    }
+    Ok(())
+}
+
 impl App {
     pub(super) async fn probe(&self, head: &Parts) -> Response {
         let obstacle = match head.uri.path() {
