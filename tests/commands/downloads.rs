@@ -205,8 +205,11 @@ fn a_registry_gives_a_token_for_dockers_login_and_its_storage_sees_neither() {
     let reference = format!("{host}/team/notes");
     web.assert_refused(&reference, &format!("docker login {host}"));
 
+    web.sandbox.write("user/.docker/config.json", "{");
+    web.assert_refused(&reference, ".docker/config.json is not the JSON");
+
     let log_in = |login| {
-        let config = json!({"auths": {host: login}}).to_string();
+        let config = format!("\u{feff}{}\r\n", json!({"auths": {host: login}}));
         web.sandbox.write("user/.docker/config.json", config);
         web.add(&reference, &[]).ok();
     };

@@ -131,6 +131,20 @@ fn sync_shows_the_grants_before_anything_runs_and_goes_on_after_a_failure() {
 }
 
 #[test]
+fn sync_shows_what_the_settings_outside_the_grants_hand_on() {
+    let sandbox = Sandbox::cold().config(
+        "store.url = 'postgres://first:hunter2@127.0.0.1:1/${secret:login}'\n\
+         approvals.webhook = 'http://127.0.0.1:1/${env:CLOUD_KEY}'\n\
+         [plugins.time]\nsource = 'time'\ntcp_ca = '/theirs.pem'\n",
+    );
+    let shown = session(&sandbox, &["sync"]);
+    for part in ["${secret:login}", "${env:CLOUD_KEY}", "/theirs.pem"] {
+        assert!(shown.contains(part), "{shown}");
+    }
+    assert!(!shown.contains("hunter2"), "{shown}");
+}
+
+#[test]
 fn a_bundled_plugin_of_another_build_is_served_synced_and_updated() {
     let earlier = component(1, &["get"]);
     let digest = cubby::catalog::digest(&earlier);
@@ -186,6 +200,26 @@ fn a_tool_that_now_says_it_only_reads_still_needs_approval() {
     assert_eq!(tool["effect"], "reads");
     assert_eq!(tool["needs_approval"], true);
     assert!(settings(&sandbox).contains(r#"approve = ["writes", "echo"] # Mine."#));
+}
+
+#[test]
+fn adding_a_newer_file_again_grants_nothing_and_steps_around_no_restriction() {
+    let sandbox = with_notes(&["get", "purge"], "disable = ['purge']\n");
+    download(&sandbox, "needy", "notes.wasm");
+    let added = sandbox.cubby(["add", "notes.wasm", "--yes"]).ok();
+    assert!(added.contains("adds to `disable`"), "{added}");
+    let refused = sandbox.cubby(["call", "notes_count"]).fails();
+    assert!(refused.contains("`disable`"), "{refused}");
+    let report = sandbox.cubby(["inspect", "notes", "--json"]).json();
+    assert_eq!(report["grants"], json!([]));
+}
+
+#[test]
+fn an_update_that_kept_nothing_offers_no_way_back() {
+    let sandbox = with_notes(&["get"], "");
+    fs::remove_file(sandbox.home().join("plugins/notes.wasm")).unwrap();
+    let updated = sandbox.cubby(["update", "notes", "--yes"]).ok();
+    assert!(updated.ends_with("Updated notes.\n"), "{updated}");
 }
 
 #[test]

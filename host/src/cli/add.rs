@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 
-use self::plan::Plan;
+use self::plan::{Author, Plan};
 use super::ask::Consent;
 use super::failure::Hint;
 use super::grant_flags::GrantFlags;
@@ -40,7 +40,8 @@ impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let sources = self.named_sources()?;
         let grants = self.flags.grants();
-        install(&home, sources, &self.keys, &self.consent, grants).await?;
+        let (keys, consent) = (&self.keys, &self.consent);
+        install(&home, sources, Author::Anyone, keys, consent, grants).await?;
         Ok(ExitCode::SUCCESS)
     }
 
@@ -63,7 +64,7 @@ impl Args {
     }
 }
 
-/// Adds one file, as the command does.
+/// Adds a file that the user has just built.
 pub async fn file(
     home: &Home,
     file: &Path,
@@ -72,13 +73,15 @@ pub async fn file(
 ) -> anyhow::Result<PluginName> {
     let source = Source::find(file)?;
     let name = source.name()?;
-    install(home, vec![(name.clone(), source)], &[], consent, grants).await?;
+    let sources = vec![(name.clone(), source)];
+    install(home, sources, Author::User, &[], consent, grants).await?;
     Ok(name)
 }
 
 async fn install(
     home: &Home,
     sources: Vec<(PluginName, Source)>,
+    author: Author,
     keys: &[TrustedKey],
     consent: &Consent,
     grants: Vec<Grant>,
@@ -88,7 +91,7 @@ async fn install(
     let mut plans = Vec::new();
     for (name, source) in sources {
         let failure = format!("can't add {source}");
-        let plan = Plan::new(name, source, keys, &catalog).await;
+        let plan = Plan::new(name, source, author, keys, &catalog).await;
         plans.push(plan.context(failure)?);
     }
     plan::hand_out(grants, &mut plans)?;

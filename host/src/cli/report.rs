@@ -187,17 +187,26 @@ impl<'a> FailureReport<'a> {
 /// Rows of a plugin's grants, with the secrets and the server's variables that each hands on.
 pub fn holdings(config: &PluginConfig) -> Vec<[String; 2]> {
     let row = |grant: &Grant| {
-        let secrets = grant.secrets().map(|name| format!("${{secret:{name}}}"));
-        let variables = grant.values().flat_map(Template::variables);
-        let references =
-            output::list(secrets.chain(variables.map(|name| format!("${{env:{name}}}"))));
-        let subject = match references.as_str() {
-            "" => grant.subject(),
-            _ => format!("{}, with {references}", grant.subject()),
-        };
+        let subject = with_references(&grant.subject(), grant.values());
         [grant.key().to_owned(), subject]
     };
     config.grants().iter().map(row).collect()
+}
+
+/// `subject`, and what `values` refer to. Their own text is left out, as that may be a password.
+pub fn with_references<'a>(
+    subject: &str,
+    values: impl IntoIterator<Item = &'a Template>,
+) -> String {
+    let values = Vec::from_iter(values);
+    let secrets = values.iter().flat_map(|it| it.secrets());
+    let secrets = secrets.map(|name| format!("${{secret:{name}}}"));
+    let variables = values.iter().flat_map(|it| it.variables());
+    let variables = variables.map(|name| format!("${{env:{name}}}"));
+    match output::list(secrets.chain(variables)).as_str() {
+        "" => subject.to_owned(),
+        references => format!("{subject}, with {references}"),
+    }
 }
 
 /// Goes on from "it may".

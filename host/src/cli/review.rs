@@ -81,14 +81,18 @@ impl Review {
         ))
     }
 
-    pub fn confirm(&self, verb: &str, consent: &Consent) -> anyhow::Result<bool> {
+    pub fn guards_section(&self) -> Option<String> {
         let added = self.guards.lists().map(|list| ("adds to", list));
         let lifted = self.lifted.lists().map(|list| ("takes from", list));
         let rows = added.into_iter().chain(lifted);
         let rows = rows
             .filter(|(_, (_, tools))| !tools.is_empty())
             .map(|(how, (key, tools))| [format!("{how} `{key}`"), output::list(tools)]);
-        let guards = output::section("So that your restrictions fit this version, cubby", rows);
+        output::section("So that your restrictions fit this version, cubby", rows)
+    }
+
+    pub fn confirm(&self, verb: &str, consent: &Consent) -> anyhow::Result<bool> {
+        let guards = self.guards_section();
         let sections = self.sections.iter().chain(&guards);
         output::print(Vec::from_iter(sections.map(String::as_str)).join("\n"))?;
         consent.confirm(&format!("{verb} {}?", self.name))

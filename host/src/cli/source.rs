@@ -73,6 +73,10 @@ impl Source {
         PluginName::of_file(self.file_name().as_ref()).hint("choose a name with --as")
     }
 
+    pub fn is_remote(&self) -> bool {
+        matches!(self, Self::Remote(_))
+    }
+
     /// Whether `recorded` names this plugin too, perhaps in another version.
     pub fn is_same_plugin(&self, recorded: &str, home: &Home) -> bool {
         match (self, Self::recorded(recorded, home)) {

@@ -33,6 +33,9 @@ impl Args {
         for entry in &entries {
             output::print(entry.text())?;
         }
+        if let Some(section) = outlets(&config) {
+            output::print(section)?;
+        }
         entries.retain(Entry::is_due);
         if entries.is_empty() {
             output::print("There is nothing to install.")?;
@@ -61,6 +64,20 @@ impl Args {
         }
         Ok(code)
     }
+}
+
+/// The settings that hand data and secrets to a server, though they are no plugin's grants.
+fn outlets(config: &Config) -> Option<String> {
+    let (store, webhook) = (&config.store.url, &config.approvals.webhook);
+    let outlets = [
+        ("store.url", "all stored state", store),
+        ("approvals.webhook", "news of calls that wait", webhook),
+    ];
+    let rows = outlets.into_iter().filter_map(|(key, what, url)| {
+        let what = report::with_references(what, [url.as_ref()?]);
+        Some([key.to_owned(), what])
+    });
+    output::section("cubby itself sends to these addresses in cubby.toml", rows)
 }
 
 /// One plugin's table, and what the folder has for it.
@@ -98,8 +115,9 @@ impl<'a> Entry<'a> {
             ("digest", pin.digest.as_ref().map(Digest::to_string)),
             ("prefix", config.prefix.as_ref().map(|it| format!("{it:?}"))),
         ];
+        let authority = config.tcp_ca.as_ref().map(|it| it.display().to_string());
         let keys = pin.keys.iter().map(|key| ("key", Some(key.to_string())));
-        let facts = facts.into_iter().chain(keys);
+        let facts = facts.into_iter().chain(keys).chain([("tcp_ca", authority)]);
         let facts = facts.filter_map(|(key, fact)| Some([key.to_owned(), fact?]));
         output::section(&title, facts.chain(report::holdings(config))).unwrap_or(title)
     }

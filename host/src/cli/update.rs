@@ -91,9 +91,12 @@ async fn update(
     if !review.confirm("Update", consent)? {
         return output::print(format_args!("{name} stays as it is."));
     }
+    let way_back = match occupant.component(home) {
+        Some((_, digest)) if digest != release.digest => {
+            format!(" To go back, run: cubby restore {name}")
+        }
+        _ => String::new(),
+    };
     review.install(&occupant, &release, home)?;
-    output::print(format_args!(
-        "Updated {}. To go back, run: cubby restore {name}",
-        release.title()
-    ))
+    output::print(format_args!("Updated {}.{way_back}", release.title()))
 }

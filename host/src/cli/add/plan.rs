@@ -22,13 +22,21 @@ use crate::model::{Access, Need, PluginName};
 use crate::sharing::previous::Archive;
 use crate::store::Store;
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Author {
+    /// Even a local file may be a stranger's download.
+    Anyone,
+    /// Its new tools and needs are no surprise.
+    User,
+}
+
 pub struct Plan {
     pub source: Source,
     release: Release,
     occupant: Occupant,
     /// Whether the occupant is this plugin, in whichever version.
     is_same_plugin: bool,
-    /// There if that version is another, and this one comes from the network.
+    /// There if that version is another, and this one is not the user's own.
     review: Option<Review>,
     arrival: Arrival,
     grants: Vec<Grant>,
@@ -64,6 +72,7 @@ impl Plan {
     pub async fn new(
         name: PluginName,
         source: Source,
+        author: Author,
         keys: &[TrustedKey],
         catalog: &Catalog,
     ) -> anyhow::Result<Self> {
@@ -78,11 +87,11 @@ impl Plan {
         let known = installed.as_ref().or(pin.digest.as_ref());
         let mut review = None;
         if has_same_source
-            && matches!(source, Source::Remote(_))
+            && author == Author::Anyone
             && known.is_some_and(|known| *known != release.digest)
         {
             let review = review.insert(Review::new(&occupant, &release, catalog).await);
-            if recorded == release.source.as_deref() {
+            if source.is_remote() && recorded == release.source.as_deref() {
                 review.refuse_downgrade()?;
             }
         }
@@ -117,7 +126,11 @@ impl Plan {
         let Some(review) = &self.review else {
             return self.offer(consent, taken);
         };
-        ensure!(review.confirm("Update", consent)?, "nothing was added");
+        // Whoever names a file has chosen its version already.
+        ensure!(
+            !self.source.is_remote() || review.confirm("Update", consent)?,
+            "nothing was added"
+        );
         Ok(())
     }
 
@@ -240,10 +253,12 @@ impl Plan {
         let next_steps = missing
             .chain(unset.map(|secret| format!("cubby secret set {}", secret.name)))
             .chain(has_new_account.then(|| format!("cubby account connect {name}")));
+        let unasked = self.review.as_ref().filter(|_| !self.source.is_remote());
         let sections = [
             Some(format!("{verb} {}: {offers}", self.release.title())),
             output::section("It asks to", needs.iter().map(NeedReport::row)),
             output::section("It holds", report::holdings(config)),
+            unasked.and_then(Review::guards_section),
             output::section(
                 "Not served",
                 listing.unserved.iter().map(|why| [why.clone()]),

@@ -10,11 +10,12 @@ use super::NAME;
 
 /// The commands that change what a plugin or a caller may do. An agent with a terminal could run
 /// them, so the client is told to ask a person first.
-const GUARDED: [&str; 12] = [
+const GUARDED: [&str; 13] = [
     "account",
     "add",
     "allow",
     "approvals",
+    "dev",
     "remove",
     "restore",
     "revoke",

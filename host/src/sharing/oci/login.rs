@@ -1,7 +1,10 @@
 //! Answering a registry's challenge, with what `docker login` has stored.
 
-use anyhow::{Context, bail, ensure};
-use docker_credential::DockerCredential;
+use std::path::PathBuf;
+use std::{env, fs};
+
+use anyhow::{Context, anyhow, bail, ensure};
+use docker_credential::{CredentialRetrievalError, DockerCredential, get_credential_from_reader};
 use http_auth::ChallengeRef;
 use reqwest::{Client, RequestBuilder};
 use serde::Deserialize;
@@ -24,6 +27,22 @@ impl Login {
             Self::Token(token) => request.bearer_auth(token),
         }
     }
+}
+
+/// The file is read here: the library fails on a BOM, and says neither which file nor why.
+pub fn stored(registry: &str) -> anyhow::Result<DockerCredential> {
+    let chosen = env::var_os("DOCKER_CONFIG").filter(|folder| !folder.is_empty());
+    let usual = || Some(env::home_dir()?.join(".docker"));
+    let folder = chosen.map(PathBuf::from).or_else(usual);
+    let file = folder.context("there is no home")?.join("config.json");
+    let text = fs::read_to_string(&file).with_context(|| file.display().to_string())?;
+    let json = text.trim_start_matches('\u{feff}');
+    get_credential_from_reader(json.as_bytes(), registry).map_err(|error| match error {
+        CredentialRetrievalError::ConfigReadError => {
+            anyhow!("{} is not the JSON that Docker writes", file.display())
+        }
+        error => error.into(),
+    })
 }
 
 pub struct Applicant<'a> {

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use docker_credential::CredentialRetrievalError;
 use reqwest::header::WWW_AUTHENTICATE;
 use reqwest::{Client, Method, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
 use super::Reference;
-use super::login::{Applicant, Login};
+use super::login::{self, Applicant, Login};
 use crate::sharing::http;
 use crate::web;
 
@@ -80,7 +79,7 @@ impl Session {
         let mut response = request(self).await?;
         // Whoever the registry redirects to has no claim to its credentials.
         if response.status() == StatusCode::UNAUTHORIZED && self.is_own(response.url()) {
-            let credential = docker_credential::get_credential(aliases(&self.registry).1);
+            let credential = login::stored(aliases(&self.registry).1);
             let refusal = self.refusal(credential.as_ref().err());
             let challenge = response.headers().get(WWW_AUTHENTICATE);
             let challenge = challenge.and_then(|header| header.to_str().ok());
@@ -108,11 +107,11 @@ impl Session {
         url.origin() == self.base.origin()
     }
 
-    fn refusal(&self, lack: Option<&CredentialRetrievalError>) -> String {
+    fn refusal(&self, lack: Option<&anyhow::Error>) -> String {
         let registry = &self.registry;
         let why = match lack {
             None => "refused the login in Docker's config".to_owned(),
-            Some(lack) => format!("wants a login, and Docker's config gives none ({lack})"),
+            Some(lack) => format!("wants a login, and Docker's config gives none ({lack:#})"),
         };
         format!("{registry} {why}. Check the name, or run: docker login {registry}")
     }
