@@ -1,24 +1,24 @@
 //! A plugin that has been checked, and what is to be done for it.
 
+mod grants;
+mod summary;
+
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use anyhow::{anyhow, ensure};
+use anyhow::ensure;
 
+pub use self::grants::hand_out;
 use super::arrival::Arrival;
-use super::offer::{self, NewSecret, Offer};
+use super::offer::NewSecret;
 use crate::catalog::Catalog;
-use crate::cli::ask::{self, Consent};
-use crate::cli::failure::Hint;
+use crate::cli::ask::Consent;
 use crate::cli::occupant::Occupant;
 use crate::cli::release::Release;
-use crate::cli::report::{self, NeedReport};
 use crate::cli::review::Review;
 use crate::cli::source::Source;
-use crate::cli::{grant_flags, installed, output};
-use crate::config::{Config, ConfigEdit, Grant, Home, SecretName, Secrets, TrustedKey};
-use crate::gate::needs;
-use crate::model::{Access, Need, PluginName};
+use crate::cli::{installed, output};
+use crate::config::{ConfigEdit, Grant, Home, SecretName, Secrets, TrustedKey};
+use crate::model::PluginName;
 use crate::sharing::previous::Archive;
 use crate::store::Store;
 
@@ -41,30 +41,6 @@ pub struct Plan {
     arrival: Arrival,
     grants: Vec<Grant>,
     secrets: Vec<NewSecret>,
-}
-
-/// Among several plugins, a grant goes only to those that need it.
-pub fn hand_out(grants: Vec<Grant>, plans: &mut [Plan]) -> anyhow::Result<()> {
-    let is_alone = plans.len() == 1;
-    for grant in grants {
-        let mut is_taken = false;
-        for plan in &mut *plans {
-            let essentials = offer::essentials(&plan.release.listing.manifest.needs);
-            if is_alone
-                || essentials
-                    .iter()
-                    .any(|need| offer::answers(&grant, &need.access))
-            {
-                plan.grants.push(grant.clone());
-                is_taken = true;
-            }
-        }
-        if !is_taken {
-            return Err(anyhow!("none of these plugins needs the grant {grant}"))
-                .hint("add the plugin that is to have it by itself, or use `cubby allow`");
-        }
-    }
-    Ok(())
 }
 
 impl Plan {
@@ -107,7 +83,7 @@ impl Plan {
         })
     }
 
-    /// Asks all that there is to ask, and changes nothing. `taken` is as in [`Offer`].
+    /// Asks all that there is to ask, and changes nothing. `taken` is as in [`super::offer::Offer`].
     pub async fn settle(
         &mut self,
         store: &dyn Store,
@@ -132,58 +108,6 @@ impl Plan {
             "nothing was added"
         );
         Ok(())
-    }
-
-    /// Offers what is neither held nor settled on the command line.
-    fn offer(&mut self, consent: &Consent, taken: &mut BTreeSet<SecretName>) -> anyhow::Result<()> {
-        let is_fresh = self.arrival == Arrival::Fresh;
-        let held = if is_fresh {
-            Arc::default()
-        } else {
-            self.occupant.config.clone()
-        };
-        let has_folders = self
-            .grants
-            .iter()
-            .any(|grant| matches!(grant, Grant::Read(_) | Grant::Write(_)));
-        let is_settled = |access: &Access| match access {
-            Access::ReadFiles | Access::WriteFiles if has_folders => true,
-            _ => {
-                needs::is_met(access, &held)
-                    || self
-                        .grants
-                        .iter()
-                        .any(|grant| offer::answers(grant, access))
-            }
-        };
-        let all = &self.release.listing.manifest.needs;
-        let mut open = offer::essentials(all);
-        if ask::has_terminal() && !consent.yes {
-            // No flag of `cubby allow` sets up a credential later.
-            open.extend(
-                all.iter()
-                    .filter(|need| need.optional && matches!(need.access, Access::Credential(_))),
-            );
-        }
-        // An update does not ask again for what a person could decline, and did.
-        open.retain(|need| !is_settled(&need.access) && (is_fresh || !need.optional));
-        if !consent.yes {
-            let row = |need: &&Need| [report::access(&need.access), need.why.clone()];
-            let asks = output::section(
-                &format!("{} asks to", self.release.name),
-                open.iter().map(row),
-            );
-            asks.into_iter().for_each(output::note);
-        }
-        let (plugin, grants, secrets) = (&self.release.name, &mut self.grants, &mut self.secrets);
-        Offer {
-            plugin,
-            consent,
-            taken,
-            grants,
-            secrets,
-        }
-        .make(&open)
     }
 
     /// In an order that never has one plugin's file beside another's grants or state, for a running
@@ -231,45 +155,5 @@ impl Plan {
             return old.give_way(&self.release, home, edit);
         }
         self.release.install(&installed::new_file(home, name), edit)
-    }
-
-    pub fn report(&self, config: &Config) -> anyhow::Result<()> {
-        let (name, listing) = (&self.release.name, &self.release.listing);
-        let config = &config.plugin(name);
-        let is_update = self.arrival == Arrival::Update && !self.occupant.files.is_empty();
-        let verb = if is_update { "Updated" } else { "Added" };
-        let offers = report::offers(
-            listing.tools.len(),
-            listing.prompts.len(),
-            listing.has_resources,
-        );
-        let needs = NeedReport::all(name, &listing.manifest.needs, config);
-        let missing = needs
-            .iter()
-            .filter(|need| !need.need.optional)
-            .filter_map(|need| need.allow.clone());
-        let unset = self.secrets.iter().filter(|secret| secret.value.is_none());
-        let has_new_account = self.grants.iter().any(|it| matches!(it, Grant::Account(_)));
-        let next_steps = missing
-            .chain(unset.map(|secret| format!("cubby secret set {}", secret.name)))
-            .chain(has_new_account.then(|| format!("cubby account connect {name}")));
-        let unasked = self.review.as_ref().filter(|_| !self.source.is_remote());
-        let sections = [
-            Some(format!("{verb} {}: {offers}", self.release.title())),
-            output::section("It asks to", needs.iter().map(NeedReport::row)),
-            output::section("It holds", report::holdings(config)),
-            unasked.and_then(Review::guards_section),
-            output::section(
-                "Not served",
-                listing.unserved.iter().map(|why| [why.clone()]),
-            ),
-            output::section(
-                "To give it what it lacks, run",
-                next_steps.map(|command| [command]),
-            ),
-        ];
-        output::print(Vec::from_iter(sections.into_iter().flatten()).join("\n"))?;
-        grant_flags::warn_of_missing_paths(&self.grants);
-        Ok(())
     }
 }

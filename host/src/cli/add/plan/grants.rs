@@ -1,0 +1,98 @@
+//! Which grants a plan gets: from the command line, and by asking.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use anyhow::anyhow;
+
+use super::Plan;
+use crate::cli::add::arrival::Arrival;
+use crate::cli::add::offer::{self, Offer};
+use crate::cli::ask::{self, Consent};
+use crate::cli::failure::Hint;
+use crate::cli::{output, report};
+use crate::config::{Grant, SecretName};
+use crate::gate::needs;
+use crate::model::{Access, Need};
+
+/// Among several plugins, a grant goes only to those that need it.
+pub fn hand_out(grants: Vec<Grant>, plans: &mut [Plan]) -> anyhow::Result<()> {
+    let is_alone = plans.len() == 1;
+    for grant in grants {
+        let mut is_taken = false;
+        for plan in &mut *plans {
+            let essentials = offer::essentials(&plan.release.listing.manifest.needs);
+            if is_alone
+                || essentials
+                    .iter()
+                    .any(|need| offer::answers(&grant, &need.access))
+            {
+                plan.grants.push(grant.clone());
+                is_taken = true;
+            }
+        }
+        if !is_taken {
+            return Err(anyhow!("none of these plugins needs the grant {grant}"))
+                .hint("add the plugin that is to have it by itself, or use `cubby allow`");
+        }
+    }
+    Ok(())
+}
+
+impl Plan {
+    /// Offers what is neither held nor settled on the command line.
+    pub(super) fn offer(
+        &mut self,
+        consent: &Consent,
+        taken: &mut BTreeSet<SecretName>,
+    ) -> anyhow::Result<()> {
+        let is_fresh = self.arrival == Arrival::Fresh;
+        let held = if is_fresh {
+            Arc::default()
+        } else {
+            self.occupant.config.clone()
+        };
+        let has_folders = self
+            .grants
+            .iter()
+            .any(|grant| matches!(grant, Grant::Read(_) | Grant::Write(_)));
+        let is_settled = |access: &Access| match access {
+            Access::ReadFiles | Access::WriteFiles if has_folders => true,
+            _ => {
+                needs::is_met(access, &held)
+                    || self
+                        .grants
+                        .iter()
+                        .any(|grant| offer::answers(grant, access))
+            }
+        };
+        let all = &self.release.listing.manifest.needs;
+        let mut open = offer::essentials(all);
+        if ask::has_terminal() && !consent.yes {
+            // No flag of `cubby allow` sets up a credential later.
+            open.extend(
+                all.iter()
+                    .filter(|need| need.optional && matches!(need.access, Access::Credential(_))),
+            );
+        }
+        // An update does not ask again for what a person could decline, and did.
+        open.retain(|need| !is_settled(&need.access) && (is_fresh || !need.optional));
+        if !consent.yes {
+            let row = |need: &&Need| [report::access(&need.access), need.why.clone()];
+            let asks = output::section(
+                &format!("{} asks to", self.release.name),
+                open.iter().map(row),
+            );
+            asks.into_iter().for_each(output::note);
+        }
+        let (plugin, grants, secrets) = (&self.release.name, &mut self.grants, &mut self.secrets);
+        Offer {
+            plugin,
+            consent,
+            taken,
+            grants,
+            secrets,
+        }
+        .make(&open)
+    }
+}

@@ -1,0 +1,50 @@
+//! What a person is told once a plan has been carried out.
+
+use super::Plan;
+use crate::cli::add::arrival::Arrival;
+use crate::cli::report::{self, NeedReport};
+use crate::cli::review::Review;
+use crate::cli::{grant_flags, output};
+use crate::config::{Config, Grant};
+
+impl Plan {
+    pub fn report(&self, config: &Config) -> anyhow::Result<()> {
+        let (name, listing) = (&self.release.name, &self.release.listing);
+        let config = &config.plugin(name);
+        let is_update = self.arrival == Arrival::Update && !self.occupant.files.is_empty();
+        let verb = if is_update { "Updated" } else { "Added" };
+        let offers = report::offers(
+            listing.tools.len(),
+            listing.prompts.len(),
+            listing.has_resources,
+        );
+        let needs = NeedReport::all(name, &listing.manifest.needs, config);
+        let missing = needs
+            .iter()
+            .filter(|need| !need.need.optional)
+            .filter_map(|need| need.allow.clone());
+        let unset = self.secrets.iter().filter(|secret| secret.value.is_none());
+        let has_new_account = self.grants.iter().any(|it| matches!(it, Grant::Account(_)));
+        let next_steps = missing
+            .chain(unset.map(|secret| format!("cubby secret set {}", secret.name)))
+            .chain(has_new_account.then(|| format!("cubby account connect {name}")));
+        let unasked = self.review.as_ref().filter(|_| !self.source.is_remote());
+        let sections = [
+            Some(format!("{verb} {}: {offers}", self.release.title())),
+            output::section("It asks to", needs.iter().map(NeedReport::row)),
+            output::section("It holds", report::holdings(config)),
+            unasked.and_then(Review::guards_section),
+            output::section(
+                "Not served",
+                listing.unserved.iter().map(|why| [why.clone()]),
+            ),
+            output::section(
+                "To give it what it lacks, run",
+                next_steps.map(|command| [command]),
+            ),
+        ];
+        output::print(Vec::from_iter(sections.into_iter().flatten()).join("\n"))?;
+        grant_flags::warn_of_missing_paths(&self.grants);
+        Ok(())
+    }
+}
