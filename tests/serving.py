@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -77,7 +78,7 @@ class Server:
 
     def __exit__(self, *_):
         self.stop()
-        print(self.log())
+        print(self.log(), file=sys.stderr)
         self._log.close()
 
     def stop(self):

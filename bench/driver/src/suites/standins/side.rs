@@ -1,11 +1,13 @@
 //! Runs one script of calls against a stand-in and its original in turn.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::RIVAL;
+use crate::install;
 use crate::pace::{Pace, median, micros, repeat};
 use crate::process::Program;
 use crate::table::{Table, Target};
@@ -73,6 +75,8 @@ impl Race<'_> {
         // Round 0 warms up, and does not count.
         for round in 0..=self.pace.rounds {
             for side in &mut self.sides {
+                // Or the first `fsync` would pay for all that the other side left unwritten.
+                install::run(&mut Command::new("sync"))?;
                 repeat(self.pace.slice / 4, || script(side))
                     .with_context(|| format!("with {input}"))?;
                 for (tool, times) in side.times.drain(..).filter(|_| round > 0) {
