@@ -8,12 +8,12 @@ from typing import Any
 import httpx2
 from accounts import Registration
 from openid import Provider
-from search_console import BLOG, LARGE, SHOP, SearchConsole
+from search_console import BLOG, LARGE, SHOP, SearchConsole, period
 from serving import Client, Home, Server
 from timing import Table, main
 
-MARCH = {"start_date": "2026-03-01", "end_date": "2026-03-31"}
-WEEK = {"start_date": "2026-03-08", "end_date": "2026-03-14"}
+MONTH = period(1, 31)
+WEEK = period(8, 14)
 Case = tuple[str, str, dict[str, Any], Callable[[Any], bool]]
 
 
@@ -23,7 +23,7 @@ def performance(rows: int) -> Case:
     return (
         f", {rows:,} rows",
         "query_performance",
-        {"property": LARGE, **MARCH, **grouped},
+        {"property": LARGE, **MONTH, **grouped},
         lambda page: [row["keys"][0] for row in page["rows"]] == expected,
     )
 
@@ -42,7 +42,7 @@ READS: list[Case] = [
     (
         ", 25,000 rows in each",
         "compare_periods",
-        {"property": LARGE, **MARCH, "dimensions": ["query"]},
+        {"property": LARGE, **MONTH, "dimensions": ["query"]},
         lambda it: (it["compared"], it["rows"][0]["clicks_change"]) == (25_000, 30_000),
     ),
     (
@@ -76,8 +76,8 @@ JOURNAL: list[Case] = [
 def time_stand_in(table: Table, api: SearchConsole) -> None:
     headers = {"Authorization": f"Bearer {api.requests[-1][1]}"}
     asked = {
-        "startDate": "2026-03-01",
-        "endDate": "2026-03-31",
+        "startDate": MONTH["start_date"],
+        "endDate": MONTH["end_date"],
         "dimensions": ["query", "page"],
     }
     path = f"/webmasters/v3/sites/{LARGE}/searchAnalytics/query"

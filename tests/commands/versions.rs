@@ -135,13 +135,30 @@ fn sync_shows_what_the_settings_outside_the_grants_hand_on() {
     let sandbox = Sandbox::cold().config(
         "store.url = 'postgres://first:hunter2@127.0.0.1:1/${secret:login}'\n\
          approvals.webhook = 'http://127.0.0.1:1/${env:CLOUD_KEY}'\n\
+         accounts = { client_id = '${env:CLIENT}', client_secret = '${secret:sign-in}' }\n\
          [plugins.time]\nsource = 'time'\ntcp_ca = '/theirs.pem'\n",
     );
     let shown = session(&sandbox, &["sync"]);
-    for part in ["${secret:login}", "${env:CLOUD_KEY}", "/theirs.pem"] {
+    for part in [
+        "${secret:login}",
+        "${env:CLOUD_KEY}",
+        "${env:CLIENT}",
+        "${secret:sign-in}",
+        "/theirs.pem",
+    ] {
         assert!(shown.contains(part), "{shown}");
     }
     assert!(!shown.contains("hunter2"), "{shown}");
+}
+
+#[test]
+fn a_trusted_authority_goes_with_the_other_grants() {
+    for command in ["revoke notes", "add other.wasm --as notes --yes"] {
+        let sandbox = with_notes(&["get"], "tcp_ca = '/ours.pem'\n");
+        sandbox.write("work/other.wasm", component(2, &["get"]));
+        sandbox.cubby(command.split(' ')).ok();
+        assert!(!settings(&sandbox).contains("tcp_ca"), "{command}");
+    }
 }
 
 #[test]

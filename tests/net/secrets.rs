@@ -45,6 +45,15 @@ fn secrets_are_listed_by_name_and_use_but_never_by_value() {
 }
 
 #[test]
+fn the_secret_of_the_store_is_listed_as_used() {
+    let sandbox = Sandbox::new().config("store.url = '${secret:database}'");
+    assert_eq!(
+        sandbox.cubby(["secret", "list", "--json"]).json(),
+        json!([{"name": "database", "set": false, "plugins": ["store.url"]}])
+    );
+}
+
+#[test]
 fn a_value_as_editors_save_it_is_the_same_value() {
     let sandbox = Sandbox::new();
     for input in ["a b", "a b\n", "\u{feff}a b\r\n\r\n"] {

@@ -10,7 +10,7 @@ import operator
 import re
 import threading
 from collections import Counter, defaultdict
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -41,6 +41,16 @@ OPERATORS = {
     "excludingRegex": lambda value, pattern: not re.search(pattern, value),
 }
 INTERNALS = "project_number:123456789"
+# The data moves with the calendar, as the plugin compares only days that Google still has.
+FIRST_DAY = datetime.now(UTC).date() - timedelta(90)
+
+
+def nth_day(n):
+    return (FIRST_DAY + timedelta(n - 1)).isoformat()
+
+
+def period(first, last):
+    return {"start_date": nth_day(first), "end_date": nth_day(last)}
 
 
 @functools.cache
@@ -50,12 +60,12 @@ def facts(site):
         return [
             (day, f"query {n:05}", f"https://large.example/{n % 500}", "usa", "MOBILE")
             + ((LARGE_QUERIES - n) * factor, 3 * LARGE_QUERIES, 1 + n % 40)
-            for day, factor in [("2026-02-15", 1), ("2026-03-15", 2)]
+            for day, factor in [(nth_day(-15), 1), (nth_day(15), 2)]
             for n in range(LARGE_QUERIES)
         ]
     if site != SHOP:
         return []
-    days = [(date(2026, 3, 1) + timedelta(n)).isoformat() for n in range(14)]
+    days = [nth_day(n) for n in range(1, 15)]
     return [
         *((day, "boots", f"{SHOP}boots", "usa", "MOBILE", 10, 100, 2) for day in days),
         *((day, "boots", f"{SHOP}boots", "fra", "DESKTOP", 1, 100, 4) for day in days),

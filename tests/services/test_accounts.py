@@ -134,6 +134,28 @@ def test_only_the_answer_to_its_own_question_ends_the_command(provider, local):
     registration.connect(home, "first")
 
 
+def test_the_command_takes_no_answer_at_another_plugins_path(provider, local):
+    home, registration = local
+    with registration.connecting(home) as (process, link):
+        back = provider.sign_in(link, "first")
+        astray = back.replace(f"callback/{PLUGIN}", "callback/other")
+        assert httpx2.get(astray, timeout=DEADLINE_SECONDS).status_code == 400
+        assert httpx2.get(back, timeout=DEADLINE_SECONDS).is_success
+        assert process.wait(DEADLINE_SECONDS) == 0
+
+
+def test_revoke_erases_every_callers_tokens_with_the_account(local):
+    home, registration = local
+    config = (home.folder / "cubby.toml").read_text()
+    registration.connect(home, "first")
+    registration.connect(home, "second", "--caller", "token:second")
+    home.cubby("revoke", PLUGIN, "--env", "SEARCH_CONSOLE_ORIGIN")
+    assert statuses(home) == {"local": "connected", "token:second": "connected"}
+    home.cubby("revoke", PLUGIN)
+    home.write_config(config)
+    assert statuses(home) == {"local": "not_connected"}
+
+
 def test_a_token_goes_to_its_origin_only_and_is_masked_in_replies(
     provider, api, watched_home, stdio
 ):
@@ -153,6 +175,13 @@ def test_a_token_goes_to_its_origin_only_and_is_masked_in_replies(
         api.tamper = lambda _: (302, {"Location": f"{other.origin}/elsewhere"}, "")
         client.text("follow", url=api.origin)
         assert other.requests == [("/elsewhere", "")]
+
+    # A token that was replaced may still be good.
+    api.tamper = lambda _: (401, {}, "{}")
+    client.call("follow", url=api.origin)
+    api.tamper = lambda _: (200, {}, f"You sent {token}.")
+    assert client.text("follow", url=api.origin) == echo
+    assert api.requests[-1][1] != token
 
 
 def test_a_refused_token_is_replaced_once(provider, api, local, stdio):

@@ -16,10 +16,12 @@ from search_console import (
     LARGE_QUERIES,
     SHOP,
     SearchConsole,
+    nth_day,
+    period,
 )
 
-MARCH = {"start_date": "2026-03-01", "end_date": "2026-03-31"}
-SECOND_WEEK = {"start_date": "2026-03-08", "end_date": "2026-03-14"}
+MONTH = period(1, 31)
+SECOND_WEEK = period(8, 14)
 
 
 @pytest.fixture
@@ -109,7 +111,7 @@ def test_properties_sitemaps_and_pages(api, client):
 def test_performance_is_grouped_filtered_and_paged(client):
     def query(**arguments):
         return client.value(
-            "query_performance", **{"property": SHOP, **MARCH, **arguments}
+            "query_performance", **{"property": SHOP, **MONTH, **arguments}
         )
 
     [total] = query(row_limit=1)["rows"]
@@ -128,15 +130,15 @@ def test_performance_is_grouped_filtered_and_paged(client):
             days + [row["keys"][0] for row in page["rows"]],
             page["next_start_row"],
         )
-    assert days == [f"2026-03-{day:02}" for day in range(1, 15)]
+    assert days == [nth_day(n) for n in range(1, 15)]
     assert query(search_type="image")["rows"] == []
-    assert "has no rows" in client.text("query_performance", property=EMPTY, **MARCH)
+    assert "has no rows" in client.text("query_performance", property=EMPTY, **MONTH)
 
 
 def test_the_largest_page_is_whole_cached_and_never_stored(api, home, client):
     asked = {
         "property": LARGE,
-        **MARCH,
+        **MONTH,
         "dimensions": ["query", "page"],
         "row_limit": 25_000,
     }
@@ -164,10 +166,7 @@ def test_periods_are_compared(client):
     compared = client.value(
         "compare_periods", property=SHOP, **SECOND_WEEK, dimensions=["query"]
     )
-    assert compared["previous"] == {
-        "start_date": "2026-03-01",
-        "end_date": "2026-03-07",
-    }
+    assert compared["previous"] == period(1, 7)
     assert (compared["total"]["clicks_change"], compared["is_complete"]) == (14, True)
     new, gone, same = compared["rows"]
     assert (new["keys"], new["clicks_change"], new["previous"]) == (
@@ -183,13 +182,26 @@ def test_periods_are_compared(client):
     assert (same["clicks_change"], same["current"]["clicks"]) == (0, 77)
 
     empty = client.value(
-        "compare_periods", property=EMPTY, **MARCH, previous=SECOND_WEEK
+        "compare_periods", property=EMPTY, **MONTH, previous=SECOND_WEEK
     )
     assert (empty["previous"], empty["total"]["current"], empty["rows"]) == (
         SECOND_WEEK,
         None,
         [],
     )
+
+
+def test_days_that_google_no_longer_has_are_not_compared(api, client):
+    old = period(-420, -390)
+    for periods in [
+        period(-200, 80),
+        MONTH | {"previous": old},
+        old | {"previous": MONTH},
+    ]:
+        failure = client.failure("compare_periods", property=SHOP, **periods)
+        assert "keeps only 16 months" in failure
+    assert api.requests == []
+    client.value("compare_periods", property=SHOP, **MONTH, previous=period(-364, -334))
 
 
 def test_a_row_past_a_periods_first_25000_is_not_taken_for_zero(api, client):
@@ -200,7 +212,7 @@ def test_a_row_past_a_periods_first_25000_is_not_taken_for_zero(api, client):
     replies = iter([rows(), rows("rare", 0), rows(), rows(*range(25_000))])
     api.tamper = lambda _: next(replies)
     compared = client.value(
-        "compare_periods", property=SHOP, **MARCH, dimensions=["query"]
+        "compare_periods", property=SHOP, **MONTH, dimensions=["query"]
     )
     assert (compared["is_complete"], compared["compared"], len(compared["rows"])) == (
         False,
@@ -218,18 +230,18 @@ def test_bad_arguments_cost_no_request(api, client):
         ({"row_limit": 0}, "row_limit"),
         ({"row_limit": 25_001}, "row_limit"),
         ({"start_row": -1}, "start_row"),
-        ({"end_date": "2026-02-28"}, "before start_date"),
-        ({"end_date": "2027-07-02"}, "16 months at most"),
+        ({"end_date": nth_day(0)}, "before start_date"),
+        ({"end_date": nth_day(500)}, "16 months at most"),
         ({"start_date": "2026-02-30"}, "YYYY-MM-DD"),
         ({"start_date": "26-3-1"}, "YYYY-MM-DD"),
         ({"filters": on_date}, "can't be on date"),
         ({"property": ".."}, "list_properties"),
     ]:
         assert complaint in client.failure(
-            "query_performance", **{"property": SHOP, **MARCH, **change}
+            "query_performance", **{"property": SHOP, **MONTH, **change}
         )
     assert "by date" in client.failure(
-        "compare_periods", property=SHOP, **MARCH, dimensions=["date"]
+        "compare_periods", property=SHOP, **MONTH, dimensions=["date"]
     )
     assert "YYYY-MM-DD" in client.failure(
         "plan_action", property=SHOP, text="x", due="soon"
@@ -247,7 +259,7 @@ def test_failures_say_what_to_do_and_nothing_of_googles(api, client):
 
     unclosed = [{"dimension": "query", "operator": "includingRegex", "expression": "("}]
     assert "RE2" in failure(
-        "query_performance", property=SHOP, **MARCH, filters=unclosed
+        "query_performance", property=SHOP, **MONTH, filters=unclosed
     )
     assert "can't read" in failure("list_sitemaps", property="sc-domain:x/../../y?z#")
     assert api.requests[-1][0].count("/") == 5
@@ -256,7 +268,7 @@ def test_failures_say_what_to_do_and_nothing_of_googles(api, client):
     )
 
     api.quotas = dict.fromkeys(api.quotas, 0)
-    assert "Wait 15 minutes" in failure("query_performance", property=SHOP, **MARCH)
+    assert "Wait 15 minutes" in failure("query_performance", property=SHOP, **MONTH)
     assert "Wait 15 minutes" in failure("inspect_url", property=SHOP, url=SHOP)
 
     def because(reason):

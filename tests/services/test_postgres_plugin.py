@@ -110,6 +110,7 @@ def test_a_result_says_when_it_is_not_whole(reader):
     for mebibytes, count in [(5, 1), (9, 0)]:
         cut = reader.query("SELECT repeat('x', $1) FROM items", mebibytes << 20)
         assert len(cut["rows"]) == count and "8 MiB" in cut["truncated"]
+        assert "rolled back" in cut["truncated"]
 
 
 def test_the_server_ends_a_slow_statement(reader):

@@ -42,6 +42,7 @@ WRITES = {
     "SELECT nextval('items_id_seq')": READ_ONLY,
     "SELECT setval('items_id_seq', 99)": READ_ONLY,
     "SELECT lo_from_bytea(0, 'kept')": EITHER,
+    "SELECT lo_create(0) FROM generate_series(1, 1001)": EITHER,
     "SELECT set_config('transaction_read_only', 'off', true), add_item()": EITHER,
     f"SELECT {UNLOCK}, setval('items_id_seq', 99)": EITHER,
     f"""SELECT U&"s\\0065{UNLOCK[2:].replace("(", '"(')}, add_item()""": EITHER,

@@ -84,13 +84,13 @@ impl Account {
         })
     }
 
-    /// An access token that is good now.
-    pub async fn token(&self) -> Result<String> {
+    /// With an access token that is good now.
+    pub async fn fresh_tokens(&self) -> Result<Tokens> {
         let tokens = self.tokens().await?;
         if is_stale(&tokens) {
             self.renew(&tokens.access, false).await
         } else {
-            Ok(tokens.access)
+            Ok(tokens)
         }
     }
 
@@ -128,12 +128,12 @@ impl Account {
 
     /// Of all who find that `old` is no good, in any process, one asks the service. A service that
     /// rotates refresh tokens takes a second use of one for theft, and voids the account.
-    async fn renew(&self, old: &str, was_refused: bool) -> Result<String> {
+    async fn renew(&self, old: &str, was_refused: bool) -> Result<Tokens> {
         let lock = self.all.lock(&self.caller).await?;
         let (record, version) = self.all.read(&self.caller).await?;
         let tokens = record.tokens.ok_or(Error::Lapsed)?;
         if tokens.access != old || !(was_refused || is_stale(&tokens)) {
-            return Ok(tokens.access);
+            return Ok(tokens);
         }
         let is_recent = |time| SystemTime::now() < time + BETWEEN_REPLACEMENTS;
         if was_refused && record.replaced.is_some_and(is_recent) {
@@ -141,9 +141,9 @@ impl Account {
         }
         let refresh_token = tokens.refresh.ok_or(Error::Lapsed)?;
         // It outlasts a cancelled call, or the only copy of the next refresh token would be lost.
-        let refresh = self
-            .clone()
-            .refresh(refresh_token, version, was_refused, lock);
+        let refresh =
+            self.clone()
+                .refresh(refresh_token, tokens.access, version, was_refused, lock);
         let refreshed = executor::handle().spawn(refresh).await;
         refreshed.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
     }
@@ -151,19 +151,23 @@ impl Account {
     async fn refresh(
         self,
         token: String,
+        previous: String,
         version: u64,
         was_refused: bool,
         _lock: Lock,
-    ) -> Result<String> {
+    ) -> Result<Tokens> {
         let record = Record {
             tokens: match self.all.client()?.refresh(token).await {
                 Err(Error::Lapsed) => None,
-                tokens => Some(tokens?),
+                tokens => Some(Tokens {
+                    previous: Some(previous),
+                    ..tokens?
+                }),
             },
             replaced: was_refused.then(SystemTime::now),
         };
         (self.all.write(&self.caller, Some(&record), Some(version))).await?;
-        Ok(record.tokens.ok_or(Error::Lapsed)?.access)
+        record.tokens.ok_or(Error::Lapsed)
     }
 }
 

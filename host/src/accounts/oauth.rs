@@ -41,6 +41,8 @@ pub struct Flow {
 #[derive(Serialize, Deserialize)]
 pub struct Tokens {
     pub access: String,
+    /// The access token that this one replaced, which may still be good.
+    pub previous: Option<String>,
     pub(super) refresh: Option<String>,
     /// None if the service does not say how long its tokens last.
     pub(super) stale_at: Option<SystemTime>,
@@ -189,6 +191,7 @@ impl Client {
         let fresh_for = reply.expires_in().map(|life| life - MARGIN.min(life / 4));
         Ok(Tokens {
             access: reply.access_token().secret().clone(),
+            previous: None,
             refresh: reply.refresh_token().map(|token| token.secret().clone()),
             stale_at: fresh_for.and_then(|time| SystemTime::now().checked_add(time)),
         })

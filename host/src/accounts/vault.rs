@@ -29,6 +29,15 @@ impl Accounts {
         Ok(entries.await?.into_iter().map(|entry| entry.key).collect())
     }
 
+    /// Forgets every caller's tokens, without telling the service.
+    pub async fn erase(&self) -> Result<()> {
+        for caller in self.callers().await? {
+            let _lock = self.lock(&caller).await?;
+            self.write(&caller, None, None).await?;
+        }
+        Ok(())
+    }
+
     /// Changes whenever the caller's account does.
     pub async fn version(&self, caller: &Caller) -> Result<Option<u64>> {
         let entry = self.store.get(&self.space(), &caller.to_string()).await?;

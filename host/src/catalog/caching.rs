@@ -35,7 +35,7 @@ pub(super) fn rule(plugin: &Plugin) -> impl Fn(&Tool, bool) -> Caching {
     }
 }
 
-fn wish(tool: &Tool) -> Option<Duration> {
+pub(super) fn wish(tool: &Tool) -> Option<Duration> {
     let millis = tool.label.extra.get("_meta")?.get(WISH)?.as_u64()?;
     Some(Duration::from_millis(millis).min(MAX_WISH))
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde_json::value::RawValue;
 
-use super::{Caching, Plugin};
+use super::{Caching, Plugin, caching};
 use crate::config::{Callers, PluginConfig};
 use crate::model::{PluginName, Prompt, Stop, Tool};
 use crate::schema::Schema;
@@ -29,6 +29,11 @@ pub struct ServedTool {
 impl ServedTool {
     pub fn tool(&self) -> &Tool {
         &self.plugin.listing.tools[self.index]
+    }
+
+    /// Whether it asks to be cached in memory, whatever `cubby.toml` makes of that.
+    pub fn asks_for_cache(&self) -> bool {
+        caching::wish(self.tool()).is_some()
     }
 
     pub fn input_schema(&self) -> Result<&Schema, String> {

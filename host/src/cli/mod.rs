@@ -147,7 +147,7 @@ impl Command {
             Self::Build(args) => runtime.block_on(args.run(home)),
             Self::Dev(args) => runtime.block_on(args.run(home)),
             Self::Allow(args) => args.run(home),
-            Self::Revoke(args) => args.run(home),
+            Self::Revoke(args) => runtime.block_on(args.run(home)),
         }
     }
 }

@@ -3,12 +3,15 @@
 use std::fs;
 use std::process::ExitCode;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 
+use super::failure::Hint;
 use super::grant_flags::GrantFlags;
 use super::{installed, output};
-use crate::config::{ConfigEdit, Grant, Home, PathGrant};
+use crate::accounts::Accounts;
+use crate::config::{Config, ConfigEdit, Grant, Home, PathGrant};
 use crate::model::PluginName;
+use crate::store;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +21,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let (plugin, workspace) = (self.plugin, self.flags.workspace);
         let mut named = self.flags.grants();
         let mut edit = ConfigEdit::begin(&home)?;
@@ -31,10 +34,12 @@ impl Args {
         let held = edit.config().plugin(&plugin).grants().into_iter();
         let (revoked, kept): (Vec<_>, Vec<_>) = held
             .partition(|held| named.is_empty() || named.iter().any(|named| is_meant(named, held)));
+        let before = edit.config().clone();
         for grant in &revoked {
             edit.revoke(&plugin, grant)?;
         }
         edit.save()?;
+        drop(edit);
 
         // A wider grant that is kept may still cover what was revoked.
         let rest = if kept.is_empty() {
@@ -46,6 +51,10 @@ impl Args {
             output::print(format_args!("Revoked: {}", output::list(&revoked)))?;
         }
         output::print(rest)?;
+        // Last, so that a store that is down holds up no revocation.
+        if revoked.iter().any(|it| matches!(it, Grant::Account(_))) {
+            erase_accounts(&plugin, &before, &home).await?;
+        }
         named.retain(|named| !revoked.iter().any(|held| is_meant(named, held)));
         ensure!(
             named.is_empty(),
@@ -54,6 +63,15 @@ impl Args {
         );
         Ok(ExitCode::SUCCESS)
     }
+}
+
+async fn erase_accounts(plugin: &PluginName, config: &Config, home: &Home) -> anyhow::Result<()> {
+    let Some(accounts) = Accounts::of(plugin, config, home, &store::open(home, config)) else {
+        return Ok(());
+    };
+    (accounts.erase().await)
+        .context("can't erase its accounts' tokens")
+        .hint("`cubby remove` erases them, with the plugin and its state")
 }
 
 fn is_same(named: &Grant, held: &Grant) -> bool {

@@ -100,11 +100,14 @@ fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<(
                 .insert(plugin.as_str());
         }
     }
-    for name in config.approvals.webhook.iter().flat_map(Template::secrets) {
-        users
-            .entry(name.clone())
-            .or_default()
-            .insert("approvals.webhook");
+    let urls = [
+        ("store.url", &config.store.url),
+        ("approvals.webhook", &config.approvals.webhook),
+    ];
+    for (key, url) in urls {
+        for name in url.iter().flat_map(Template::secrets) {
+            users.entry(name.clone()).or_default().insert(key);
+        }
     }
     for name in config.accounts.secrets() {
         users.entry(name.clone()).or_default().insert("accounts");

@@ -77,7 +77,13 @@ fn outlets(config: &Config) -> Option<String> {
         let what = report::with_references(what, [url.as_ref()?]);
         Some([key.to_owned(), what])
     });
-    output::section("cubby itself sends to these addresses in cubby.toml", rows)
+    let sign_in = config.accounts.client.as_ref().map(|client| {
+        let values = [&client.id].into_iter().chain(&client.secret);
+        let what = report::with_references("the client in [accounts]", values);
+        ["oauth.issuer".to_owned(), what]
+    });
+    let title = "cubby itself sends to these addresses in cubby.toml";
+    output::section(title, rows.chain(sign_in))
 }
 
 /// One plugin's table, and what the folder has for it.
@@ -115,9 +121,8 @@ impl<'a> Entry<'a> {
             ("digest", pin.digest.as_ref().map(Digest::to_string)),
             ("prefix", config.prefix.as_ref().map(|it| format!("{it:?}"))),
         ];
-        let authority = config.tcp_ca.as_ref().map(|it| it.display().to_string());
         let keys = pin.keys.iter().map(|key| ("key", Some(key.to_string())));
-        let facts = facts.into_iter().chain(keys).chain([("tcp_ca", authority)]);
+        let facts = facts.into_iter().chain(keys);
         let facts = facts.filter_map(|(key, fact)| Some([key.to_owned(), fact?]));
         output::section(&title, facts.chain(report::holdings(config))).unwrap_or(title)
     }

@@ -64,6 +64,7 @@ impl<'a> ConfigEdit<'a> {
             }
             Grant::Credential(rule) => document.push_table(table, grant.key(), credential(rule)),
             Grant::Account(rule) => document.set_table(table, grant.key(), rule.to_table()),
+            Grant::TcpCa(_) => document.set(table, grant.key(), &grant.subject()),
             _ => document.push(table, grant.key(), &grant.subject()),
         })?;
         Ok(true)
@@ -79,7 +80,7 @@ impl<'a> ConfigEdit<'a> {
         self.change(plugin, |document, table| match grant {
             Grant::Env(..) if listed.len() == 1 => document.remove(table, "env"),
             Grant::Env(name, _) => document.remove(&[table, &["env"]].concat(), name),
-            Grant::Account(_) => document.remove(table, grant.key()),
+            Grant::Account(_) | Grant::TcpCa(_) => document.remove(table, grant.key()),
             Grant::Client(access) => {
                 document.remove_items(table, "client", |_, text| text == Some(access.name()));
             }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::path::PathBuf;
 
 use super::{
     AccountRule, Config, CredentialRule, NetRule, PathGrant, PluginConfig, SecretName, Template,
@@ -12,6 +13,7 @@ pub enum Grant {
     Read(PathGrant),
     Write(PathGrant),
     Net(NetRule),
+    TcpCa(PathBuf),
     Credential(CredentialRule),
     Account(Box<AccountRule>),
     Env(String, Template),
@@ -43,6 +45,7 @@ impl Grant {
             Self::Read(_) => "read",
             Self::Write(_) => "write",
             Self::Net(_) => "net",
+            Self::TcpCa(_) => "tcp_ca",
             Self::Credential(_) => "credentials",
             Self::Account(_) => "account",
             Self::Env(..) => "env",
@@ -55,6 +58,7 @@ impl Grant {
         match self {
             Self::Read(path) | Self::Write(path) => path.to_string(),
             Self::Net(rule) => rule.to_string(),
+            Self::TcpCa(file) => file.display().to_string(),
             Self::Credential(rule) => rule.net.to_string(),
             Self::Account(rule) => format!("{} {}", rule.net, rule.service),
             Self::Env(name, _) => name.clone(),
@@ -114,6 +118,7 @@ impl PluginConfig {
         (self.files.read.iter().cloned().map(Grant::Read))
             .chain(self.files.write.iter().cloned().map(Grant::Write))
             .chain(self.net.iter().cloned().map(Grant::Net))
+            .chain(self.tcp_ca.clone().map(Grant::TcpCa))
             .chain(self.credentials.iter().cloned().map(Grant::Credential))
             .chain(self.account.clone().map(Grant::Account))
             .chain(env.map(|(name, value)| Grant::Env(name, value)))

@@ -99,7 +99,7 @@ impl Exchange {
         }
         for _ in 0..MAX_ROUNDS {
             let asks = match work.attempt(&self.server.gate, &request).await {
-                Ok(outcome) => return self.conclude(outcome).await,
+                Ok(outcome) => return self.conclude(outcome, &work).await,
                 Err(Stop::NeedsInput(asked)) => {
                     questions::prepare(*asked, &mut request, &self.client)
                 }
@@ -172,12 +172,12 @@ impl Exchange {
         }))
     }
 
-    async fn conclude(&self, outcome: Outcome) -> Result<Reply> {
+    async fn conclude(&self, outcome: Outcome, work: &Work) -> Result<Reply> {
         let revision = self.client.revision;
         Ok(match outcome {
             Outcome::Output(mut output) => {
                 self.server
-                    .fit(&mut output, &self.peer.caller, revision)
+                    .fit(&mut output, work, &self.peer.caller, revision)
                     .await;
                 self.tool_reply(&output, None)
             }

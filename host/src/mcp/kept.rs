@@ -8,7 +8,9 @@ use super::error::Result;
 use super::exchange::Exchange;
 use super::own_tools::READ_RESULT;
 use super::wire::{content, results};
+use super::work::Work;
 use super::{Reply, Revision, RpcError, Server};
+use crate::catalog::ServedTool;
 use crate::config::Limits;
 use crate::model::{Body, Caller, Content, Contents, Document, Label, Link, Object, Output};
 use crate::random;
@@ -63,7 +65,13 @@ impl Part {
 impl Server {
     /// Makes a plugin's output fit for a client: all of it can be read as text, and no more of that
     /// is sent at once than the limit allows. Structured output is for programs, and stays whole.
-    pub(super) async fn fit(&self, output: &mut Output, caller: &Caller, revision: Revision) {
+    pub(super) async fn fit(
+        &self,
+        output: &mut Output,
+        work: &Work,
+        caller: &Caller,
+        revision: Revision,
+    ) {
         results::add_text_form(output, revision);
         let bytes: usize = output
             .content
@@ -73,7 +81,13 @@ impl Server {
             .sum();
         let snapshot = self.snapshot();
         let limits = &snapshot.config.limits;
+        // Its data may be of a kind that must not be stored.
+        let stays_in_memory = || {
+            matches!(work, Work::Tool(call)
+                if snapshot.seen_by(caller).tool(&call.name).is_ok_and(ServedTool::asks_for_cache))
+        };
         if bytes as u64 > limits.inline_result_size
+            && !stays_in_memory()
             && let Err(error) = Box::pin(self.keep(output, caller, limits)).await
         {
             tracing::warn!("a long result is sent whole, as it can't be kept: {error}");

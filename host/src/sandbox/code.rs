@@ -71,7 +71,7 @@ fn unlinkable(component: &Component, error: &wasmtime::Error) -> String {
         names => names,
     };
     format!(
-        "it has imports that cubby lacks: {missing}. cubby provides WASI 0.2, wasi:config and cubby:plugin. \
+        "it has imports that cubby lacks: {missing}. cubby provides WASI 0.2, wasi:config, wasi:tls and cubby:plugin. \
          Build it without the others, or plug in components that export them, as `wac plug` does"
     )
 }

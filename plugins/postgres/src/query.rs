@@ -29,6 +29,13 @@ struct Column {
     r#type: String,
 }
 
+/// Why no more rows were read.
+enum End {
+    Whole,
+    TooMany,
+    TooLong,
+}
+
 pub fn run(
     session: &mut Session,
     sql: &str,
@@ -64,10 +71,25 @@ pub fn run(
         &values.collect::<Result<Vec<_>>>()?,
         i32::try_from(max_rows + 1)?,
     )?;
-    let (rows, truncated) = read_rows(session, &types, max_rows)?;
-    if truncated.is_none() {
-        refuse_changes(session)?;
-    }
+    let (rows, end) = read_rows(session, &types, max_rows)?;
+    let truncated = match end {
+        End::Whole => {
+            refuse_changes(session)?;
+            None
+        }
+        End::TooMany => {
+            session.wire.skip_until_ready()?;
+            refuse_changes(session)?;
+            Some(format!(
+                "There are more than {max_rows} rows. Raise max_rows, or use OFFSET."
+            ))
+        }
+        // The server takes no question before the rest is read, which may be gigabytes.
+        End::TooLong => Some(format!(
+            "More rows would pass {MAX_MIB} MiB. Select less, or use OFFSET. \
+             If the statement began to write, that was rolled back."
+        )),
+    };
     let column = |(name, kind): (String, Type)| Column {
         name,
         r#type: kind.name,
@@ -83,16 +105,11 @@ fn read_rows(
     session: &mut Session,
     types: &[Type],
     max_rows: usize,
-) -> Result<(Vec<Box<RawValue>>, Option<String>)> {
+) -> Result<(Vec<Box<RawValue>>, End)> {
     let (mut rows, mut bytes) = (Vec::new(), 0);
-    let too_long = || format!("More rows would pass {MAX_MIB} MiB. Select less, or use OFFSET.");
-    let truncated = loop {
+    let end = loop {
         match session.wire.receive_unless_too_long()? {
-            Some(Message::DataRow(_)) if rows.len() == max_rows => {
-                break Some(format!(
-                    "There are more than {max_rows} rows. Raise max_rows, or use OFFSET."
-                ));
-            }
+            Some(Message::DataRow(_)) if rows.len() == max_rows => break End::TooMany,
             Some(Message::DataRow(row)) => {
                 let values = types
                     .iter()
@@ -101,16 +118,16 @@ fn read_rows(
                 let row = to_raw_value(&values.collect::<Vec<_>>())?;
                 bytes += row.get().len();
                 if bytes > MAX_BYTES {
-                    break Some(too_long());
+                    break End::TooLong;
                 }
                 rows.push(row);
             }
-            Some(Message::ReadyForQuery(_)) => break None,
+            Some(Message::ReadyForQuery(_)) => break End::Whole,
             Some(_) => {}
-            None => break Some(too_long()),
+            None => break End::TooLong,
         }
     };
-    Ok((rows, truncated))
+    Ok((rows, end))
 }
 
 /// A read-only transaction lets a few changes through, such as `lo_create` before PostgreSQL 16.

@@ -60,7 +60,8 @@ pub fn periods(
             "Two periods are not compared by date. For a series of days, use query_performance.",
         ));
     }
-    previous.days()?;
+    current.refuse_forgotten_days()?;
+    previous.refuse_forgotten_days()?;
     // Rows leave out rare queries, so their sum is not the total.
     let mut totals = [None, None];
     let mut pairs = BTreeMap::<_, [Option<Row>; 2]>::new();

@@ -1,7 +1,7 @@
 //! Search analytics: what is asked for, and the rows that come back.
 
 use cubby_sdk::{Error, Result, json};
-use jiff::{ToSpan, civil::Date};
+use jiff::{Timestamp, ToSpan, civil::Date, tz::TimeZone};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -11,7 +11,7 @@ use crate::api;
 pub const MAX_ROWS: usize = 25_000;
 /// As far back as Google's data goes.
 const MAX_MONTHS: i32 = 16;
-/// More would fill a model's context, and the host would store the text to serve it in parts.
+/// More would fill a model's context.
 const MAX_TEXT_BYTES: usize = 256 << 10;
 
 #[derive(Deserialize, JsonSchema)]
@@ -95,6 +95,19 @@ impl Period {
             )));
         }
         Ok((start, end))
+    }
+
+    /// Google answers for days that it no longer has as if they had no clicks.
+    pub fn refuse_forgotten_days(&self) -> Result<()> {
+        let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
+        let (start, oldest) = (self.days()?.0, today.saturating_sub(MAX_MONTHS.months()));
+        if start < oldest {
+            return Err(Error::invalid(format!(
+                "The period from {start} can't be compared, as Google keeps only {MAX_MONTHS} \
+                 months. Choose periods that both start on {oldest} or later."
+            )));
+        }
+        Ok(())
     }
 
     /// As many days, up to the day before this period.

@@ -35,7 +35,7 @@ pub async fn connect(accounts: &Accounts, account: &Account, port: u16) -> anyho
     let mut visits = FuturesUnordered::new();
     loop {
         tokio::select! {
-            accepted = listener.accept() => visits.push(visit(accepted?.0, account, &flow)),
+            accepted = listener.accept() => visits.push(visit(accepted?.0, &path, account, &flow)),
             Some(ended) = visits.next() => if let Some(result) = ended {
                 return Ok(result?);
             },
@@ -47,9 +47,14 @@ pub async fn connect(accounts: &Accounts, account: &Account, port: u16) -> anyho
 }
 
 /// Gives how the flow ended, unless this visit was not its answer.
-async fn visit(stream: TcpStream, account: &Account, flow: &Flow) -> Option<accounts::Result<()>> {
+async fn visit(
+    stream: TcpStream,
+    path: &str,
+    account: &Account,
+    flow: &Flow,
+) -> Option<accounts::Result<()>> {
     let ended = OnceLock::new();
-    let service = service_fn(|request| respond(request, account, flow, &ended));
+    let service = service_fn(|request| respond(request, path, account, flow, &ended));
     let mut server = http1::Builder::new();
     // A browser that leaves early must not end the exchange of its code.
     let server = server.keep_alive(false).half_close(true);
@@ -59,12 +64,18 @@ async fn visit(stream: TcpStream, account: &Account, flow: &Flow) -> Option<acco
 
 async fn respond(
     request: Request<Incoming>,
+    path: &str,
     account: &Account,
     flow: &Flow,
     ended: &OnceLock<accounts::Result<()>>,
 ) -> Result<Response<String>, Infallible> {
     let query = request.uri().query().unwrap_or_default();
-    let result = account.connect(flow, query).await;
+    // On another path it is another service's code, which this one must not be sent.
+    let result = if request.uri().path() == path {
+        account.connect(flow, query).await
+    } else {
+        Err(Error::Unasked)
+    };
     let mut response = Response::new("Connected. You can close this page.".to_owned());
     if let Err(error) = &result {
         *response.status_mut() = StatusCode::BAD_REQUEST;

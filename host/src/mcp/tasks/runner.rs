@@ -89,7 +89,7 @@ impl Runner {
             match work.attempt(&self.server.gate, &request).await {
                 Ok(Outcome::Output(mut output)) => {
                     self.server
-                        .fit(&mut output, &self.caller, self.client.revision)
+                        .fit(&mut output, work, &self.caller, self.client.revision)
                         .await;
                     return Ok(State::Completed {
                         result: results::freeze(&output).map_err(RpcError::internal)?,

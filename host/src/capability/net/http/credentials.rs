@@ -18,6 +18,7 @@ use wasmtime_wasi_http::WasiBody;
 
 use super::coding::codings;
 use super::redact::Redactor;
+use crate::accounts::Tokens;
 use crate::config::{CredentialRule, Home, Origin, Placement, PluginConfig};
 use crate::model::Refusal;
 
@@ -56,13 +57,13 @@ impl Credentials {
         origins.map(of_origin).collect()
     }
 
-    /// Puts each credential, and the `token` of the caller's account, in place of whatever the
+    /// Puts each credential, and the token of the caller's account, in place of whatever the
     /// plugin put there, and gives the redactor for the reply.
     pub fn add(
         &self,
         headers: &mut HeaderMap,
         query: &mut Option<String>,
-        token: Option<&str>,
+        tokens: Option<&Tokens>,
     ) -> Result<Arc<Redactor>, Refusal> {
         ask_for_searchable_reply(headers);
         let mut hidden = Vec::new();
@@ -70,9 +71,10 @@ impl Credentials {
             self.add_one(rule, headers, query, &mut hidden)
                 .map_err(|why| self.refusal(why))?;
         }
-        if let Some(token) = token {
-            hidden.push(token.to_owned());
-            set_header(headers, AUTHORIZATION, format!("Bearer {token}"))
+        if let Some(tokens) = tokens {
+            hidden.push(tokens.access.clone());
+            hidden.extend(tokens.previous.clone());
+            set_header(headers, AUTHORIZATION, format!("Bearer {}", tokens.access))
                 .map_err(|why| self.refusal(why))?;
         }
         self.redactor(hidden)

@@ -15,7 +15,7 @@ use super::body::{BodyLimit, Direction, paced, within};
 use super::connect::ConnectError;
 use super::redact::Redactor;
 use super::{Credentials, Pool, coding, credentials, route};
-use crate::accounts::Account;
+use crate::accounts::{Account, Tokens};
 use crate::capability::net::Access;
 use crate::capability::net::grants::{Reach, not_public};
 use crate::capability::net::resolver::ResolveError;
@@ -76,19 +76,19 @@ impl Exchange {
 
     pub async fn run(mut self, options: RequestOptions) -> Result<Response<WasiBody>, Error> {
         let trail = self.destination.trail.clone();
-        let token = match &self.account {
-            Some(account) => (account.token().await.map(Some))
+        let tokens = match &self.account {
+            Some(account) => (account.fresh_tokens().await.map(Some))
                 .map_err(|error| deny(&trail, account.refusal(&error)))?,
             None => None,
         };
-        let redactor = self.sign(token.as_deref())?;
+        let redactor = self.sign(tokens.as_ref())?;
         // The host undoes the compression that it asked for, and any that could hide a credential.
         let decodes = coding::negotiate(&mut self.request) || redactor.is_some();
         let limit = self.limit;
         let response = self.destination.send(self.request, options).await?;
-        if let (Some(account), Some(token)) = (&self.account, &token)
+        if let (Some(account), Some(tokens)) = (&self.account, &tokens)
             && response.status() == StatusCode::UNAUTHORIZED
-            && let Err(error) = account.replace(token).await
+            && let Err(error) = account.replace(&tokens.access).await
         {
             trail.refused(account.refusal(&error));
         }
@@ -113,11 +113,11 @@ impl Exchange {
     }
 
     /// Gives the request its checked address and any credentials, with the redactor for those.
-    fn sign(&mut self, token: Option<&str>) -> Result<Option<Arc<Redactor>>, Error> {
+    fn sign(&mut self, tokens: Option<&Tokens>) -> Result<Option<Arc<Redactor>>, Error> {
         let (request, Destination { origin, trail, .. }) = (&mut self.request, &self.destination);
         let mut query = request.uri().query().map(str::to_owned);
         let redactor = (self.credentials.as_ref())
-            .map(|credentials| credentials.add(request.headers_mut(), &mut query, token))
+            .map(|credentials| credentials.add(request.headers_mut(), &mut query, tokens))
             .transpose()
             .map_err(|why| deny(trail, why))?;
         *request.uri_mut() = route::uri_of(origin, request.uri().path(), query.as_deref())
