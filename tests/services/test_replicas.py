@@ -182,7 +182,8 @@ def test_an_update_reaches_its_callers_subscribers_at_the_other(replicas):
         first[0].call("test_trigger_resource_update")
         assert next(own) == WATCHED
         # Changes are told in order, so the other caller was not told before this.
-        marker = [0, {"resource": {"caller": "user:second", "uri": UNCHANGED}}]
+        change = {"caller": "user:second", "plugin": "conformance", "uri": UNCHANGED}
+        marker = [0, {"resource": change}]
         team.database.sql(f"NOTIFY cubby, '{json.dumps(marker)}'")
         assert next(others) == UNCHANGED
 
