@@ -218,7 +218,9 @@ def test_in_an_outage_only_what_needs_the_database_fails_and_all_recovers(
         postgres.stop()
         try:
             for client, server in zip([here, there], team.servers, strict=True):
-                eventually("the log", lambda log=server.log: "is unavailable" in log())
+                # The listener's own line: failed requests log errors before it notices.
+                warning = "warning: the store is unavailable"
+                eventually("the log", lambda log=server.log, it=warning: it in log())
                 assert "Connection refused" in client.failure(
                     "puppet_act", count="lock"
                 )
