@@ -110,8 +110,7 @@ def measure(table: Table, home: Home) -> None:
         home.cubby("add", "search-insights", "--yes")
         home.write_config(registration.config(api, "cache = false"))
         registration.connect(home, "first", "--caller", "token:first")
-        server = Server(home)
-        try:
+        with Server(home) as server:
             client = server.client(home.token("first"))
             table.floor(client)
             for size, tool, arguments, check in READS:
@@ -121,8 +120,6 @@ def measure(table: Table, home: Home) -> None:
             home.write_config(registration.config(api))
             for size, tool, arguments, check in [performance(100), performance(25_000)]:
                 table.tool(f"`{tool}`{size}, cached", client, tool, arguments, check)
-        finally:
-            server.stop()
 
 
 main("search-insights over HTTP", measure)

@@ -109,14 +109,11 @@ def measure(table: Table, home: Home) -> None:
             read = ['{datasets}']
         """)
         token = home.token("bench")
-        server = Server(home)
-        try:
+        with Server(home) as server:
             client = server.client(token)
             table.floor(client)
             time_postgres(table, client, database)
             time_analysis(table, client, datasets)
-        finally:
-            server.stop()
 
 
 main("PostgreSQL and analysis", measure)
