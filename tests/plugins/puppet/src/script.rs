@@ -27,6 +27,11 @@ pub fn play(text: &str) -> Result<Value, Stop> {
     }
     let count = script["count"].as_str().map(count).transpose();
     let count = count.map_err(|error| Stop::Failed(error.to_string()))?;
+    hoard(&script).map_err(|error| Stop::Failed(error.to_string()))?;
+    for step in 0..script["chatter"].as_u64().unwrap_or(0) {
+        context::log(context::Level::Warning, "chatter");
+        context::progress(step as f64, None, None);
+    }
     if let Some(path) = script["write_until_refused"].as_str() {
         while fs::write(path, "written").is_ok() {
             thread::sleep(Duration::from_millis(10));
@@ -87,4 +92,19 @@ fn count(guard: &str) -> Result<usize, state::Error> {
             outcome => return outcome.map(|()| count),
         }
     }
+}
+
+/// Takes so many `locks`, and stores an entry with a key and a value of the lengths in `store`.
+fn hoard(script: &Value) -> Result<(), state::Error> {
+    for number in 0..script["locks"].as_u64().unwrap_or(0) {
+        state::lock(&number.to_string())?;
+    }
+    let Ok((key, value)) = serde_json::from_value(script["store"].clone()) else {
+        return Ok(());
+    };
+    let write = state::Write {
+        key: "k".repeat(key),
+        value: Some(vec![0; value]),
+    };
+    state::commit(&[], &[write])
 }
