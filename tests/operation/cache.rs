@@ -86,20 +86,6 @@ fn a_tool_can_ask_to_be_cached_and_the_user_can_say_no() {
 }
 
 #[test]
-fn a_long_result_of_a_tool_that_asks_to_be_cached_is_not_stored() {
-    let wish = r#"env = { EXTRA = '{"_meta": {"cubby/cacheMs": 300000}}' }"#;
-    let overruled = format!("{wish}\ncache = false");
-    for (settings, is_stored) in [("", true), (wish, false), (&overruled, false)] {
-        let scene = Scene::new(&format!(
-            "{settings}\n[limits]\ninline_result_size = '4KiB'"
-        ));
-        let script = json!({"padding": "a".repeat(5000)});
-        let text = scene.sandbox.serve().ok("puppet_look", script);
-        assert_eq!(text.contains("cubby_read_result"), is_stored, "{settings}");
-    }
-}
-
-#[test]
 fn a_result_is_for_its_own_caller_and_arguments() {
     let scene = Scene::new(ON);
     let [first, second] = ["first", "second"].map(|name| token(&scene.sandbox, name));

@@ -37,11 +37,10 @@ pub use wire::results::freeze;
 use crate::catalog::Snapshot;
 use crate::gate::Gate;
 use crate::model::Caller;
-use crate::store::Records;
 
 pub struct Server {
     gate: Arc<Gate>,
-    kept: Records<kept::Part>,
+    kept: kept::Kept,
     lists: lists::Lists,
     seal: seal::Seal,
     tasks: tasks::Tasks,
@@ -78,7 +77,7 @@ pub trait Outlet: Send + Sync {
 impl Server {
     pub fn new(gate: Arc<Gate>) -> Arc<Self> {
         Arc::new(Self {
-            kept: Records::new(gate.store().clone()),
+            kept: kept::Kept::new(gate.store().clone()),
             lists: lists::Lists::default(),
             seal: seal::Seal::new(gate.store().clone()),
             tasks: tasks::Tasks::new(gate.clone()),

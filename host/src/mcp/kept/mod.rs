@@ -1,29 +1,38 @@
-//! Results that are too long for a model's context: kept in the store, and read in parts.
+//! Results that are too long for a model's context: kept, and read in parts.
 
+mod memory;
+mod pieces;
+
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
+use self::memory::Memory;
 use super::error::Result;
 use super::exchange::Exchange;
 use super::own_tools::READ_RESULT;
 use super::wire::{content, results};
 use super::work::Work;
 use super::{Reply, Revision, RpcError, Server};
-use crate::catalog::ServedTool;
-use crate::config::Limits;
+use crate::catalog::{ServedTool, Snapshot};
 use crate::model::{Body, Caller, Content, Contents, Document, Label, Link, Object, Output};
 use crate::random;
-use crate::store::{self, Commit, Record};
+use crate::store::{self, Commit, Record, Records, Store};
 
 pub const URI_PREFIX: &str = "cubby://results/";
 
 /// Some thousands of tokens, which every client passes on whole.
 const MAX_PART_BYTES: u64 = 32 << 10;
 
+pub struct Kept {
+    stored: Records<Part>,
+    memory: Memory,
+}
+
 /// Stored under `ID/NUMBER`, which is also the end of its URI. Numbers start at 1.
 #[derive(Serialize, Deserialize)]
-pub struct Part {
+struct Part {
     text: String,
     of: usize,
 }
@@ -80,47 +89,57 @@ impl Server {
             .map(str::len)
             .sum();
         let snapshot = self.snapshot();
-        let limits = &snapshot.config.limits;
-        // Its data may be of a kind that must not be stored.
-        let stays_in_memory = || {
-            matches!(work, Work::Tool(call)
-                if snapshot.seen_by(caller).tool(&call.name).is_ok_and(ServedTool::asks_for_cache))
-        };
-        if bytes as u64 > limits.inline_result_size
-            && !stays_in_memory()
-            && let Err(error) = Box::pin(self.keep(output, caller, limits)).await
+        if bytes as u64 > snapshot.config.limits.inline_result_size
+            && let Err(error) = Box::pin(self.kept.keep(output, work, caller, &snapshot)).await
         {
             tracing::warn!("a long result is sent whole, as it can't be kept: {error}");
         }
     }
+}
 
+impl Kept {
+    pub fn new(store: Arc<dyn Store>) -> Self {
+        Self {
+            stored: Records::new(store),
+            memory: Memory::default(),
+        }
+    }
+
+    /// Leaves the first part in place of the output's text.
     async fn keep(
         &self,
         output: &mut Output,
+        work: &Work,
         caller: &Caller,
-        limits: &Limits,
+        snapshot: &Snapshot,
     ) -> store::Result<()> {
+        let limits = &snapshot.config.limits;
         let texts: Vec<_> = output.content.iter().filter_map(content::text_of).collect();
         let whole = texts.join("\n");
-        let pieces = split(
-            &whole,
-            limits.inline_result_size.min(MAX_PART_BYTES) as usize,
-        );
+        let size = limits.inline_result_size.min(MAX_PART_BYTES);
+        let pieces = pieces::split(&whole, size as usize);
         let part = |text: &str| Part {
             text: text.to_owned(),
             of: pieces.len(),
         };
         let id = random::id();
-        let numbered = pieces.iter().zip(1..);
-        let commit = Commit {
-            writes: numbered
-                .map(|(text, number): (_, usize)| part(text).put(format!("{id}/{number}")))
-                .collect(),
-            expires: Some(SystemTime::now() + limits.retention),
-            quota: Some(limits.state_size),
-            ..Commit::default()
-        };
-        self.kept.commit(&caller.to_string(), commit).await?;
+        // Its data may be of a kind that must not be stored.
+        let stays_in_memory = matches!(work, Work::Tool(call)
+            if snapshot.seen_by(caller).tool(&call.name).is_ok_and(ServedTool::asks_for_cache));
+        if stays_in_memory {
+            self.memory.put(caller, &id, &pieces, limits);
+        } else {
+            let numbered = pieces.iter().zip(1..);
+            let commit = Commit {
+                writes: numbered
+                    .map(|(text, number): (_, usize)| part(text).put(format!("{id}/{number}")))
+                    .collect(),
+                expires: Some(SystemTime::now() + limits.retention),
+                quota: Some(limits.state_size),
+                ..Commit::default()
+            };
+            self.stored.commit(&caller.to_string(), commit).await?;
+        }
         output
             .content
             .retain(|block| content::text_of(block).is_none());
@@ -129,34 +148,22 @@ impl Server {
             .splice(..0, part(pieces[0]).into_content(&id, 1));
         Ok(())
     }
-}
 
-/// Pieces of up to `size` bytes, which end with a line where that leaves them at least half full.
-fn split(mut text: &str, size: usize) -> Vec<&str> {
-    let size = size.max(char::MAX.len_utf8());
-    let mut pieces = Vec::new();
-    while text.len() > size {
-        let most = text.floor_char_boundary(size);
-        let line_end = text[..most].rfind('\n').filter(|at| *at >= size / 2);
-        let piece;
-        (piece, text) = text.split_at(line_end.map_or(most, |at| at + 1));
-        pieces.push(piece);
+    async fn part(&self, caller: &Caller, key: &str) -> store::Result<Option<Part>> {
+        if let Some(part) = self.memory.get(caller, key) {
+            return Ok(Some(part));
+        }
+        let stored = self.stored.get(&caller.to_string(), key).await?;
+        Ok(stored.map(|(part, _)| part))
     }
-    pieces.push(text);
-    pieces
 }
 
-const GONE: &str = "There is no such part of a kept result. Results are kept for limits.retention; \
-                    after that, make the call again.";
+const GONE: &str = "There is no such part of a kept result. Results are kept for limits.retention \
+                    at most; after that, make the call again.";
 
 impl Exchange {
     async fn part(&self, key: &str) -> Result<Option<Part>> {
-        let stored = self
-            .server
-            .kept
-            .get(&self.peer.caller.to_string(), key)
-            .await?;
-        Ok(stored.map(|(part, _)| part))
+        Ok(self.server.kept.part(&self.peer.caller, key).await?)
     }
 
     pub async fn read_kept(&self, uri: &str) -> Result<Reply> {
@@ -183,24 +190,5 @@ impl Exchange {
                 .into_content(id, number),
             ..Output::default()
         })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn the_pieces_are_the_text_and_none_is_too_long(text in "[aé😀\n]{1,80}", size in 4..20usize) {
-            let pieces = split(&text, size);
-            prop_assert!(pieces.iter().all(|piece| (1..=size).contains(&piece.len())));
-            prop_assert_eq!(pieces.concat(), text);
-        }
     }
 }
