@@ -73,6 +73,36 @@ fn each_trouble_with_a_plugin_comes_with_its_fix() {
 }
 
 #[test]
+fn every_variable_that_a_client_may_not_pass_on_is_named() {
+    let sandbox = Sandbox::new().install("echo").config(
+        "approvals.webhook = '${env:WEBHOOK}'
+        [accounts]
+        key = '${env:ACCOUNTS_KEY}'
+        client_id = '${env:SIGN_IN_ID}'
+        client_secret = '${env:SIGN_IN_SECRET}'
+        [plugins.echo]
+        env = { A = '${env:REGION}' }
+        credentials = [{ net = 'a.test', query = 'key', value = '${env:API_KEY}' }]
+        [plugins.echo.account]
+        net = 'b.test'
+        authorization_url = 'https://b.test/auth'
+        token_url = 'https://b.test/token'
+        client_id = '${env:CLIENT_ID}'
+        client_secret = '${env:CLIENT_SECRET}'",
+    );
+    sandbox.cubby(["setup", "cursor"]).ok();
+    let found = findings(&sandbox, "cursor");
+    let names =
+        "WEBHOOK ACCOUNTS_KEY SIGN_IN_ID SIGN_IN_SECRET REGION API_KEY CLIENT_ID CLIENT_SECRET";
+    for name in names.split(' ') {
+        assert!(
+            found.contains(&format!("uses ${{env:{name}}}")),
+            "{name}: {found}"
+        );
+    }
+}
+
+#[test]
 fn a_bad_config_is_shown_with_its_line_and_so_is_the_server_that_it_stops() {
     let sandbox = Sandbox::new().config("[limits]\ntimeot = '1s'");
     sandbox.cubby(["setup", "cursor"]).ok();

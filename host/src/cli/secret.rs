@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::ask::has_terminal;
 use super::failure::Hint;
 use super::output::{self, Format};
-use crate::config::{Config, Grant, Home, SecretName, Secrets, Template};
+use crate::config::{Config, Home, SecretName, Secrets};
 
 const MAX_KIB: usize = 64;
 
@@ -92,25 +92,10 @@ fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<(
         .iter()
         .map(|name| (name.clone(), BTreeSet::new()))
         .collect();
-    for (plugin, settings) in &config.plugins {
-        for name in settings.grants().iter().flat_map(Grant::secrets) {
-            users
-                .entry(name.clone())
-                .or_default()
-                .insert(plugin.as_str());
+    for (user, template) in config.templates() {
+        for name in template.secrets() {
+            users.entry(name.clone()).or_default().insert(user);
         }
-    }
-    let urls = [
-        ("store.url", &config.store.url),
-        ("approvals.webhook", &config.approvals.webhook),
-    ];
-    for (key, url) in urls {
-        for name in url.iter().flat_map(Template::secrets) {
-            users.entry(name.clone()).or_default().insert(key);
-        }
-    }
-    for name in config.accounts.secrets() {
-        users.entry(name.clone()).or_default().insert("accounts");
     }
     let entries = users.into_iter().map(|(name, plugins)| Entry {
         set: stored.binary_search(&name).is_ok(),

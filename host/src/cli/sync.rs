@@ -11,7 +11,7 @@ use super::release::Release;
 use super::source::Source;
 use super::{installed, output, report};
 use crate::catalog::Catalog;
-use crate::config::{Config, ConfigEdit, Home, Secrets};
+use crate::config::{Config, ConfigEdit, Home, OwnSetting, Secrets};
 use crate::model::{Digest, PluginName};
 use crate::sharing::{pin, signature};
 
@@ -68,22 +68,18 @@ impl Args {
 
 /// The settings that hand data and secrets to a server, though they are no plugin's grants.
 fn outlets(config: &Config) -> Option<String> {
-    let (store, webhook) = (&config.store.url, &config.approvals.webhook);
-    let outlets = [
-        ("store.url", "all stored state", store),
-        ("approvals.webhook", "news of calls that wait", webhook),
-    ];
-    let rows = outlets.into_iter().filter_map(|(key, what, url)| {
-        let what = report::with_references(what, [url.as_ref()?]);
-        Some([key.to_owned(), what])
-    });
-    let sign_in = config.accounts.client.as_ref().map(|client| {
-        let values = [&client.id].into_iter().chain(&client.secret);
-        let what = report::with_references("the client in [accounts]", values);
-        ["oauth.issuer".to_owned(), what]
+    let settings = config.own_settings().into_iter();
+    let rows = settings.filter_map(|(setting, values)| {
+        let (address, what) = match setting {
+            OwnSetting::StoreUrl => (setting.key(), "all stored state"),
+            OwnSetting::Webhook => (setting.key(), "news of calls that wait"),
+            OwnSetting::SignInClient => ("oauth.issuer", "the client in [accounts]"),
+            OwnSetting::AccountsKey => return None,
+        };
+        Some([address.to_owned(), report::with_references(what, values)])
     });
     let title = "cubby itself sends to these addresses in cubby.toml";
-    output::section(title, rows.chain(sign_in))
+    output::section(title, rows)
 }
 
 /// One plugin's table, and what the folder has for it.

@@ -8,7 +8,7 @@ use toml_edit::{Array, Item, value};
 use url::Url;
 
 use super::reader::{Field, Result, Table};
-use super::{Origin, SecretName, Template, is_confidential};
+use super::{Origin, Template, is_confidential};
 
 const RESERVED: [&str; 10] = [
     "client_id",
@@ -80,16 +80,6 @@ impl Origin {
 impl OAuthClient {
     pub(super) fn templates(&self) -> [Option<&Template>; 2] {
         [Some(&self.id), self.secret.as_ref()]
-    }
-}
-
-impl AccountsConfig {
-    pub fn secrets(&self) -> impl Iterator<Item = &SecretName> {
-        let of_client = self.client.iter().flat_map(OAuthClient::templates);
-        of_client
-            .flatten()
-            .chain(&self.key)
-            .flat_map(Template::secrets)
     }
 }
 

@@ -1,12 +1,9 @@
 //! A plugin's grants, one by one: what `cubby allow` adds and `cubby revoke` takes away.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::path::PathBuf;
 
-use super::{
-    AccountRule, Config, CredentialRule, NetRule, PathGrant, PluginConfig, SecretName, Template,
-};
+use super::{AccountRule, CredentialRule, NetRule, PathGrant, PluginConfig, SecretName, Template};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Grant {
@@ -87,23 +84,6 @@ impl Grant {
 impl fmt::Display for Grant {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.key(), self.subject())
-    }
-}
-
-impl Config {
-    /// The secrets that any grant or the webhook refers to.
-    pub fn secrets(&self) -> BTreeSet<SecretName> {
-        let grants: Vec<_> = self
-            .plugins
-            .values()
-            .flat_map(|plugin| plugin.grants())
-            .collect();
-        let own = self.approvals.webhook.iter().chain(&self.store.url);
-        let own = own
-            .flat_map(Template::secrets)
-            .chain(self.accounts.secrets());
-        let granted = grants.iter().flat_map(Grant::secrets);
-        granted.chain(own).cloned().collect()
     }
 }
 

@@ -1,6 +1,5 @@
 //! Finds cubby's entries in the clients' settings, and tries each.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -126,7 +125,7 @@ async fn one(
     }
     findings.extend(doubts.iter().map(|(why, fix)| warning(why).fix(fix)));
     if launch.serves(home) {
-        for name in variables(config).into_iter().filter(|it| !launch.sets(it)) {
+        for name in config.variables().into_iter().filter(|it| !launch.sets(it)) {
             let message =
                 format!("cubby.toml uses ${{env:{name}}}, which the client may not pass on");
             let fix = format_args!("add {name} to the entry's `env`, or use `cubby secret set`");
@@ -134,14 +133,4 @@ async fn one(
         }
     }
     findings
-}
-
-/// The environment variables that the settings refer to.
-fn variables(config: &Config) -> BTreeSet<&str> {
-    let templates = config.plugins.values().flat_map(|plugin| {
-        let credentials = plugin.credentials.iter().map(|rule| &rule.value);
-        plugin.env.values().chain(credentials)
-    });
-    let own = config.approvals.webhook.iter().chain(&config.store.url);
-    templates.chain(own).flat_map(|it| it.variables()).collect()
 }
