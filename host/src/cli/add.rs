@@ -86,7 +86,8 @@ async fn install(
     consent: &Consent,
     grants: Vec<Grant>,
 ) -> anyhow::Result<()> {
-    let (catalog, store) = installed::open(home.clone())?;
+    let catalog = installed::open(home.clone())?;
+    let store = &**catalog.store();
     let config = catalog.snapshot().config.clone();
     let mut plans = Vec::new();
     for (name, source) in sources {
@@ -99,12 +100,12 @@ async fn install(
     let mut taken = config.secrets();
     taken.extend(Secrets::of(home).names()?);
     for plan in &mut plans {
-        plan.settle(&*store, consent, &mut taken).await?;
+        plan.settle(store, consent, &mut taken).await?;
     }
 
     let mut edit = ConfigEdit::begin(home)?;
     for plan in &plans {
-        let installed = plan.install(home, &mut edit, &*store).await;
+        let installed = plan.install(home, &mut edit, store).await;
         installed.with_context(|| format!("can't add {}", plan.source))?;
     }
     let config = edit.config().clone();

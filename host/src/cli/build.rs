@@ -69,7 +69,7 @@ fn newest_component(dist: &Path) -> anyhow::Result<PathBuf> {
 /// Says what it offers. This also fills the cache, so adding it afterwards is quick.
 async fn check(file: &Path, home: &Home) -> anyhow::Result<String> {
     let name = PluginName::of_file(file)?;
-    let (catalog, _) = installed::open(home.clone())?;
+    let catalog = installed::open(home.clone())?;
     let listing = installed::examine(&catalog, &name, fs::read(file)?).await?;
     for why in &listing.unserved {
         output::warn(format_args!("not served: {why}"));

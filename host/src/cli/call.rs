@@ -36,12 +36,12 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let (catalog, store) = installed::open(home)?;
+        let catalog = installed::open(home)?;
         let arguments = read(
             self.arguments,
             catalog.snapshot().config.limits.message_size,
         )?;
-        let gate = Gate::new(catalog, store);
+        let gate = Gate::new(catalog);
         let output = tokio::select! {
             output = call(&gate, &self.tool, &arguments) => Some(output),
             Ok(()) = tokio::signal::ctrl_c() => None,

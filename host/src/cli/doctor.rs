@@ -49,8 +49,8 @@ impl Args {
 }
 
 async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
-    let (catalog, store) = match installed::open(home.clone()) {
-        Ok(opened) => opened,
+    let catalog = match installed::open(home.clone()) {
+        Ok(catalog) => catalog,
         Err(error) => {
             let broken = settings::broken(&error);
             let clients = clients::examine(home, &Config::default()).await?;
@@ -62,7 +62,7 @@ async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
 
     let mut findings = settings::examine(home, &snapshot);
     findings.extend(plugins::examine(home, &snapshot));
-    findings.push(storage::store(store).await);
+    findings.push(storage::store(&**catalog.store()).await);
     findings.push(storage::cache(home, &snapshot));
     findings.extend(clients::examine(home, &snapshot.config).await?);
     Ok(findings)

@@ -30,7 +30,7 @@ impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let name = self.plugin;
         installed::require(&home, &name)?;
-        let (catalog, _) = installed::open(home.clone())?;
+        let catalog = installed::open(home.clone())?;
         let snapshot = installed::load(&catalog).await;
         catalog.settle();
         let Some(plugin) = snapshot.plugins.get(&name) else {

@@ -14,12 +14,9 @@ use super::output;
 use crate::catalog::{self, Catalog, Selection, Snapshot};
 use crate::config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
 use crate::model::{Listing, PluginName};
-use crate::store::Store;
 
-pub fn open(home: Home) -> anyhow::Result<(Arc<Catalog>, Arc<dyn Store>)> {
-    let catalog = Catalog::open(home, Selection::default())?;
-    let store = catalog.store().clone();
-    Ok((catalog, store))
+pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
+    Ok(Catalog::open(home, Selection::default())?)
 }
 
 /// Compiles whatever was dropped into the folder and has not been seen yet.
@@ -31,7 +28,7 @@ pub async fn load(catalog: &Arc<Catalog>) -> Arc<Snapshot> {
 /// After installing: fills the cache, so that a server's first start has nothing to load, and
 /// warns of names that are not served.
 pub async fn conclude(home: &Home) -> anyhow::Result<()> {
-    let snapshot = load(&open(home.clone())?.0).await;
+    let snapshot = load(&open(home.clone())?).await;
     snapshot.conflicts.iter().for_each(output::warn);
     Ok(())
 }

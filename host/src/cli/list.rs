@@ -26,7 +26,7 @@ pub struct Overview<'a> {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let (catalog, _) = installed::open(home)?;
+        let catalog = installed::open(home)?;
         let snapshot = installed::load(&catalog).await;
         catalog.settle();
         let overview = Overview::new(catalog.home(), &snapshot);

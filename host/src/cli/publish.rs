@@ -36,7 +36,7 @@ impl Args {
 
     async fn publish(&self, home: &Home) -> anyhow::Result<()> {
         let reference = &self.reference;
-        let (catalog, _) = installed::open(home.clone())?;
+        let catalog = installed::open(home.clone())?;
         let limit = catalog.snapshot().config.limits.plugin_size;
         let mut package = Source::find(&self.file)?.fetch(None, false, limit).await?;
         let pair = (!self.unsigned)

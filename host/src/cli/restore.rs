@@ -31,7 +31,7 @@ impl Args {
 
     async fn restore(&self, home: &Home) -> anyhow::Result<()> {
         let name = &self.plugin;
-        let (catalog, _) = installed::open(home.clone())?;
+        let catalog = installed::open(home.clone())?;
         let occupant = Occupant::of(name, home, &catalog.snapshot().config);
         let pin = &occupant.config.pin;
         let previous = match &pin.digest {

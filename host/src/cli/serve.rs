@@ -55,13 +55,8 @@ impl Args {
             read_only: self.read_only,
         };
         let catalog = Catalog::open(home, selection)?;
-        let store = catalog.store().clone();
         catalog.watch();
-        let server = Server::new(Gate::with_telemetry(
-            catalog,
-            store,
-            telemetry(listener.is_some()),
-        ));
+        let server = Server::new(Gate::with_telemetry(catalog, telemetry(listener.is_some())));
         match listener {
             Some(listener) => web::serve(listener, server.clone(), self.no_auth)?,
             None => {

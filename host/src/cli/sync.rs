@@ -23,7 +23,7 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let (catalog, _) = installed::open(home.clone())?;
+        let catalog = installed::open(home.clone())?;
         let config = catalog.snapshot().config.clone();
         let entries = config
             .plugins

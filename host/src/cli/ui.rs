@@ -34,9 +34,9 @@ impl Args {
             .await
             .with_context(|| format!("can't listen on port {port}"))
             .hint("leave out --port, and any that is free is taken")?;
-        let (catalog, store) = installed::open(home)?;
+        let catalog = installed::open(home)?;
         catalog.watch();
-        let gate = Gate::new(catalog, store);
+        let gate = Gate::new(catalog);
         let token = random::id();
         // A browser sends a fragment to no one. The link is not opened from here, as other users
         // could read it in the browser's command line.

@@ -34,7 +34,7 @@ impl Args {
             self.from.is_none() || self.plugins.len() == 1,
             "--from takes the name of one plugin"
         );
-        let (catalog, _) = installed::open(home.clone())?;
+        let catalog = installed::open(home.clone())?;
         if self.plugins.is_empty() {
             let config = &catalog.snapshot().config;
             let names = installed::names(&home).into_iter();

@@ -31,7 +31,6 @@ use crate::store::Store;
 
 pub struct Gate {
     catalog: Arc<Catalog>,
-    store: Arc<dyn Store>,
     admission: Admission,
     approvals: Approvals,
     audit: Audit,
@@ -41,15 +40,12 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(catalog: Arc<Catalog>, store: Arc<dyn Store>) -> Arc<Self> {
-        Self::with_telemetry(catalog, store, Telemetry::default())
+    pub fn new(catalog: Arc<Catalog>) -> Arc<Self> {
+        Self::with_telemetry(catalog, Telemetry::default())
     }
 
-    pub fn with_telemetry(
-        catalog: Arc<Catalog>,
-        store: Arc<dyn Store>,
-        telemetry: Telemetry,
-    ) -> Arc<Self> {
+    pub fn with_telemetry(catalog: Arc<Catalog>, telemetry: Telemetry) -> Arc<Self> {
+        let store = catalog.store();
         Arc::new(Self {
             admission: Admission::new(store.clone()),
             approvals: Approvals::new(catalog.home(), store.clone()),
@@ -58,7 +54,6 @@ impl Gate {
             routes: Routes::default(),
             telemetry,
             catalog,
-            store,
         })
     }
 
@@ -67,7 +62,7 @@ impl Gate {
     }
 
     pub fn store(&self) -> &Arc<dyn Store> {
-        &self.store
+        self.catalog.store()
     }
 
     pub fn traces(&self) -> Option<&telemetry::Traces> {

@@ -1,7 +1,6 @@
 //! Whether the store and the cache can keep what they are given.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, ensure};
@@ -16,9 +15,9 @@ use crate::store::{Commit, Space, Store};
 
 const PATIENCE: Duration = Duration::from_mins(1);
 
-pub async fn store(store: Arc<dyn Store>) -> Finding {
+pub async fn store(store: &dyn Store) -> Finding {
     const SUBJECT: &str = "store";
-    let tried = tokio::time::timeout(PATIENCE, write_and_read(&*store)).await;
+    let tried = tokio::time::timeout(PATIENCE, write_and_read(store)).await;
     match tried.context("it does not answer").flatten() {
         Ok(()) => Finding::ok(SUBJECT, "it can be written and read"),
         Err(error) => Finding::problem(SUBJECT, format_args!("{error:#}")).fix(
