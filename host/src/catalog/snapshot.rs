@@ -72,14 +72,15 @@ impl Snapshot {
             rules.warn(&mut conflicts);
             let caching = caching::rule(plugin);
             for (index, tool) in listing.tools.iter().enumerate() {
+                let needs_approval = rules.needs_approval(tool);
                 match (
                     served_name(plugin, "tool", &tool.label.name),
                     why_withheld(&rules, tool, read_only),
                 ) {
                     (Ok(name), None) => tools.push(ServedTool {
                         name,
-                        needs_approval: rules.needs_approval(tool),
-                        caching: caching(tool, rules.needs_approval(tool)),
+                        needs_approval,
+                        caching: caching(tool, needs_approval),
                         generation,
                         callers: mentions::callers(plugin, tool),
                         plugin: plugin.clone(),

@@ -38,11 +38,9 @@ impl Occupant {
         pin::covers(&self.config.pin, home, &digest).then_some((component, digest))
     }
 
-    /// The file's digest, if all that `cubby.toml` says of it holds.
-    pub fn served_digest(&self, home: &Home) -> Option<Digest> {
-        let (component, digest) = self.component(home)?;
-        pin::check(&self.config.pin, home, &component, &digest).ok()?;
-        Some(digest)
+    /// Whether all that `cubby.toml` says of [`Self::component`] holds.
+    pub fn is_served(&self, home: &Home, (component, digest): &(Vec<u8>, Digest)) -> bool {
+        pin::check(&self.config.pin, home, component, digest).is_ok()
     }
 
     /// What a person agreed to must be what is done.
@@ -69,18 +67,21 @@ impl Occupant {
     }
 
     /// Saves `edit`, which records `release`, and installs that. This version is kept for
-    /// `cubby restore` first, so that a crash at any step loses neither.
+    /// `cubby restore` first, so that a crash at any step loses neither. Gives whether it was.
     pub fn give_way(
         &self,
         release: &Release,
         home: &Home,
         edit: &mut ConfigEdit<'_>,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<bool> {
         let name = &release.name;
         let archive = Archive::of(home, name);
-        if let Some((component, digest)) = self.component(home)
-            && digest != release.digest
-        {
+        // Read anew, as the file may have been replaced while a person thought.
+        let replaced = self
+            .component(home)
+            .filter(|(_, digest)| *digest != release.digest);
+        let is_kept = replaced.is_some();
+        if let Some((component, digest)) = replaced {
             let previous = Previous {
                 source: self.config.source.clone(),
                 digest,
@@ -92,6 +93,7 @@ impl Occupant {
             kept.context("can't keep the version that is installed")?;
         }
         release.install(&self.vacate(name, home)?, edit)?;
-        Ok(archive.prune(&release.digest)?)
+        archive.prune(&release.digest)?;
+        Ok(is_kept)
     }
 }

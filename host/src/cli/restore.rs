@@ -47,7 +47,8 @@ impl Args {
         let mut release = Release::check(name, None, package, &pin.keys, &catalog).await?;
         release.source.clone_from(&previous.source);
 
-        let review = Review::new(&occupant, &release, &catalog).await;
+        let (installed, _) = occupant.component(home).unzip();
+        let review = Review::new(&occupant, installed, &release, &catalog).await;
         let review = review.returning_to(&previous, &occupant);
         ensure!(
             review.confirm("Restore", &self.consent)?,

@@ -26,10 +26,16 @@ pub struct Review {
 }
 
 impl Review {
-    pub async fn new(occupant: &Occupant, release: &Release, catalog: &Catalog) -> Self {
+    /// `component` is the occupant's.
+    pub async fn new(
+        occupant: &Occupant,
+        component: Option<Vec<u8>>,
+        release: &Release,
+        catalog: &Catalog,
+    ) -> Self {
         let (name, config, new) = (&release.name, &*occupant.config, &*release.listing);
-        let old = match occupant.component(catalog.home()) {
-            Some((component, _)) => installed::examine(catalog, name, component).await.ok(),
+        let old = match component {
+            Some(component) => installed::examine(catalog, name, component).await.ok(),
             None => None,
         };
         let guards = guards::needed(name, config, old.as_deref(), new);
@@ -108,12 +114,13 @@ impl Review {
         Ok(())
     }
 
+    /// Gives whether the occupant was kept for `cubby restore`.
     pub fn install(
         &self,
         occupant: &Occupant,
         release: &Release,
         home: &Home,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<bool> {
         let mut edit = ConfigEdit::begin(home)?;
         occupant.ensure_unchanged(&self.name, home, edit.config())?;
         release.record(&mut edit)?;

@@ -92,9 +92,10 @@ struct Entry<'a> {
 impl<'a> Entry<'a> {
     fn of(name: &'a PluginName, home: &Home, config: &Config) -> Self {
         let occupant = Occupant::of(name, home, config);
+        let component = occupant.component(home);
         Self {
             name,
-            is_in_place: occupant.served_digest(home).is_some(),
+            is_in_place: component.is_some_and(|it| occupant.is_served(home, &it)),
             occupant,
         }
     }

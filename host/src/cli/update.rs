@@ -80,23 +80,27 @@ async fn update(
         // It stays as the file spells it.
         release.source.clone_from(recorded);
     }
-    if release.source == *recorded && occupant.served_digest(home) == Some(release.digest.clone()) {
+    let installed = occupant.component(home);
+    if release.source == *recorded
+        && let Some(installed @ (_, digest)) = &installed
+        && *digest == release.digest
+        && occupant.is_served(home, installed)
+    {
         return output::print(format_args!("{} is up to date.", release.title()));
     }
 
-    let review = Review::new(&occupant, &release, catalog).await;
+    let (component, _) = installed.unzip();
+    let review = Review::new(&occupant, component, &release, catalog).await;
     if from.is_none() {
         review.refuse_downgrade()?;
     }
     if !review.confirm("Update", consent)? {
         return output::print(format_args!("{name} stays as it is."));
     }
-    let way_back = match occupant.component(home) {
-        Some((_, digest)) if digest != release.digest => {
-            format!(" To go back, run: cubby restore {name}")
-        }
-        _ => String::new(),
+    let way_back = if review.install(&occupant, &release, home)? {
+        format!(" To go back, run: cubby restore {name}")
+    } else {
+        String::new()
     };
-    review.install(&occupant, &release, home)?;
     output::print(format_args!("Updated {}.{way_back}", release.title()))
 }

@@ -58,7 +58,7 @@ impl Plan {
         let keys = if keys.is_empty() { &pin.keys } else { keys };
         let release = Release::latest(&name, &source, keys, catalog).await?;
 
-        let installed = occupant.component(home).map(|(_, digest)| digest);
+        let (component, installed) = occupant.component(home).unzip();
         let has_same_source = recorded.is_some_and(|it| source.is_same_plugin(it, home));
         let known = installed.as_ref().or(pin.digest.as_ref());
         let mut review = None;
@@ -66,7 +66,7 @@ impl Plan {
             && author == Author::Anyone
             && known.is_some_and(|known| *known != release.digest)
         {
-            let review = review.insert(Review::new(&occupant, &release, catalog).await);
+            let review = review.insert(Review::new(&occupant, component, &release, catalog).await);
             if source.is_remote() && recorded == release.source.as_deref() {
                 review.refuse_downgrade()?;
             }
@@ -152,7 +152,7 @@ impl Plan {
                 .try_for_each(|value| Secrets::of(home).set(name, value))?;
         }
         if self.arrival == Arrival::Update {
-            return old.give_way(&self.release, home, edit);
+            return old.give_way(&self.release, home, edit).map(drop);
         }
         self.release.install(&installed::new_file(home, name), edit)
     }
