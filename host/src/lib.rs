@@ -27,6 +27,7 @@ pub mod config;
 pub mod model;
 
 pub mod bundled;
+pub mod cipher;
 pub mod disk;
 pub mod executor;
 pub mod random;

@@ -11,8 +11,8 @@ use std::time::Duration;
 
 pub use self::account::{Account, Disconnected, Status};
 pub use self::error::{Error, Result};
-pub use self::key::Key;
 pub use self::oauth::{Client, Flow, Tokens};
+use crate::cipher::Key;
 use crate::config::{AccountRule, Config, Home, Template};
 use crate::model::PluginName;
 use crate::store::Store;
@@ -58,7 +58,7 @@ impl Settings {
         if self.has_replicas && self.key.is_none() {
             return Err(Error::NoSharedKey);
         }
-        Key::load(self.key.as_ref(), home)
+        key::load(self.key.as_ref(), home)
     }
 }
 

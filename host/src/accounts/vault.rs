@@ -65,6 +65,7 @@ impl Accounts {
     ) -> Result<()> {
         let seal = |record| {
             let sealed = self.key()?.seal(record, &self.binding(caller));
+            let sealed = sealed.expect("a record is JSON");
             Ok::<_, Error>([&[FORMAT], &sealed[..]].concat())
         };
         let commit = Commit {

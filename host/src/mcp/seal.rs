@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
-use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::OnceCell;
@@ -17,8 +16,8 @@ use super::error::Result;
 use super::questions::Kind;
 use super::work::Work;
 use crate::model::{Caller, Round};
-use crate::random;
 use crate::store::{self, Commit, Record, Records, Store};
+use crate::{cipher, random};
 
 /// Sealed in with the rest, so a state of another format does not open.
 const FORMAT: u32 = 1;
@@ -46,7 +45,7 @@ impl Record for Key {
 
 pub struct Seal {
     keys: Records<Key>,
-    key: OnceCell<LessSafeKey>,
+    key: OnceCell<cipher::Key>,
 }
 
 impl Seal {
@@ -65,34 +64,15 @@ impl Seal {
         lifetime: Duration,
     ) -> Result<String> {
         let key = self.key().await?;
-        let nonce = random::bytes::<NONCE_LEN>();
-        let mut sealed = serde_json::to_vec(&(SystemTime::now() + lifetime, state))
-            .map_err(RpcError::internal)?;
-        key.seal_in_place_append_tag(
-            Nonce::assume_unique_for_key(nonce),
-            binding(caller, work),
-            &mut sealed,
-        )
-        .map_err(RpcError::internal)?;
-        sealed.extend(nonce);
-        Ok(BASE64_URL_SAFE_NO_PAD.encode(sealed))
+        let timed = (SystemTime::now() + lifetime, state);
+        let sealed = key.seal(&timed, &binding(caller, work));
+        Ok(BASE64_URL_SAFE_NO_PAD.encode(sealed.map_err(RpcError::internal)?))
     }
 
     pub async fn open(&self, sealed: &str, caller: &Caller, work: &Work) -> Result<Suspended> {
         let key = self.key().await?;
-        let open = || {
-            let mut sealed = BASE64_URL_SAFE_NO_PAD.decode(sealed).ok()?;
-            let (sealed, nonce) = sealed.split_last_chunk_mut()?;
-            let json = key
-                .open_in_place(
-                    Nonce::assume_unique_for_key(*nonce),
-                    binding(caller, work),
-                    sealed,
-                )
-                .ok()?;
-            serde_json::from_slice::<(SystemTime, Suspended)>(json).ok()
-        };
-        let why = match open() {
+        let sealed = BASE64_URL_SAFE_NO_PAD.decode(sealed).unwrap_or_default();
+        let why = match key.open::<(SystemTime, Suspended)>(&sealed, &binding(caller, work)) {
             Some((expires, state)) if SystemTime::now() < expires => return Ok(state),
             Some(_) => "is older than limits.approval_lifetime",
             None => "was not made for this request",
@@ -102,17 +82,15 @@ impl Seal {
         )))
     }
 
-    async fn key(&self) -> Result<&LessSafeKey> {
+    async fn key(&self) -> Result<&cipher::Key> {
         self.key.get_or_try_init(|| self.load_key()).await
     }
 
-    async fn load_key(&self) -> Result<LessSafeKey> {
+    async fn load_key(&self) -> Result<cipher::Key> {
         const NAME: &str = "key";
         loop {
             if let Some((Key(bytes), _)) = self.keys.get("", NAME).await? {
-                let key =
-                    UnboundKey::new(&CHACHA20_POLY1305, &bytes).map_err(RpcError::internal)?;
-                return Ok(LessSafeKey::new(key));
+                return Ok(cipher::Key::new(&bytes));
             }
             let first = Commit {
                 checks: vec![(NAME.into(), None)],
@@ -127,6 +105,6 @@ impl Seal {
     }
 }
 
-fn binding(caller: &Caller, work: &Work) -> Aad<String> {
-    Aad::from(json!([FORMAT, caller.to_string(), work.identity()]).to_string())
+fn binding(caller: &Caller, work: &Work) -> String {
+    json!([FORMAT, caller.to_string(), work.identity()]).to_string()
 }

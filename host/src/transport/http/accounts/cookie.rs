@@ -7,7 +7,8 @@ use http::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::accounts::{FLOW_LIFETIME, Key};
+use crate::accounts::FLOW_LIFETIME;
+use crate::cipher::Key;
 
 pub trait Cookie: Serialize + DeserializeOwned {
     const NAME: &str;
@@ -33,7 +34,7 @@ impl Jar<'_> {
     pub fn set<T: Cookie>(&self, cookie: &T, response: &mut HeaderMap) {
         let expires = SystemTime::now() + FLOW_LIFETIME;
         let sealed = self.key.seal(&(expires, cookie), &self.binding::<T>());
-        let value = BASE64_URL_SAFE_NO_PAD.encode(sealed);
+        let value = BASE64_URL_SAFE_NO_PAD.encode(sealed.expect("a cookie is JSON"));
         self.put::<T>(&value, FLOW_LIFETIME.as_secs(), response);
     }
 
