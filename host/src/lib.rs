@@ -30,5 +30,6 @@ pub mod bundled;
 pub mod cipher;
 pub mod disk;
 pub mod executor;
+pub mod pem;
 pub mod random;
 pub mod web;

@@ -10,8 +10,9 @@ use http_body_util::{BodyExt, Limited};
 use reqwest::{Body, Client, ClientBuilder, Response, redirect};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::CertificateDer;
-use rustls::pki_types::pem::PemObject;
 use rustls::{ClientConfig, RootCertStore};
+
+use crate::pem;
 
 #[expect(
     deprecated,
@@ -40,11 +41,11 @@ pub fn system_roots() -> io::Result<RootCertStore> {
     roots(rustls_native_certs::load_native_certs().certs, none)
 }
 
-pub fn roots_in(pem: &[u8]) -> io::Result<RootCertStore> {
-    let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
-    let certificates = CertificateDer::pem_slice_iter(pem).collect::<Result<_, _>>();
-    let none = "it holds no certificate in PEM form";
-    roots(certificates.map_err(io::Error::other)?, none)
+pub fn roots_in(file: &[u8]) -> io::Result<RootCertStore> {
+    roots(
+        pem::certificates(file)?,
+        "it holds no certificate in PEM form",
+    )
 }
 
 fn roots(certificates: Vec<CertificateDer<'_>>, if_none: &str) -> io::Result<RootCertStore> {

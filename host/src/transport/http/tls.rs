@@ -9,8 +9,6 @@ use std::time::{Duration, SystemTime};
 use anyhow::Context;
 use parking_lot::Mutex;
 use rustls::ServerConfig;
-use rustls::pki_types::pem::PemObject;
-use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -19,7 +17,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
 
 use crate::config::TlsConfig;
-use crate::web;
+use crate::{pem, web};
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 
@@ -78,11 +76,11 @@ fn modified(files: &TlsConfig) -> Modified {
 }
 
 fn load(TlsConfig { certificate, key }: &TlsConfig) -> anyhow::Result<Arc<CertifiedKey>> {
-    let chain = CertificateDer::pem_slice_iter(read(certificate)?.as_bytes()).collect();
-    let chain = Result::<Vec<_>, _>::ok(chain).filter(|chain| !chain.is_empty());
+    let chain = pem::certificates(&read(certificate)?).ok();
+    let chain = chain.filter(|chain| !chain.is_empty());
     let chain =
         chain.with_context(|| format!("{} has no PEM certificate", certificate.display()))?;
-    let secret = PrivateKeyDer::from_pem_slice(read(key)?.as_bytes()).ok();
+    let secret = pem::key(&read(key)?);
     let secret = secret.with_context(|| format!("{} has no unencrypted PEM key", key.display()))?;
     let pair = CertifiedKey::from_der(chain, secret, &web::cryptography()).with_context(|| {
         let (key, certificate) = (key.display(), certificate.display());
@@ -91,7 +89,6 @@ fn load(TlsConfig { certificate, key }: &TlsConfig) -> anyhow::Result<Arc<Certif
     Ok(Arc::new(pair))
 }
 
-fn read(file: &Path) -> anyhow::Result<String> {
-    let bytes = fs::read(file).with_context(|| format!("can't read {}", file.display()))?;
-    Ok(String::from_utf8_lossy(&bytes).replace('\u{feff}', ""))
+fn read(file: &Path) -> anyhow::Result<Vec<u8>> {
+    fs::read(file).with_context(|| format!("can't read {}", file.display()))
 }
