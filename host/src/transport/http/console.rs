@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use http::header::{self, HeaderName, HeaderValue};
+use http::header::{self, HeaderValue};
 use http::{Method, StatusCode};
-use http_body_util::Either;
 use hyper::body::Incoming;
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
@@ -91,12 +90,11 @@ impl<B: Backend> Console<B> {
         let mut response = routed
             .unwrap_or_else(|| Err(stopping()))
             .unwrap_or_else(Refusal::into_response);
-        response.headers_mut().extend(HEADERS.map(|(name, value)| {
-            (
-                HeaderName::from_static(name),
-                HeaderValue::from_static(value),
-            )
-        }));
+        for (name, value) in HEADERS {
+            response
+                .headers_mut()
+                .insert(name, HeaderValue::from_static(value));
+        }
         response
     }
 
@@ -140,10 +138,7 @@ impl<B: Backend> Console<B> {
             Some("svg") => "image/svg+xml",
             _ => "text/javascript; charset=utf-8",
         };
-        let mut response = Response::new(Either::Left((*text).into()));
-        let kind = HeaderValue::from_static(kind);
-        response.headers_mut().insert(header::CONTENT_TYPE, kind);
-        Ok(response)
+        Ok(response::uncached(kind, *text))
     }
 }
 

@@ -3,14 +3,12 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::request::Parts;
-use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use http_body_util::Either;
+use http::{HeaderMap, Method, StatusCode};
 use tokio::sync::Mutex;
 
 use super::App;
-use super::response::{Refusal, Response, Result};
+use super::response::{self, Refusal, Response, Result};
 use crate::config::{Config, MetricsReaders};
 use crate::gate::telemetry::METRICS_TYPE;
 use crate::model::Caller;
@@ -76,7 +74,8 @@ impl App {
             "/readyz" => self.obstacle().await,
             _ => None,
         };
-        let mut response = text(format!("{}\n", obstacle.unwrap_or("ok")), "text/plain");
+        let word = obstacle.unwrap_or("ok");
+        let mut response = response::uncached("text/plain", format!("{word}\n"));
         if obstacle.is_some() {
             *response.status_mut() = StatusCode::SERVICE_UNAVAILABLE;
         }
@@ -112,14 +111,7 @@ impl App {
                 return Err(Refusal::new(StatusCode::FORBIDDEN, why));
             }
         }
-        Ok(text(self.server.gate().metrics_text(), METRICS_TYPE))
+        let text = self.server.gate().metrics_text();
+        Ok(response::uncached(METRICS_TYPE, text))
     }
-}
-
-fn text(body: String, media_type: &'static str) -> Response {
-    let mut response = Response::new(Either::Left(body.into()));
-    let headers = response.headers_mut();
-    headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
-    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    response
 }

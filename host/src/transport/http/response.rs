@@ -58,9 +58,13 @@ pub fn json(reply: Reply) -> Response {
 /// JSON that is not JSON-RPC.
 pub fn document(value: &impl Serialize) -> Response {
     let body = serde_json::to_vec(value).expect("a document is JSON");
-    let mut response = Response::new(Either::Left(body.into()));
+    uncached("application/json", body)
+}
+
+pub fn uncached(media_type: &'static str, body: impl Into<Bytes>) -> Response {
+    let mut response = Response::new(Either::Left(Full::new(body.into())));
     let headers = response.headers_mut();
-    headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
     headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }

@@ -2,15 +2,11 @@
 
 use std::sync::Arc;
 
-use http::header::{
-    CACHE_CONTROL, CONTENT_SECURITY_POLICY, CONTENT_TYPE, LOCATION, REFERRER_POLICY,
-    X_CONTENT_TYPE_OPTIONS,
-};
+use http::header::{CONTENT_SECURITY_POLICY, LOCATION, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
 use http::{HeaderValue, StatusCode};
-use http_body_util::Either;
 use url::Url;
 
-use super::super::response::Response;
+use super::super::response::{self, Response};
 use crate::accounts::{Accounts, PAGE, Status};
 
 const STYLE: &str = ":root{color-scheme:light dark;font:16px/1.5 system-ui}\
@@ -80,13 +76,11 @@ fn page(status: StatusCode, body: &str) -> Response {
         r#"<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">
 <title>cubby: your accounts</title><style>{STYLE}</style><h1>Your accounts</h1>{body}</html>"#
     );
-    let mut response = Response::new(Either::Left(html.into()));
+    let mut response = response::uncached("text/html; charset=utf-8", html);
     *response.status_mut() = status;
     let policy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
     let headers = [
-        (CONTENT_TYPE, "text/html; charset=utf-8"),
         (CONTENT_SECURITY_POLICY, policy),
-        (CACHE_CONTROL, "no-store"),
         // Under `no-referrer`, a browser would hide the origin of the page's own forms.
         (REFERRER_POLICY, "same-origin"),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
