@@ -4,6 +4,7 @@ use std::fs::{self, File, FileTimes};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use cubby::model::Digest;
 use serde_json::json;
 
 use crate::support::*;
@@ -17,7 +18,7 @@ fn install_variant(sandbox: &Sandbox, name: char) {
 
 fn code_of(sandbox: &Sandbox, name: char) -> Option<PathBuf> {
     let component = fs::read(sandbox.home().join(format!("plugins/{name}.wasm"))).unwrap();
-    let digest = cubby::catalog::digest(&component);
+    let digest = Digest::of(&component).hex().to_owned();
     let mut files = code(sandbox).into_iter();
     files.find(|file| file.to_str().unwrap().contains(&digest))
 }

@@ -4,6 +4,7 @@ use std::io::{self, BufReader, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use cubby::model::Digest;
 use parking_lot::Mutex;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
@@ -186,7 +187,7 @@ fn a_registry_gives_a_token_for_dockers_login_and_its_storage_sees_neither() {
             reply(401, &[], "")
         }
     });
-    let digest = format!("sha256:{}", cubby::catalog::digest(&notes()));
+    let digest = Digest::of(&notes()).to_string();
     let blob = |kind| json!({"mediaType": kind, "digest": digest, "size": notes().len()});
     let manifest = json!({
         "schemaVersion": 2,

@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use cubby::model::Digest;
 use insta::assert_snapshot;
 use serde_json::json;
 
@@ -68,7 +69,7 @@ fn a_file_that_no_longer_matches_is_not_compiled_or_served_until_sync() {
     assert_snapshot!(session(&sandbox, &["list", "sync", "sync --yes"]));
     eventually("it to be back", || has_notes(&mut client).then_some(()));
     assert_eq!(served(&sandbox), "1");
-    let digest = cubby::catalog::digest(&stranger);
+    let digest = Digest::of(&stranger).hex().to_owned();
     for code in fs::read_dir(sandbox.home().join("cache/code")).unwrap() {
         assert!(!code.unwrap().path().to_str().unwrap().contains(&digest));
     }
@@ -105,7 +106,7 @@ fn a_connected_client_is_served_all_through_an_update() {
 fn sync_shows_the_grants_before_anything_runs_and_goes_on_after_a_failure() {
     let sandbox = Sandbox::cold();
     let notes = component(1, &["get"]);
-    let digest = cubby::catalog::digest(&notes);
+    let digest = Digest::of(&notes).hex().to_owned();
     sandbox.write("home/vendor/notes.wasm", notes);
     sandbox.write("home/vendor/moved.wasm", component(2, &["get"]));
     let table = format!(
@@ -164,7 +165,7 @@ fn a_trusted_authority_goes_with_the_other_grants() {
 #[test]
 fn a_bundled_plugin_of_another_build_is_served_synced_and_updated() {
     let earlier = component(1, &["get"]);
-    let digest = cubby::catalog::digest(&earlier);
+    let digest = Digest::of(&earlier).hex().to_owned();
     let table = format!("[plugins.notes]\nsource = 'time'\ndigest = '{digest}'\n");
     let now = ["call", "notes_get_current_time", r#"{"timezone": "UTC"}"#];
 

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use cubby::model::Digest;
+
 use super::*;
 
 #[test]
@@ -28,7 +30,9 @@ fn a_server_is_ready_once_its_plugins_have_their_verdict() {
     let sandbox = Sandbox::cold().install("echo");
     sandbox.write("home/plugins/broken.wasm", "not a component");
     // Compiling waits for this lock.
-    let digest = cubby::catalog::digest(&fs::read(plugin("echo")).unwrap());
+    let digest = Digest::of(&fs::read(plugin("echo")).unwrap())
+        .hex()
+        .to_owned();
     let compiling = cubby::disk::lock(&sandbox.home().join("cache/locks").join(&digest[..2]));
     let server = Server::open(&sandbox);
     assert_eq!(get(&server, "/readyz"), (503, "loading\n".into()));

@@ -15,6 +15,7 @@ use url::{Url, form_urlencoded};
 
 use super::{Error, Result};
 use crate::config::{Home, OAuthClient, OAuthService};
+use crate::model::Digest;
 use crate::web;
 
 const MAX_REPLY_BYTES: usize = 64 << 10;
@@ -85,8 +86,7 @@ impl Client {
         let answer: HashMap<_, _> = form_urlencoded::parse(query.as_bytes()).collect();
         let state = answer.get("state").map_or("", |state| state);
         // Hashed, so that the time it takes says nothing of the right one.
-        let hash = |text: &str| ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
-        if hash(state).as_ref() != hash(&flow.state).as_ref() {
+        if Digest::of(state.as_bytes()) != Digest::of(flow.state.as_bytes()) {
             return Err(Error::Unasked);
         }
         let Some(code) = answer.get("code") else {

@@ -1,5 +1,6 @@
 //! The files that make up the catalog, and how to tell that one has changed.
 
+use std::collections::BTreeSet;
 use std::fs::{self, DirEntry, File};
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
@@ -19,6 +20,11 @@ pub fn files(home: &Home) -> Vec<(PathBuf, Result<PluginName, InvalidName>)> {
         (file, name)
     });
     named.collect()
+}
+
+pub fn names(home: &Home) -> BTreeSet<PluginName> {
+    let files = files(home).into_iter();
+    files.filter_map(|(_, name)| name.ok()).collect()
 }
 
 /// Those of [`files`] that are symlinks.
@@ -108,9 +114,4 @@ impl Wasm {
             .unwrap_or_else(|error| Err(error.into()))
             .map_err(|error| Fault::Host(format!("its file can't be read: {error}")))
     }
-}
-
-/// SHA-256, in hexadecimal.
-pub fn digest(bytes: &[u8]) -> String {
-    Digest::of(bytes).hex().to_owned()
 }

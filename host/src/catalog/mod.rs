@@ -30,7 +30,7 @@ use tokio::sync::{Notify, broadcast};
 use tokio::time::Instant;
 
 pub use caching::Caching;
-pub use folder::{digest, files};
+pub use folder::{files, names};
 pub use mentions::ToolRules;
 pub use plugin::Plugin;
 pub use served::{RESERVED_PREFIX, ServedPrompt, ServedTool};

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::folder::{self, Stamp};
+use super::folder::Stamp;
 use crate::capability::Environment;
 use crate::config::{Home, Pin, PluginConfig};
 use crate::disk;
-use crate::model::{Listing, PluginName};
+use crate::model::{Digest, Listing, PluginName};
 
 /// Another version of cubby may judge a file differently, so its records are made anew.
 const FORMAT: &str = concat!("2/", env!("CARGO_PKG_VERSION"));
@@ -27,7 +27,8 @@ pub(super) struct Key {
 impl Key {
     pub(super) fn new(stamp: Stamp, config: &PluginConfig, home: &Home) -> Self {
         let env = Environment::for_listing(config, home);
-        let env = (!env.is_empty()).then(|| folder::digest(format!("{env:?}").as_bytes()));
+        let env =
+            (!env.is_empty()).then(|| Digest::of(format!("{env:?}").as_bytes()).hex().to_owned());
         let pin = config.pin.clone();
         Self { stamp, env, pin }
     }

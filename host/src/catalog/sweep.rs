@@ -3,7 +3,7 @@
 //! Deleting harms no server: mapped code outlives its file, and other code is compiled again when
 //! it is called. So a mistake here costs only a compilation, and errors are passed over.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, DirEntry};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -79,9 +79,8 @@ impl Sweeper {
     }
 
     /// The plugins' names, and the digests of those that have loaded.
-    fn installed(&self) -> (HashSet<PluginName>, HashSet<String>) {
-        let files = folder::files(&self.home).into_iter();
-        let names: HashSet<_> = files.filter_map(|(_, name)| name.ok()).collect();
+    fn installed(&self) -> (BTreeSet<PluginName>, HashSet<String>) {
+        let names = folder::names(&self.home);
         let digest = |name| record::digest(&self.home, name);
         let digests = names.iter().filter_map(digest).collect();
         (names, digests)

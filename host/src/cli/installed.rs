@@ -1,6 +1,5 @@
 //! What is installed, for the commands that are about plugins.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -55,11 +54,6 @@ pub fn spinner(message: String) -> ProgressBar {
     spinner
 }
 
-pub fn names(home: &Home) -> BTreeSet<PluginName> {
-    let files = catalog::files(home).into_iter();
-    files.filter_map(|(_, name)| name.ok()).collect()
-}
-
 /// More than one file can spell a name.
 pub fn files(home: &Home, plugin: &PluginName) -> Vec<PathBuf> {
     let mut files = catalog::files(home);
@@ -81,7 +75,7 @@ pub fn delete(files: &[PathBuf]) -> anyhow::Result<()> {
 }
 
 pub fn require(home: &Home, plugin: &PluginName) -> anyhow::Result<()> {
-    let names = names(home);
+    let names = catalog::names(home);
     if names.contains(plugin) {
         return Ok(());
     }
@@ -94,7 +88,7 @@ pub fn require(home: &Home, plugin: &PluginName) -> anyhow::Result<()> {
 
 /// A warning, if a model could read files with one tool and send them anywhere with another.
 pub fn exposure(home: &Home, config: &Config) -> Option<String> {
-    let names = names(home);
+    let names = catalog::names(home);
     let holders = |holds: fn(&PluginConfig) -> bool| {
         let holders = names.iter().filter(|name| holds(&config.plugin(name)));
         let holders: Vec<_> = holders.map(PluginName::as_str).collect();

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::installed;
 use super::output::{self, Format};
 use super::report::{self, FailureReport, Report};
-use crate::catalog::Snapshot;
+use crate::catalog::{self, Snapshot};
 use crate::config::Home;
 
 #[derive(clap::Args)]
@@ -106,7 +106,7 @@ fn problems(plugin: &Report<'_>) -> Vec<String> {
 }
 
 pub fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
-    let names = installed::names(home);
+    let names = catalog::names(home);
     let tables = snapshot.config.plugins.iter();
     let leftovers = tables.filter(|(name, _)| !names.contains(*name));
     let leftovers = leftovers.map(|(name, table)| {

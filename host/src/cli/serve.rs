@@ -87,9 +87,8 @@ fn telemetry(is_http: bool) -> Telemetry {
 
 /// Not an error, since the plugin is served if it is added later.
 fn warn_of_missing(only: &[PluginName], home: &Home) {
-    let files = catalog::files(home).into_iter();
-    let installed: Vec<_> = files.filter_map(|(_, name)| name.ok()).collect();
-    for name in only.iter().filter(|name| !installed.contains(name)) {
+    let installed = catalog::names(home);
+    for name in only.iter().filter(|name| !installed.contains(*name)) {
         output::warn(format_args!("--only names {name}, which is not installed"));
     }
 }

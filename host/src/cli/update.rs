@@ -12,7 +12,7 @@ use super::release::Release;
 use super::review::Review;
 use super::source::Source;
 use super::{installed, output};
-use crate::catalog::Catalog;
+use crate::catalog::{self, Catalog};
 use crate::config::Home;
 use crate::model::PluginName;
 
@@ -37,7 +37,7 @@ impl Args {
         let catalog = installed::open(home.clone())?;
         if self.plugins.is_empty() {
             let config = &catalog.snapshot().config;
-            let names = installed::names(&home).into_iter();
+            let names = catalog::names(&home).into_iter();
             self.plugins = Vec::from_iter(names.filter(|it| config.plugin(it).source.is_some()));
         }
         if self.plugins.is_empty() {

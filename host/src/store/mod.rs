@@ -16,6 +16,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
+use ring::digest::{Digest, SHA256, digest};
 use tokio::sync::broadcast;
 
 pub use self::lock::Lock;
@@ -144,6 +145,12 @@ pub trait Store: Send + Sync {
     async fn verify(&self) -> Result<()> {
         Ok(())
     }
+}
+
+/// Stands for something of an owner's, in stored data and between processes, so it must not change.
+fn hash_of(owner: &str, name: &str) -> Digest {
+    // Without the length, the end of one could pass for the start of the other.
+    digest(&SHA256, format!("{}:{owner}{name}", owner.len()).as_bytes())
 }
 
 /// Where a scan starts.

@@ -5,14 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use ring::digest::{SHA256, digest};
 use tokio::sync::OwnedMutexGuard;
+
+use super::hash_of;
 
 /// What stands for a lock. It is even, so that the next one is free to be its turnstile: without
 /// one, a process with a long queue would hand the lock from one of its own waiters to the next,
 /// and the others would never find it free.
 pub fn number_of(owner: &str, name: &str) -> i64 {
-    let hash = digest(&SHA256, format!("{}:{owner}{name}", owner.len()).as_bytes());
+    let hash = hash_of(owner, name);
     let bits = hash.as_ref().first_chunk().expect("a hash has 32 bytes");
     // 61 bits rule out a chance collision.
     (i64::from_le_bytes(*bits) & i64::MAX >> 2) << 1

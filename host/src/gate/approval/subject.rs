@@ -3,14 +3,13 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::catalog::ServedTool;
 use crate::gate::questions::uses_workspace;
 use crate::model::text::{escape, escape_json};
-use crate::model::{Json, PluginName, Request, Workspace};
+use crate::model::{Digest, Json, PluginName, Request, Workspace};
 use crate::schema;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,7 +47,7 @@ impl Subject {
     /// The same for two calls only if all of the above is.
     pub(super) fn fingerprint(&self) -> String {
         let json = serde_json::to_vec(self).expect("strings and JSON are JSON");
-        hex::encode(digest(&SHA256, &json))
+        Digest::of(&json).hex().to_owned()
     }
 
     /// What the person reads. Indented, it is shown as it is by a client that renders Markdown too.

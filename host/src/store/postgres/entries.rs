@@ -3,17 +3,16 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use ring::digest::{Digest, SHA256, digest};
 use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
 use super::connection::{Connection, PATIENCE};
-use crate::store::{Commit, Entry, Error, Result, Space};
+use crate::store::{Commit, Entry, Error, Result, Space, hash_of};
 
 type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
 
 pub async fn get(db: &Arc<Connection>, space: &Space, key: &str) -> Result<Option<Entry>> {
-    let id = id(space);
+    let id = hash_of(&space.owner, &space.scope);
     let parameters: Parameters = &[&id.as_ref(), &key.as_bytes()];
     let row = db.client.query_opt(&db.statements.get, parameters);
     db.answer(PATIENCE, row).await?.map(entry).transpose()
@@ -29,7 +28,8 @@ pub async fn scan(
 ) -> Result<Vec<Entry>> {
     // No text has this byte, so it is past every key with the prefix.
     let end = [prefix.as_bytes(), &[0xff]].concat();
-    let (id, limit, max_bytes) = (id(space), i64::from(limit), signed(max_bytes));
+    let id = hash_of(&space.owner, &space.scope);
+    let (limit, max_bytes) = (i64::from(limit), signed(max_bytes));
     let parameters: Parameters = &[&id.as_ref(), &first.as_bytes(), &end, &limit, &max_bytes];
     let rows = db.client.query(&db.statements.scan, parameters);
     let rows = db.answer(PATIENCE, rows).await?;
@@ -48,7 +48,7 @@ pub async fn commit(db: &Arc<Connection>, space: &Space, commit: &Commit) -> Res
     // A millisecond more for each key, and a second for each megabyte.
     let bytes: usize = values.iter().flatten().map(|value| value.len()).sum();
     let patience = PATIENCE + Duration::from_millis((keys.len() + bytes / 1000) as u64);
-    let id = id(space);
+    let id = hash_of(&space.owner, &space.scope);
     let parameters: Parameters = &[
         &id.as_ref(),
         &space.owner,
@@ -66,13 +66,6 @@ pub async fn commit(db: &Arc<Connection>, space: &Space, commit: &Commit) -> Res
         "conflict" => Err(Error::Conflict),
         _ => Err(Error::OverQuota),
     }
-}
-
-fn id(Space { owner, scope }: &Space) -> Digest {
-    digest(
-        &SHA256,
-        format!("{}:{owner}{scope}", owner.len()).as_bytes(),
-    )
 }
 
 fn entry(row: Row) -> Result<Entry> {
