@@ -9,7 +9,7 @@ use tokio::sync::broadcast::error::RecvError;
 
 use super::Catalog;
 use crate::capability::Announcer;
-use crate::model::{Caller, Change, ListKind, PluginName};
+use crate::model::{Caller, Change, ListKind, PluginName, ResourceUpdate};
 use crate::store::Notice;
 
 const UPDATES_A_SECOND: NonZeroU32 = NonZeroU32::new(256).unwrap();
@@ -43,18 +43,13 @@ impl Announcer for Newsdesk {
                 .template_owner(uri)
             && owner.is_none_or(|owner| owner.name == self.plugin)
         {
-            let (caller, uri): (Arc<str>, Arc<str>) = (caller.to_string().into(), uri.into());
-            catalog.store.tell(Notice::Resource {
-                caller: caller.clone(),
+            let update = ResourceUpdate {
+                caller: caller.to_string().into(),
                 plugin: self.plugin.clone(),
-                uri: uri.clone(),
-            });
-            let plugin = self.plugin.clone();
-            catalog.announce(Change::Resource {
-                caller,
-                plugin,
-                uri,
-            });
+                uri: uri.into(),
+            };
+            catalog.store.tell(Notice::Resource(update.clone()));
+            catalog.announce(Change::Resource(update));
         }
     }
 
@@ -72,15 +67,7 @@ impl Announcer for Newsdesk {
 pub(super) async fn relay(catalog: Arc<Catalog>, mut notices: Receiver<Notice>) {
     loop {
         catalog.announce(match notices.recv().await {
-            Ok(Notice::Resource {
-                caller,
-                plugin,
-                uri,
-            }) => Change::Resource {
-                caller,
-                plugin,
-                uri,
-            },
+            Ok(Notice::Resource(update)) => Change::Resource(update),
             Ok(Notice::ResourceList) => Change::List(ListKind::Resources),
             Ok(Notice::Missed) | Err(RecvError::Lagged(_)) => Change::Resources,
             Ok(_) => continue,

@@ -15,7 +15,7 @@ use super::wire::envelope;
 use super::wire::json::Members;
 use super::wire::params::{required, typed};
 use super::{Peer, Reply, RpcError, Server};
-use crate::model::{Change, ListKind, Object};
+use crate::model::{Change, ListKind, Object, ResourceUpdate};
 
 const SUBSCRIPTION_ID: &str = "io.modelcontextprotocol/subscriptionId";
 const MAX_URIS: usize = 1024;
@@ -186,11 +186,11 @@ async fn relay(
         }
         match changes.recv().await {
             Ok(Change::List(list)) => list_changed(list),
-            Ok(Change::Resource {
+            Ok(Change::Resource(ResourceUpdate {
                 caller,
                 plugin,
                 uri,
-            }) => {
+            })) => {
                 // The call may have had a wider token than this stream has.
                 if *caller == *listener
                     && interest.with_uris(|uris| uris.contains(&*uri))

@@ -1,6 +1,7 @@
 //! The types that the rooms share.
 
 mod caller;
+mod change;
 mod content;
 mod digest;
 mod exceeded;
@@ -12,6 +13,7 @@ pub mod text;
 mod trail;
 
 pub use caller::{Caller, User};
+pub use change::{Change, ResourceUpdate};
 pub use content::{Body, Content, Document, Label, Link, Media};
 pub use digest::Digest;
 pub use exceeded::Exceeded;
@@ -24,7 +26,7 @@ pub use outcome::{
     Completion, Contents, Conversation, Message, Output, Page, Question, Questions, Role, Stop,
     Target,
 };
-pub use request::{Change, Level, Progress, Request, RequestId, Round, Sink, Workspace};
+pub use request::{Level, Progress, Request, RequestId, Round, Sink, Workspace};
 pub use trail::{Refusal, Remedy, Trail, TrailLog, allow_line};
 
 /// JSON text that is known to be well formed, passed on without being parsed again.

@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Caller, Json, ListKind, PluginName};
+use super::{Caller, Json, PluginName};
 
 /// Names a request in logs and errors. It can be guessed, so it must never unlock anything.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -105,18 +105,4 @@ pub enum Level {
     Info,
     Warning,
     Error,
-}
-
-/// News that belongs to no one request.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Change {
-    List(ListKind),
-    /// For the subscribers of the caller with this text only.
-    Resource {
-        caller: Arc<str>,
-        plugin: PluginName,
-        uri: Arc<str>,
-    },
-    /// Any resource may have changed.
-    Resources,
 }

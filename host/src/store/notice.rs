@@ -4,18 +4,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::PluginName;
+use crate::model::ResourceUpdate;
 
 /// It says only where to look. One that a replica can't read is ignored.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Notice {
-    /// A resource has changed for the caller with this text.
-    Resource {
-        caller: Arc<str>,
-        plugin: PluginName,
-        uri: Arc<str>,
-    },
+    Resource(ResourceUpdate),
     ResourceList,
     /// The task with this id has changed.
     Task(Arc<str>),
