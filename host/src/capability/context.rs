@@ -5,6 +5,7 @@ use wasmtime::component::{HasSelf, Linker};
 
 use super::bindings::cubby::plugin::{context, types};
 use super::{Capabilities, Holder, Served};
+use crate::model::text::shorten;
 use crate::model::{Caller, Level, ListKind, Object, Progress, Request};
 
 /// Passes on one plugin's news that outlasts the request. The plugin may call it without pause.
@@ -106,7 +107,7 @@ impl context::Host for Capabilities {
             sink.progress(Progress {
                 done,
                 total: total.filter(|total| total.is_finite()),
-                message: message.map(shortened),
+                message: message.map(|text| shorten(&text, MAX_NOTICE_BYTES).into_owned()),
             });
         }
         Ok(())
@@ -123,7 +124,8 @@ impl context::Host for Capabilities {
         if let Some(served) = &self.served
             && let Some(sink) = &served.request.sink
         {
-            sink.log(&served.grants.plugin, level, &shortened(message));
+            let message = shorten(&message, MAX_NOTICE_BYTES);
+            sink.log(&served.grants.plugin, level, &message);
         }
         Ok(())
     }
@@ -150,12 +152,4 @@ impl context::Host for Capabilities {
         }
         Ok(())
     }
-}
-
-fn shortened(mut message: String) -> String {
-    if message.len() > MAX_NOTICE_BYTES {
-        message.truncate(message.floor_char_boundary(MAX_NOTICE_BYTES));
-        message.push('…');
-    }
-    message
 }

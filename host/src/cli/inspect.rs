@@ -9,6 +9,7 @@ use super::installed;
 use super::output::{self, Format};
 use super::report::{FailureReport, GrantReport, NeedReport, Report, ToolReport};
 use crate::config::{Home, SecretName, Secrets};
+use crate::model::text::shorten;
 use crate::model::{Effect, PluginName};
 
 #[derive(clap::Args)]
@@ -181,8 +182,5 @@ fn grant_row(grant: &GrantReport, stored: &[SecretName]) -> [String; 3] {
 fn summary(description: &str) -> String {
     const MAX_BYTES: usize = 100;
     let words = description.split_whitespace().collect::<Vec<_>>().join(" ");
-    match words.floor_char_boundary(MAX_BYTES) {
-        end if end < words.len() => format!("{}…", &words[..end]),
-        _ => words,
-    }
+    shorten(&words, MAX_BYTES).into_owned()
 }

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use super::client::{Client, LogLevel};
 use super::wire::envelope;
 use super::{Outlet, Revision};
+use crate::model::text::shorten;
 use crate::model::{Json, Level, PluginName, Progress, Sink};
 
 pub struct Notifier {
@@ -86,8 +87,7 @@ impl Sink for Notifier {
 /// A message of a length that is fit to show, marked if it was cut.
 pub fn clipped(message: &str) -> String {
     const MAX_BYTES: usize = 8 << 10;
-    let (kept, cut) = message.split_at(message.floor_char_boundary(MAX_BYTES));
-    format!("{kept}{}", if cut.is_empty() { "" } else { "…" })
+    shorten(message, MAX_BYTES).into_owned()
 }
 
 /// Lets a burst through, and then a steady trickle.

@@ -1,5 +1,6 @@
 //! Untrusted text, made fit to show to a person.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 /// Writes what misleads as an escape, but for the characters that are `kept`.
@@ -30,6 +31,14 @@ pub fn escape_json(json: &str) -> String {
         }
     }
     safe
+}
+
+/// At most `max_bytes` of `text`, and a mark if there was more.
+pub fn shorten(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    match text.floor_char_boundary(max_bytes) {
+        end if end < text.len() => format!("{}…", &text[..end]).into(),
+        _ => text.into(),
+    }
 }
 
 /// One argument of a command that is safe to paste, or none if shells differ on its characters.

@@ -59,7 +59,5 @@ fn most_telling<'e, 'v>(error: &'e ValidationError<'v>) -> &'e ValidationError<'
 }
 
 pub fn shorten(text: &str) -> String {
-    let end = text.floor_char_boundary(MAX_BYTES);
-    let more = if end < text.len() { "…" } else { "" };
-    format!("{}{more}", &text[..end])
+    crate::model::text::shorten(text, MAX_BYTES).into_owned()
 }
