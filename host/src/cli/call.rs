@@ -10,8 +10,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::failure::Hint;
-use super::installed;
 use super::output::{self, Format};
+use super::{installed, progress};
 use crate::catalog::ServedTool;
 use crate::config::{Home, nearest};
 use crate::gate::Gate;
@@ -152,7 +152,7 @@ struct News(ProgressBar);
 
 impl News {
     fn new(tool: &str) -> Self {
-        Self(installed::spinner(format!(
+        Self(progress::spinner(format!(
             "Calling {}",
             output::one_line(tool)
         )))

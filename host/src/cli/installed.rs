@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 use std::{fs, io};
 
 use anyhow::{Context, anyhow};
-use indicatif::{ProgressBar, ProgressFinish};
 
 use super::failure::Hint;
-use super::output;
+use super::{output, progress};
 use crate::catalog::{self, Catalog, Selection, Snapshot};
 use crate::config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
 use crate::model::{Listing, PluginName};
@@ -20,7 +18,7 @@ pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
 
 /// Compiles whatever was dropped into the folder and has not been seen yet.
 pub async fn load(catalog: &Arc<Catalog>) -> Arc<Snapshot> {
-    let _spinner = spinner("Loading plugins".to_owned());
+    let _spinner = progress::spinner("Loading plugins".to_owned());
     catalog.load_all().await
 }
 
@@ -38,20 +36,9 @@ pub async fn examine(
     name: &PluginName,
     component: Vec<u8>,
 ) -> anyhow::Result<Arc<Listing>> {
-    let _spinner = spinner(format!("Compiling {name}"));
+    let _spinner = progress::spinner(format!("Compiling {name}"));
     let listing = catalog.examine(name, component).await;
     listing.map_err(anyhow::Error::msg)
-}
-
-/// Shows on a terminal until it is dropped.
-pub fn spinner(message: String) -> ProgressBar {
-    let spinner = ProgressBar::new_spinner()
-        .with_message(message)
-        .with_finish(ProgressFinish::AndClear);
-    if !spinner.is_hidden() {
-        spinner.enable_steady_tick(Duration::from_millis(100));
-    }
-    spinner
 }
 
 /// More than one file can spell a name.

@@ -23,6 +23,7 @@ mod logging;
 mod new;
 mod occupant;
 mod output;
+mod progress;
 mod publish;
 mod release;
 mod remove;

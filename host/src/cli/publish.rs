@@ -7,7 +7,7 @@ use anyhow::Context;
 
 use super::key::KeyFile;
 use super::source::Source;
-use super::{installed, output};
+use super::{installed, output, progress};
 use crate::config::Home;
 use crate::model::text::shell_word;
 use crate::model::{Digest, PluginName};
@@ -52,7 +52,7 @@ impl Args {
             command += &format!(" --key {}", pair.pk.to_base64());
         }
         let digest = Digest::of(&package.component);
-        let spinner = installed::spinner(format!("Uploading {name}"));
+        let spinner = progress::spinner(format!("Uploading {name}"));
         oci::push(reference, package, &listing.manifest).await?;
         drop(spinner);
         output::print(format_args!(

@@ -6,10 +6,9 @@ use std::path::{self, Path, PathBuf};
 use std::{fmt, io};
 
 use anyhow::{Context, anyhow, bail};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::failure::Hint;
-use super::output;
+use super::{output, progress};
 use crate::bundled;
 use crate::config::{Home, nearest};
 use crate::model::{Digest, PluginName};
@@ -107,7 +106,7 @@ impl Source {
                 signature: signature_beside(path).filter(|_| wants_signature),
             }),
             Self::Remote(remote) => {
-                let bar = progress_bar(&remote.file_name());
+                let bar = progress::download(&remote.file_name());
                 let progress = &|done, total: Option<u64>| {
                     bar.set_length(total.unwrap_or(done));
                     bar.set_position(done);
@@ -151,17 +150,6 @@ pub fn signature_file(file: &Path) -> PathBuf {
 fn signature_beside(file: &Path) -> Option<String> {
     let text = read(&signature_file(file), signature::MAX_BYTES as u64).ok()?;
     Some(String::from_utf8_lossy(&text).into_owned())
-}
-
-/// Shows on a terminal until it is dropped.
-fn progress_bar(name: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template("Fetching {msg} {bar:30} {bytes} of {total_bytes}");
-    let bar = ProgressBar::no_length()
-        .with_style(style.expect("the template is well formed"))
-        .with_message(output::one_line(name))
-        .with_finish(ProgressFinish::AndClear);
-    bar.tick();
-    bar
 }
 
 /// One spelling for a file, wherever the command is run. The file's own name stays, link or not.

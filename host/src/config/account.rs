@@ -1,27 +1,12 @@
 //! A `[plugins.NAME.account]` table, and `[accounts]`.
 
 use std::fmt;
-use std::str::FromStr;
 
 use serde::Deserialize;
 use toml_edit::{Array, Item, value};
-use url::Url;
 
 use super::reader::{Field, Result, Table};
-use super::{Origin, Template, is_confidential};
-
-const RESERVED: [&str; 10] = [
-    "client_id",
-    "code_challenge",
-    "code_challenge_method",
-    "redirect_uri",
-    "request",
-    "request_uri",
-    "resource",
-    "response_type",
-    "scope",
-    "state",
-];
+use super::{Endpoint, Origin, Template};
 
 /// Each caller's own account, whose token the host adds to a plugin's requests to one origin.
 /// It grants nothing by itself.
@@ -61,22 +46,6 @@ pub struct AccountsConfig {
     pub client: Option<OAuthClient>,
 }
 
-/// A URL to which tokens can safely travel.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub struct Endpoint {
-    pub url: Url,
-    pub origin: Origin,
-}
-
-impl Origin {
-    /// Whether what is sent there can't be read on the way.
-    pub fn is_confidential(&self) -> bool {
-        let url = Url::parse(&format!("{}://{}", self.scheme.as_str(), self.host));
-        url.is_ok_and(|url| is_confidential(&url))
-    }
-}
-
 impl OAuthClient {
     pub(super) fn templates(&self) -> [Option<&Template>; 2] {
         [Some(&self.id), self.secret.as_ref()]
@@ -104,47 +73,6 @@ impl fmt::Display for OAuthService {
             write!(f, ", for {}", self.scopes.join(" "))?;
         }
         Ok(())
-    }
-}
-
-impl FromStr for Endpoint {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
-        let parse = || {
-            let url = Url::parse(text).ok()?;
-            let origin: Origin = url[..url::Position::BeforePath].parse().ok()?;
-            (is_confidential(&url) && url.fragment().is_none()).then_some(Self { url, origin })
-        };
-        let endpoint = parse().ok_or(
-            "this must be an https:// URL, or http:// on loopback, with no user name or #",
-        )?;
-        // With one of these, it could ask for other things than a person was shown.
-        let is_reserved = |name: &str| RESERVED.iter().any(|it| it.eq_ignore_ascii_case(name));
-        if endpoint
-            .url
-            .query_pairs()
-            .any(|(name, _)| is_reserved(&name))
-        {
-            return Err(
-                "cubby sets OAuth's own parameters, such as `scope`: leave them out of the URL",
-            );
-        }
-        Ok(endpoint)
-    }
-}
-
-impl TryFrom<String> for Endpoint {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> std::result::Result<Self, Self::Error> {
-        text.parse()
-    }
-}
-
-impl fmt::Display for Endpoint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.url.fmt(f)
     }
 }
 
@@ -224,27 +152,5 @@ impl AccountRule {
             .into_iter()
             .filter_map(|(key, item)| Some((key, item?)));
         present.collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_endpoint_is_confidential_and_sets_nothing_of_the_flow() {
-        for (text, is_endpoint) in [
-            ("https://a.test/auth?prompt=consent", true),
-            ("http://127.0.0.1:8080/token", true),
-            ("http://a.test/token", false),
-            ("http://localhost@a.test/token", false),
-            ("https://a.test@b.test/token", false),
-            ("https://a.test/#x", false),
-            ("https://a.test/auth?a=b&%73cope=all", false),
-            ("javascript:alert(1)", false),
-            ("a.test/token", false),
-        ] {
-            assert_eq!(text.parse::<Endpoint>().is_ok(), is_endpoint, "{text}");
-        }
     }
 }

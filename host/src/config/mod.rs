@@ -4,6 +4,7 @@ mod account;
 mod callers;
 mod credential;
 mod edit;
+mod endpoint;
 mod error;
 mod grant;
 mod home;
@@ -26,10 +27,11 @@ mod tests;
 mod units;
 mod values;
 
-pub use account::{AccountRule, AccountsConfig, Endpoint, OAuthClient, OAuthService};
+pub use account::{AccountRule, AccountsConfig, OAuthClient, OAuthService};
 pub use callers::{Access, Callers};
 pub use credential::{CredentialRule, Placement};
 pub use edit::ConfigEdit;
+pub use endpoint::{Endpoint, is_confidential};
 pub use error::ConfigError;
 pub use grant::{ClientAccess, Grant};
 pub use home::Home;
@@ -42,7 +44,7 @@ pub use reader::nearest;
 pub use references::OwnSetting;
 pub use secrets::{InvalidSecretName, SecretName, Secrets};
 pub use store::StoreConfig;
-pub use team::{ApprovalsConfig, OauthConfig, TlsConfig, is_confidential};
+pub use team::{ApprovalsConfig, OauthConfig, TlsConfig};
 pub use template::{InvalidTemplate, Template, Unresolved};
 pub use values::{
     Approve, AuditConfig, ClientGrants, Config, FileGrants, HttpConfig, Limits, PathGrant,

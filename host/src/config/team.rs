@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use url::{Host, Position, Url};
+use url::{Position, Url};
 
 use super::callers::is_scope;
 use super::path::expand_tilde;
 use super::reader::{Field, Result, Table};
-use super::{Callers, Template};
+use super::{Callers, Template, is_confidential};
 
 /// The `[oauth]` table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,16 +72,6 @@ fn scope(field: Field<'_>) -> Result<String> {
         field.string()
     } else {
         Err(field.must_be("a list with one scope in each entry, without spaces or quotes"))
-    }
-}
-
-/// Whether no one on the way can read or alter what goes to `url`.
-pub fn is_confidential(url: &Url) -> bool {
-    match (url.scheme(), url.host()) {
-        ("https", Some(_)) | ("http", Some(Host::Domain("localhost"))) => true,
-        ("http", Some(Host::Ipv4(address))) => address.is_loopback(),
-        ("http", Some(Host::Ipv6(address))) => address.is_loopback(),
-        _ => false,
     }
 }
 

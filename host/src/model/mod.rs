@@ -8,6 +8,7 @@ mod exceeded;
 mod listing;
 mod name;
 mod outcome;
+mod refusal;
 mod request;
 pub mod text;
 mod trail;
@@ -26,8 +27,9 @@ pub use outcome::{
     Completion, Contents, Conversation, Message, Output, Page, Question, Questions, Role, Stop,
     Target,
 };
+pub use refusal::{Refusal, Remedy, allow_line};
 pub use request::{Level, Progress, Request, RequestId, Round, Sink, Workspace};
-pub use trail::{Refusal, Remedy, Trail, TrailLog, allow_line};
+pub use trail::{Trail, TrailLog};
 
 /// JSON text that is known to be well formed, passed on without being parsed again.
 pub type Json = Box<serde_json::value::RawValue>;

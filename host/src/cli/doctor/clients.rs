@@ -11,7 +11,7 @@ use super::finding::Finding;
 use super::launch::{Launch, Place};
 use super::probe;
 use crate::cli::setup::{self, Client, Settings};
-use crate::cli::{installed, output, report};
+use crate::cli::{output, progress, report};
 use crate::config::{Config, Home};
 
 /// A project's file is a stranger's, and may be a link to anything.
@@ -19,7 +19,7 @@ const MAX_PROJECT_FILE: u64 = 1 << 20;
 const MAX_PROJECT_ENTRIES: usize = 16;
 
 pub async fn examine(home: &Home, config: &Config) -> anyhow::Result<Vec<Finding>> {
-    let _spinner = installed::spinner("Starting servers".to_owned());
+    let _spinner = progress::spinner("Starting servers".to_owned());
     let mut findings = Vec::new();
     for place in places()? {
         let subject = &format!("{} ({})", place.client.name(), place.file.display());
