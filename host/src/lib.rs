@@ -27,7 +27,9 @@ pub mod config;
 pub mod model;
 
 pub mod bundled;
+pub mod cipher;
 pub mod disk;
 pub mod executor;
+pub mod pem;
 pub mod random;
 pub mod web;

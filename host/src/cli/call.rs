@@ -10,8 +10,8 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::failure::Hint;
-use super::installed;
 use super::output::{self, Format};
+use super::{installed, progress};
 use crate::catalog::ServedTool;
 use crate::config::{Home, nearest};
 use crate::gate::Gate;
@@ -36,12 +36,12 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let (catalog, store) = installed::open(home)?;
+        let catalog = installed::open(home)?;
         let arguments = read(
             self.arguments,
             catalog.snapshot().config.limits.message_size,
         )?;
-        let gate = Gate::new(catalog, store);
+        let gate = Gate::new(catalog);
         let output = tokio::select! {
             output = call(&gate, &self.tool, &arguments) => Some(output),
             Ok(()) = tokio::signal::ctrl_c() => None,
@@ -152,7 +152,7 @@ struct News(ProgressBar);
 
 impl News {
     fn new(tool: &str) -> Self {
-        Self(installed::spinner(format!(
+        Self(progress::spinner(format!(
             "Calling {}",
             output::one_line(tool)
         )))

@@ -9,6 +9,7 @@ use super::installed;
 use super::output::{self, Format};
 use super::report::{FailureReport, GrantReport, NeedReport, Report, ToolReport};
 use crate::config::{Home, SecretName, Secrets};
+use crate::model::text::shorten;
 use crate::model::{Effect, PluginName};
 
 #[derive(clap::Args)]
@@ -30,7 +31,7 @@ impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let name = self.plugin;
         installed::require(&home, &name)?;
-        let (catalog, _) = installed::open(home.clone())?;
+        let catalog = installed::open(home.clone())?;
         let snapshot = installed::load(&catalog).await;
         catalog.settle();
         let Some(plugin) = snapshot.plugins.get(&name) else {
@@ -181,8 +182,5 @@ fn grant_row(grant: &GrantReport, stored: &[SecretName]) -> [String; 3] {
 fn summary(description: &str) -> String {
     const MAX_BYTES: usize = 100;
     let words = description.split_whitespace().collect::<Vec<_>>().join(" ");
-    match words.floor_char_boundary(MAX_BYTES) {
-        end if end < words.len() => format!("{}…", &words[..end]),
-        _ => words,
-    }
+    shorten(&words, MAX_BYTES).into_owned()
 }

@@ -1,37 +1,31 @@
 //! What is installed, for the commands that are about plugins.
 
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 use std::{fs, io};
 
 use anyhow::{Context, anyhow};
-use indicatif::{ProgressBar, ProgressFinish};
 
 use super::failure::Hint;
-use super::output;
+use super::{output, progress};
 use crate::catalog::{self, Catalog, Selection, Snapshot};
 use crate::config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
 use crate::model::{Listing, PluginName};
-use crate::store::Store;
 
-pub fn open(home: Home) -> anyhow::Result<(Arc<Catalog>, Arc<dyn Store>)> {
-    let catalog = Catalog::open(home, Selection::default())?;
-    let store = catalog.store().clone();
-    Ok((catalog, store))
+pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
+    Ok(Catalog::open(home, Selection::default())?)
 }
 
 /// Compiles whatever was dropped into the folder and has not been seen yet.
 pub async fn load(catalog: &Arc<Catalog>) -> Arc<Snapshot> {
-    let _spinner = spinner("Loading plugins".to_owned());
+    let _spinner = progress::spinner("Loading plugins".to_owned());
     catalog.load_all().await
 }
 
 /// After installing: fills the cache, so that a server's first start has nothing to load, and
 /// warns of names that are not served.
 pub async fn conclude(home: &Home) -> anyhow::Result<()> {
-    let snapshot = load(&open(home.clone())?.0).await;
+    let snapshot = load(&open(home.clone())?).await;
     snapshot.conflicts.iter().for_each(output::warn);
     Ok(())
 }
@@ -42,25 +36,9 @@ pub async fn examine(
     name: &PluginName,
     component: Vec<u8>,
 ) -> anyhow::Result<Arc<Listing>> {
-    let _spinner = spinner(format!("Compiling {name}"));
+    let _spinner = progress::spinner(format!("Compiling {name}"));
     let listing = catalog.examine(name, component).await;
     listing.map_err(anyhow::Error::msg)
-}
-
-/// Shows on a terminal until it is dropped.
-pub fn spinner(message: String) -> ProgressBar {
-    let spinner = ProgressBar::new_spinner()
-        .with_message(message)
-        .with_finish(ProgressFinish::AndClear);
-    if !spinner.is_hidden() {
-        spinner.enable_steady_tick(Duration::from_millis(100));
-    }
-    spinner
-}
-
-pub fn names(home: &Home) -> BTreeSet<PluginName> {
-    let files = catalog::files(home).into_iter();
-    files.filter_map(|(_, name)| name.ok()).collect()
 }
 
 /// More than one file can spell a name.
@@ -84,7 +62,7 @@ pub fn delete(files: &[PathBuf]) -> anyhow::Result<()> {
 }
 
 pub fn require(home: &Home, plugin: &PluginName) -> anyhow::Result<()> {
-    let names = names(home);
+    let names = catalog::names(home);
     if names.contains(plugin) {
         return Ok(());
     }
@@ -97,7 +75,7 @@ pub fn require(home: &Home, plugin: &PluginName) -> anyhow::Result<()> {
 
 /// A warning, if a model could read files with one tool and send them anywhere with another.
 pub fn exposure(home: &Home, config: &Config) -> Option<String> {
-    let names = names(home);
+    let names = catalog::names(home);
     let holders = |holds: fn(&PluginConfig) -> bool| {
         let holders = names.iter().filter(|name| holds(&config.plugin(name)));
         let holders: Vec<_> = holders.map(PluginName::as_str).collect();

@@ -31,7 +31,7 @@ impl Args {
 
     async fn restore(&self, home: &Home) -> anyhow::Result<()> {
         let name = &self.plugin;
-        let (catalog, _) = installed::open(home.clone())?;
+        let catalog = installed::open(home.clone())?;
         let occupant = Occupant::of(name, home, &catalog.snapshot().config);
         let pin = &occupant.config.pin;
         let previous = match &pin.digest {
@@ -47,7 +47,8 @@ impl Args {
         let mut release = Release::check(name, None, package, &pin.keys, &catalog).await?;
         release.source.clone_from(&previous.source);
 
-        let review = Review::new(&occupant, &release, &catalog).await;
+        let (installed, _) = occupant.component(home).unzip();
+        let review = Review::new(&occupant, installed, &release, &catalog).await;
         let review = review.returning_to(&previous, &occupant);
         ensure!(
             review.confirm("Restore", &self.consent)?,

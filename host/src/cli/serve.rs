@@ -55,13 +55,8 @@ impl Args {
             read_only: self.read_only,
         };
         let catalog = Catalog::open(home, selection)?;
-        let store = catalog.store().clone();
         catalog.watch();
-        let server = Server::new(Gate::with_telemetry(
-            catalog,
-            store,
-            telemetry(listener.is_some()),
-        ));
+        let server = Server::new(Gate::with_telemetry(catalog, telemetry(listener.is_some())));
         match listener {
             Some(listener) => web::serve(listener, server.clone(), self.no_auth)?,
             None => {
@@ -92,9 +87,8 @@ fn telemetry(is_http: bool) -> Telemetry {
 
 /// Not an error, since the plugin is served if it is added later.
 fn warn_of_missing(only: &[PluginName], home: &Home) {
-    let files = catalog::files(home).into_iter();
-    let installed: Vec<_> = files.filter_map(|(_, name)| name.ok()).collect();
-    for name in only.iter().filter(|name| !installed.contains(name)) {
+    let installed = catalog::names(home);
+    for name in only.iter().filter(|name| !installed.contains(*name)) {
         output::warn(format_args!("--only names {name}, which is not installed"));
     }
 }

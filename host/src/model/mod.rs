@@ -1,17 +1,20 @@
 //! The types that the rooms share.
 
 mod caller;
+mod change;
 mod content;
 mod digest;
 mod exceeded;
 mod listing;
 mod name;
 mod outcome;
+mod refusal;
 mod request;
 pub mod text;
 mod trail;
 
 pub use caller::{Caller, User};
+pub use change::{Change, ResourceUpdate};
 pub use content::{Body, Content, Document, Label, Link, Media};
 pub use digest::Digest;
 pub use exceeded::Exceeded;
@@ -24,8 +27,9 @@ pub use outcome::{
     Completion, Contents, Conversation, Message, Output, Page, Question, Questions, Role, Stop,
     Target,
 };
-pub use request::{Change, Level, Progress, Request, RequestId, Round, Sink, Workspace};
-pub use trail::{Refusal, Remedy, Trail, TrailLog, allow_line};
+pub use refusal::{Refusal, Remedy, allow_line};
+pub use request::{Level, Progress, Request, RequestId, Round, Sink, Workspace};
+pub use trail::{Trail, TrailLog};
 
 /// JSON text that is known to be well formed, passed on without being parsed again.
 pub type Json = Box<serde_json::value::RawValue>;
