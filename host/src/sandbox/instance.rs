@@ -3,11 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use wasmtime::Store;
 use wasmtime::component::Instance;
-use wasmtime::{ResourceLimiter, Store};
 
+use super::meter::Meter;
 use super::scheduler::FIRST_SLICE;
-use super::{Code, Fault, Sandbox, engine};
+use super::{Code, Fault, Sandbox};
 use crate::capability::{Capabilities, Holder};
 use crate::model::{Exceeded, Trail};
 
@@ -49,10 +50,7 @@ impl Holder for Guest {
 pub(super) fn new_store(code: &Code, memory: u64) -> Store<Guest> {
     let guest = Guest {
         capabilities: None,
-        meter: Meter {
-            used: 0,
-            limit: memory,
-        },
+        meter: Meter::new(memory),
     };
     let mut store = Store::new(code.pre.engine(), guest);
     store.limiter(|guest| &mut guest.meter);
@@ -109,54 +107,5 @@ impl Run<'_> {
         outcome
             .map_err(|_| (bounds.out_of_time)(bounds.time))?
             .map_err(|error| Fault::of_trap(&error, trail, bounds.result_size))
-    }
-}
-
-/// Counts all of an instance's memories and tables together.
-pub(super) struct Meter {
-    used: u64,
-    pub(super) limit: u64,
-}
-
-impl Meter {
-    fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
-        self.used = self.used.saturating_add(bytes as u64);
-        if self.used > self.limit {
-            // A trap, as a plugin that is merely told "no" fails in a way that names no limit.
-            return Err(Exceeded::Memory(self.limit).into());
-        }
-        Ok(true)
-    }
-}
-
-impl ResourceLimiter for Meter {
-    fn memory_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        _: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        self.grow(desired - current)
-    }
-
-    fn table_growing(
-        &mut self,
-        current: usize,
-        desired: usize,
-        _: Option<usize>,
-    ) -> wasmtime::Result<bool> {
-        self.grow((desired - current).saturating_mul(size_of::<usize>()))
-    }
-
-    fn instances(&self) -> usize {
-        engine::MAX_CORE_INSTANCES as usize
-    }
-
-    fn tables(&self) -> usize {
-        engine::MAX_TABLES as usize
-    }
-
-    fn memories(&self) -> usize {
-        engine::MAX_MEMORIES as usize
     }
 }

@@ -7,6 +7,7 @@ mod engine;
 mod fault;
 mod instance;
 mod lift;
+mod meter;
 mod plain;
 mod scheduler;
 mod standby;
