@@ -74,6 +74,19 @@ fn all_of_a_components_memories_count_together() {
 }
 
 #[test]
+fn growth_past_a_memorys_own_maximum_does_not_count() {
+    let sandbox = Sandbox::new().config("[plugins.capped]\nmemory = '16MiB'");
+    let capped = r#"(component
+        (core module $m (memory 1 2) (func (export "f")
+            (drop (memory.grow (i32.const 160)))
+            (drop (memory.grow (i32.const 160)))))
+        (core instance $i (instantiate $m))
+        (func (export "f") (canon lift (core func $i "f"))))"#;
+    sandbox.write("home/plugins/capped.wasm", wat::parse_str(capped).unwrap());
+    assert_eq!(sandbox.serve().ok("capped_f", json!({})), "Done.");
+}
+
+#[test]
 fn a_stack_overflow_or_a_panic_says_so() {
     let mut client = serve("");
     assert_stopped(

@@ -66,7 +66,7 @@ pub struct Capabilities {
 
 impl Capabilities {
     /// Each handle costs the host memory that the plugin's own limit does not count.
-    const MAX_HANDLES: usize = 10_000;
+    pub const MAX_HANDLES: usize = 10_000;
 
     pub fn for_call(grants: &Arc<Grants>, call: Call<'_>) -> Box<Self> {
         let Call {

@@ -18,8 +18,14 @@ pub enum Exceeded {
     Memory(u64),
     #[error("it overflowed its stack, which has a fixed limit. Its recursion is too deep")]
     Stack,
+    #[error("it needed a table of more than {0} elements, which is a fixed limit")]
+    TableElements(usize),
+    #[error("it held more than {0} WASI handles, which is a fixed limit")]
+    Handles(usize),
     #[error("it printed more than {} to stdout and stderr. The limit is `limits.printed_size` in cubby.toml", ByteSize(*.0))]
     Printed(u64),
     #[error("its result is larger than {}. The limit is `limits.result_size` in cubby.toml", ByteSize(*.0))]
     Result(u64),
+    #[error("it handed cubby more than {} at once, as a result or in a call. Only a `limits.result_size` above that in cubby.toml raises the limit", ByteSize(*.0))]
+    Transfer(u64),
 }

@@ -7,7 +7,7 @@ use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAlloc
 pub(super) const MAX_MEMORIES: u32 = 4;
 pub(super) const MAX_TABLES: u32 = 8;
 pub(super) const MAX_CORE_INSTANCES: u32 = 256;
-const MAX_TABLE_ELEMENTS: usize = 200_000;
+pub(super) const MAX_TABLE_ELEMENTS: usize = 200_000;
 
 /// How linear memories lie in the address space. Compiled code depends on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -1,8 +1,15 @@
 //! Why a plugin gave no answer.
 
-use wasmtime::{PoolConcurrencyLimitError, Trap};
+use std::io;
+
+use rustix::io::Errno;
+use wasmtime::component::ResourceTableError;
+use wasmtime::{OutOfMemory, PoolConcurrencyLimitError, Trap};
 use wasmtime_wasi::I32Exit;
 
+use super::engine::{MAX_CORE_INSTANCES, MAX_MEMORIES, MAX_TABLES};
+use super::instance::MIN_TRANSFER;
+use crate::capability::Capabilities;
 use crate::model::{Exceeded, PluginName, Stop, Trail};
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -34,6 +41,14 @@ impl Fault {
         if error.downcast_ref() == Some(&Trap::StackOverflow) {
             return Exceeded::Stack.into();
         }
+        if let Some(ResourceTableError::Full) = error.downcast_ref() {
+            return Exceeded::Handles(Capabilities::MAX_HANDLES).into();
+        }
+        if is_out_of_memory(error) {
+            return Self::Host(
+                "cubby is out of memory or address space. Raise `ulimit -v`, or lower `limits.calls` or `memory` in cubby.toml".into(),
+            );
+        }
         if error.is::<PoolConcurrencyLimitError>() {
             return Self::Host(
                 "every instance slot is in use. A higher `limits.calls` takes effect after a restart".into(),
@@ -50,9 +65,14 @@ impl Fault {
             }
             _ => error.root_cause().to_string(),
         };
-        // wasmtime has no public type for this error.
+        // wasmtime has no public type for these errors.
         if cause.contains("fuel allocated for hostcalls") {
-            return Exceeded::Result(result_size).into();
+            return Exceeded::Transfer(result_size.max(MIN_TRANSFER)).into();
+        }
+        if cause.starts_with("resource limit exceeded") {
+            return Self::Rejected(format!(
+                "a component may have {MAX_MEMORIES} memories, {MAX_TABLES} tables and {MAX_CORE_INSTANCES} core instances ({cause})"
+            ));
         }
         Self::Crashed(trail.read(|log| {
             let start = log.printed.len().saturating_sub(Self::LAST_WORDS);
@@ -83,4 +103,11 @@ impl Fault {
             Self::Rejected(why) | Self::Host(why) => format!("{plugin} can't run: {why}."),
         })
     }
+}
+
+/// Whether the system refused the host a mapping or an allocation.
+pub(super) fn is_out_of_memory(error: &wasmtime::Error) -> bool {
+    error.is::<OutOfMemory>()
+        || error.downcast_ref() == Some(&Errno::NOMEM)
+        || error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::OutOfMemory)
 }

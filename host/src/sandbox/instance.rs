@@ -13,7 +13,7 @@ use crate::capability::{Capabilities, Holder};
 use crate::model::{Exceeded, Trail};
 
 /// What a plugin may hand the host at once, even where results are held to less.
-const MIN_TRANSFER: u64 = 64 << 20;
+pub(super) const MIN_TRANSFER: u64 = 64 << 20;
 
 /// The limits of one call.
 #[derive(Clone, Copy)]

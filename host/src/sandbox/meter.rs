@@ -2,7 +2,8 @@
 
 use wasmtime::ResourceLimiter;
 
-use super::engine;
+use super::engine::{self, MAX_TABLE_ELEMENTS};
+use super::fault::is_out_of_memory;
 use crate::model::Exceeded;
 
 /// Counts all of an instance's memories and tables together.
@@ -16,13 +17,23 @@ impl Meter {
         Self { used: 0, limit }
     }
 
-    fn grow(&mut self, bytes: usize) -> wasmtime::Result<bool> {
-        self.used = self.used.saturating_add(bytes as u64);
-        if self.used > self.limit {
+    /// Growth past the `maximum` that the component itself declares fails, and so does not count.
+    fn grow(
+        &mut self,
+        bytes: usize,
+        desired: usize,
+        maximum: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        let used = self.used.saturating_add(bytes as u64);
+        if used > self.limit {
             // A trap, as a plugin that is merely told "no" fails in a way that names no limit.
             return Err(Exceeded::Memory(self.limit).into());
         }
-        Ok(true)
+        let fits = maximum.is_none_or(|maximum| desired <= maximum);
+        if fits {
+            self.used = used;
+        }
+        Ok(fits)
     }
 }
 
@@ -31,18 +42,29 @@ impl ResourceLimiter for Meter {
         &mut self,
         current: usize,
         desired: usize,
-        _: Option<usize>,
+        maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        self.grow(desired - current)
+        self.grow(desired - current, desired, maximum)
+    }
+
+    fn memory_grow_failed(&mut self, error: wasmtime::Error) -> wasmtime::Result<()> {
+        // Merely told "no", the plugin would crash, and get the blame for the host's lack.
+        if is_out_of_memory(&error) {
+            return Err(error);
+        }
+        Ok(())
     }
 
     fn table_growing(
         &mut self,
         current: usize,
         desired: usize,
-        _: Option<usize>,
+        maximum: Option<usize>,
     ) -> wasmtime::Result<bool> {
-        self.grow((desired - current).saturating_mul(size_of::<usize>()))
+        if desired > MAX_TABLE_ELEMENTS {
+            return Err(Exceeded::TableElements(MAX_TABLE_ELEMENTS).into());
+        }
+        self.grow((desired - current) * size_of::<usize>(), desired, maximum)
     }
 
     fn instances(&self) -> usize {

@@ -241,7 +241,7 @@ impl Run<'_> {
             Ok(results.pop())
         });
         let output = function.output(returned.await.map_err(|fault| match fault {
-            Fault::Exceeded(Exceeded::Result(_)) => Exceeded::Memory(bounds.memory).into(),
+            Fault::Exceeded(Exceeded::Transfer(_)) => Exceeded::Memory(bounds.memory).into(),
             other => other,
         })?);
         let structured = output
