@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http_body_util::{BodyExt, Limited};
+use bytesize::ByteSize;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use reqwest::{Body, Client, ClientBuilder, Response, redirect};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::CertificateDer;
@@ -77,5 +78,12 @@ pub fn shared() -> io::Result<&'static Client> {
 /// The whole body, or an error once it is past `max_bytes`.
 pub async fn body(response: Response, max_bytes: usize) -> io::Result<Bytes> {
     let body = Limited::new(Body::from(response), max_bytes);
-    Ok(body.collect().await.map_err(io::Error::other)?.to_bytes())
+    match body.collect().await {
+        Ok(body) => Ok(body.to_bytes()),
+        Err(error) if error.is::<LengthLimitError>() => Err(io::Error::other(format!(
+            "the reply is larger than {}",
+            ByteSize(max_bytes as u64)
+        ))),
+        Err(error) => Err(io::Error::other(error)),
+    }
 }

@@ -74,7 +74,7 @@ fn plugins_that_crash_or_hang_while_listing_harm_no_other() {
     assert_eq!(pages(&mut client), [["w:0"]]);
     assert_eq!(reader_of(&mut client, "w:0"), "w:");
     client.close();
-    for (plugin, reason) in [("crashes", "no list"), ("hangs", "took too long")] {
+    for (plugin, reason) in [("crashes", "no list"), ("hangs", "took more than 5s")] {
         let log = sandbox.cubby(["log", plugin, "--output"]).ok();
         assert!(log.contains(reason), "{log}");
     }

@@ -85,7 +85,10 @@ impl Gate {
         };
         let listed = tokio::time::timeout(LIST_TIMEOUT, list).await;
         listed.unwrap_or_else(|_| {
-            let message = format!("{} took too long to list its resources.", plugin.name);
+            let message = format!(
+                "{} took more than {LIST_TIMEOUT:?} to list its resources.",
+                plugin.name
+            );
             visit.conclude(Err(Stop::Failed(message)))
         })
     }

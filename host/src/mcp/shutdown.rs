@@ -43,7 +43,8 @@ impl Server {
     pub(super) async fn stopped(&self) -> RpcError {
         self.shutdown.stopping.cancelled().await;
         RpcError::internal(
-            "cubby had to stop before this call ended. It may have done part of its work, and was not run again.",
+            "cubby had to stop before this call ended, after http.drain_timeout or at a second signal. \
+             It may have done part of its work, and was not run again.",
         )
     }
 }

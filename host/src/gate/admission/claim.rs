@@ -25,18 +25,6 @@ pub enum Counter {
     Caller(Caller),
 }
 
-impl Counter {
-    /// The key of `cubby.toml` that sets this counter's limit of calls at once.
-    pub fn calls_key(&self) -> String {
-        match self {
-            Self::All(Kind::Call) => "limits.calls".to_owned(),
-            Self::Share(_, Kind::Call) => "limits.calls_per_plugin".to_owned(),
-            Self::All(Kind::Task) | Self::Share(_, Kind::Task) => "limits.tasks".to_owned(),
-            _ => format!("{self}.calls"),
-        }
-    }
-}
-
 /// Its table in `cubby.toml`.
 impl fmt::Display for Counter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -57,6 +45,8 @@ pub struct Claim {
     pub kind: Kind,
     /// Each counter with the most that it may reach, the narrowest first.
     pub slots: Vec<(Counter, u32)>,
+    /// Whether [`Counter::Share`] is set by the limit on all plugins, and not by that on one.
+    pub is_share_capped: bool,
     pub rates: Vec<(Counter, Rate)>,
     pub max_waiting: usize,
     pub patience: Duration,
@@ -75,11 +65,14 @@ impl Claim {
             (false, Some(own)) => (Kind::Call, limits.calls, own.get()),
             (false, None) => (Kind::Call, limits.calls, limits.calls_per_plugin),
         };
+        // Whatever the settings, one plugin leaves a quarter of the slots to the others.
+        let share = per_plugin.min(all - all / 4);
         let mut claim = Self {
             plugin: plugin.clone(),
             caller: request.caller.clone(),
             kind,
             slots: Vec::with_capacity(2),
+            is_share_capped: share < per_plugin,
             rates: Vec::new(),
             max_waiting: limits.calls_waiting as usize,
             // With the run itself, that stays within the minute that clients wait.
@@ -92,13 +85,25 @@ impl Claim {
         }
         claim.add(config.quota, || Counter::Plugin(plugin.clone()));
         claim.add(limits.caller, || Counter::Caller(request.caller.clone()));
-        // Whatever the settings, one plugin leaves a quarter of the slots to the others.
-        let share = per_plugin.min(all - all / 4);
         claim
             .slots
             .push((Counter::Share(plugin.clone(), kind), share));
         claim.slots.push((Counter::All(kind), all));
         claim
+    }
+
+    /// Names the key of `cubby.toml` that sets this counter's limit of calls at once.
+    pub fn calls_key(&self, counter: &Counter) -> String {
+        let all = match self.kind {
+            Kind::Call => "limits.calls",
+            Kind::Task => "limits.tasks",
+        };
+        match counter {
+            Counter::All(_) => all.to_owned(),
+            Counter::Share(..) if self.is_share_capped => format!("one plugin's share of {all}"),
+            Counter::Share(..) => "limits.calls_per_plugin".to_owned(),
+            _ => format!("{counter}.calls"),
+        }
     }
 
     pub fn waive_rates(&mut self) {

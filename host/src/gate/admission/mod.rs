@@ -67,7 +67,7 @@ impl Admission {
                 admitted: slots.enqueue(claim.clone()),
                 claim: claim.clone(),
             };
-            (obstacle.calls_key(), place)
+            (claim.calls_key(obstacle), place)
         };
         Box::pin(place.wait(key)).await
     }

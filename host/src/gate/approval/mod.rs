@@ -130,6 +130,7 @@ impl Approvals {
                 _ => match self.file(&key, call, config).await {
                     // The same call was filed by another at this moment.
                     Err(store::Error::Conflict) => continue,
+                    Err(store::Error::OverQuota) => Ok(Verdict::crowded()),
                     filed => Ok(Verdict::waiting(&filed?, settings)),
                 },
             };

@@ -1,6 +1,8 @@
 //! Whether a round may run, and what its caller and the audit log are told.
 
-use super::{Approval, Status};
+use bytesize::ByteSize;
+
+use super::{Approval, MAX_APPROVAL_BYTES, MAX_APPROVALS, MAX_TICKET_BYTES, Status};
 use crate::config::ApprovalsConfig;
 use crate::gate::audit::{ApprovalMark, ApprovalState};
 use crate::model::Stop;
@@ -70,6 +72,20 @@ impl Verdict {
         Self::stopped(approval.mark(), Stop::Failed(message))
     }
 
+    /// The desk takes no more from this caller.
+    pub(super) fn crowded() -> Self {
+        let message = format!(
+            "Too many calls wait for approval, so this one did not run. A caller can have \
+             {MAX_APPROVALS} calls, or {} MiB of arguments, waiting. \
+             Retry when some have been approved and run, or have expired.",
+            MAX_APPROVAL_BYTES >> 20
+        );
+        Self {
+            mark: None,
+            pass: Err(Stop::Failed(message)),
+        }
+    }
+
     /// By what the desk has for the call.
     pub(super) fn of(approval: &Approval, version: u64, settings: &ApprovalsConfig) -> Self {
         match approval.status {
@@ -85,9 +101,11 @@ pub(super) fn failure(error: store::Error) -> Stop {
         store::Error::Conflict => "The approval was already used, has expired, or was for another \
             call, so this one did not run. Calling again asks for a new approval."
             .to_owned(),
-        store::Error::OverQuota => "Too many calls wait for approval, so this one did not run. \
-            Retry when some have been approved and run, or have expired."
-            .to_owned(),
+        store::Error::OverQuota => format!(
+            "Too many calls wait for an answer, so this one did not run. A caller can have {} of \
+             records of them. Retry when some have been answered, or have expired.",
+            ByteSize(MAX_TICKET_BYTES)
+        ),
         store::Error::Unavailable(_) => format!("This call needs approval, and {error}"),
     })
 }
