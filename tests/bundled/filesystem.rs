@@ -6,7 +6,7 @@ use std::{
 use serde_json::{Value, json};
 
 use super::{call_in_parallel, kill, sandbox_with};
-use crate::support::{Client, Sandbox, eventually};
+use crate::support::{Client, Run, Sandbox, eventually};
 
 fn edit(path: &str, old: &str, new: &str) -> Value {
     json!({"path": path, "edits": [{"oldText": old, "newText": new}]})
@@ -254,4 +254,17 @@ fn content_search_reads_files_as_they_were_saved() {
         search(json!({"pattern": ".", "maxResults": 1})),
         "a.txt:1:été\n\nThere are more matches. Narrow the search or raise maxResults."
     );
+}
+
+#[test]
+fn a_home_or_a_workspace_with_no_value_is_explained() {
+    let sandbox = sandbox_with("filesystem");
+    let arguments = json!({"path": "~/notes"});
+    let error = sandbox.serve().fails("read_text_file", arguments);
+    assert!(error.contains("--env HOME"), "{error}");
+
+    sandbox.config("[plugins.filesystem]\nprefix = ''\nwrite = ['${workspace}']");
+    let mut command = sandbox.command(["call", "list_allowed_directories"]);
+    let listed = Run::of(command.current_dir(sandbox.user_home()), "").ok();
+    assert!(listed.contains("${workspace} has no value"), "{listed}");
 }

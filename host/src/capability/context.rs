@@ -4,9 +4,10 @@ use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker};
 
 use super::bindings::cubby::plugin::{context, types};
+use super::files::workspace_paths;
 use super::{Capabilities, Holder, Served};
 use crate::model::text::shorten;
-use crate::model::{Caller, Level, ListKind, Object, Progress, Request};
+use crate::model::{Caller, Level, ListKind, Object, Progress, Refusal, Request};
 
 /// Passes on one plugin's news that outlasts the request. The plugin may call it without pause.
 pub trait Announcer: Send + Sync {
@@ -25,6 +26,19 @@ pub(super) fn link<T: Holder>(linker: &mut Linker<T>) -> Result<()> {
 impl Capabilities {
     fn of_request<'a, T>(&'a self, read: impl FnOnce(&'a Request) -> Option<T>) -> Option<T> {
         read(&self.served.as_ref()?.request)
+    }
+
+    /// A plugin that finds no folders tries no path, so no other refusal would say why.
+    fn note_a_missing_workspace(&self) {
+        if let Some(served) = &self.served
+            && served.grants.config.files.name_the_workspace()
+            && let Err(why) = workspace_paths(&served.request.workspace)
+        {
+            self.trail.refused(Refusal::never(
+                format!("use its grant (${{workspace}} has no value: {why})"),
+                "The user can open a project's folder, or grant a folder by its path.",
+            ));
+        }
     }
 }
 
@@ -78,14 +92,14 @@ impl context::Host for Capabilities {
     }
 
     fn folders(&mut self) -> Result<Vec<context::Folder>> {
-        let folders = self
-            .files
-            .folders()
-            .into_iter()
-            .map(|folder| context::Folder {
-                path: folder.path,
-                writable: folder.writable,
-            });
+        let folders = self.files.folders();
+        if folders.is_empty() {
+            self.note_a_missing_workspace();
+        }
+        let folders = folders.into_iter().map(|folder| context::Folder {
+            path: folder.path,
+            writable: folder.writable,
+        });
         Ok(folders.collect())
     }
 

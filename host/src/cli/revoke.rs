@@ -14,6 +14,14 @@ use crate::model::PluginName;
 use crate::store;
 
 #[derive(clap::Args)]
+#[command(
+    mut_arg("read", |flag| flag.help("Take away the grant to read a folder or a file")),
+    mut_arg("write", |flag| flag.help("Take away the grant to read and change a folder or a file")),
+    mut_arg("workspace", |flag| flag.help("Take away every grant in the project that the client has open")),
+    mut_arg("net", |flag| flag.help("Take away the grant to connect to a host")),
+    mut_arg("env", |flag| flag.value_name("NAME").help("Take away a variable")),
+    mut_arg("client", |flag| flag.help("Take away the use of the client's model (sampling) or folders (roots)"))
+)]
 pub struct Args {
     plugin: PluginName,
     #[command(flatten)]

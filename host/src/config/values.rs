@@ -185,6 +185,13 @@ pub struct FileGrants {
     pub hide: Vec<String>,
 }
 
+impl FileGrants {
+    pub fn name_the_workspace(&self) -> bool {
+        let mut grants = self.read.iter().chain(&self.write);
+        grants.any(|grant| matches!(grant, PathGrant::Workspace(_)))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PathGrant {
     /// Absolute, with `~` expanded. It may not exist, and may pass through symlinks.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::catalog::Plugin;
-use crate::config::{PathGrant, PluginConfig, StateScope};
+use crate::config::{PluginConfig, StateScope};
 use crate::model::text::escape;
 use crate::model::{Object, Question, Questions, Refusal, Request, Round, Stop, Trail, Workspace};
 
@@ -14,8 +14,7 @@ pub const APPROVAL_KEY: &str = "cubby/approval";
 pub const ROOTS_KEY: &str = "cubby/roots";
 
 pub fn uses_workspace(config: &PluginConfig) -> bool {
-    let mut grants = config.files.read.iter().chain(&config.files.write);
-    config.state == StateScope::Workspace || grants.any(|g| matches!(g, PathGrant::Workspace(_)))
+    config.state == StateScope::Workspace || config.files.name_the_workspace()
 }
 
 /// Stops for the client's roots, if the plugin needs them and they are not known yet.

@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, fs::File, io, ops::ControlFlow, path::Path};
 
-use cubby_sdk::{Explain, Result};
+use cubby_sdk::{Error, Explain, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
@@ -140,7 +140,8 @@ impl Search {
             self.searcher.search_reader(&self.matcher, text, printer)
         });
         if let Err(error) = searched {
-            self.notes.push(format!("Can't read {path}: {error}"));
+            self.notes
+                .push(format!("Can't read {path}: {}", Error::from(error)));
         }
         if self.found.overflowed {
             ControlFlow::Break(())

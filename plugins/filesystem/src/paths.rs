@@ -19,7 +19,8 @@ pub fn absolute(path: &str) -> Result<String> {
     if path == "~" || path.starts_with("~/") {
         let unknown = |_| {
             Error::invalid(format!(
-                "`~` has no value here, so {path} can't be found. Give an absolute path."
+                "`~` has no value here, so {path} can't be found. Give an absolute path, \
+                 or the user can run: cubby allow filesystem --env HOME"
             ))
         };
         return Ok(env::var("HOME").map_err(unknown)? + &path[1..]);

@@ -59,12 +59,23 @@ impl Display for Error {
 impl<E: Into<Box<dyn std::error::Error>>> From<E> for Error {
     fn from(error: E) -> Self {
         let error = error.into();
-        let mut message = error.to_string();
+        let mut message = describe(&*error);
         for cause in std::iter::successors(error.source(), |cause| cause.source()) {
-            message = format!("{message}: {cause}");
+            message = format!("{message}: {}", describe(cause));
         }
         Self::failed(message)
     }
+}
+
+/// Leaves out the number that ends an `io::Error`: it is WASI's, and not the one that people know.
+fn describe(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    if let Some((words, rest)) = text.rsplit_once(" (os error ")
+        && rest.trim_start_matches(|c: char| c.is_ascii_digit()) == ")"
+    {
+        text.truncate(words.len());
+    }
+    text
 }
 
 /// Says what was being done when an error came.

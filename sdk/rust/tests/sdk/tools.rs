@@ -250,3 +250,12 @@ fn errors_keep_their_cause() {
         Error::not_found("There is no tool absent.")
     );
 }
+
+#[test]
+fn an_error_of_the_system_loses_its_number() {
+    let error = std::fs::read("").unwrap_err();
+    assert_eq!(
+        Error::from(error),
+        Error::failed("No such file or directory")
+    );
+}
