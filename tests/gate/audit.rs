@@ -89,6 +89,16 @@ fn values_are_kept_when_asked_for_and_nothing_when_the_log_is_off() {
 }
 
 #[test]
+fn values_include_the_text_of_a_block_that_the_plugin_wrote_itself() {
+    let sandbox = puppet("").config("audit.values = true");
+    let script = json!({"block": {"type": "text", "text": "raw"}});
+    sandbox
+        .cubby(["call", "puppet_act", &script.to_string()])
+        .ok();
+    assert_eq!(records(&sandbox, &[])[0]["result"]["text"][1], "raw");
+}
+
+#[test]
 fn a_cancelled_call_is_recorded() {
     let sandbox = puppet("");
     let mut client = sandbox.serve();

@@ -46,7 +46,7 @@ impl Reply for Output {
     }
 
     fn for_audit(&self) -> impl Serialize {
-        let text: Vec<_> = self.content.iter().filter_map(text_of).collect();
+        let text: Vec<_> = self.content.iter().filter_map(Content::text).collect();
         serde_json::json!({"text": text, "structured": self.structured})
     }
 }
@@ -81,7 +81,7 @@ impl Reply for Contents {
     fn for_audit(&self) -> impl Serialize {
         self.documents
             .iter()
-            .filter_map(text_in)
+            .filter_map(Document::text)
             .collect::<Vec<_>>()
     }
 }
@@ -106,7 +106,7 @@ impl Reply for Conversation {
 
     fn for_audit(&self) -> impl Serialize {
         let contents = self.messages.iter().map(|message| &message.content);
-        contents.filter_map(text_of).collect::<Vec<_>>()
+        contents.filter_map(Content::text).collect::<Vec<_>>()
     }
 }
 
@@ -133,20 +133,5 @@ impl Reply for Vec<String> {
 
     fn for_audit(&self) -> impl Serialize {
         self
-    }
-}
-
-fn text_of(content: &Content) -> Option<&str> {
-    match content {
-        Content::Text(text) => Some(text),
-        Content::Document(document) => text_in(document),
-        _ => None,
-    }
-}
-
-fn text_in(document: &Document) -> Option<&str> {
-    match &document.body {
-        Body::Text(text) => Some(text),
-        Body::Bytes(_) => None,
     }
 }

@@ -36,6 +36,15 @@ pub struct Document {
     pub extra: Object,
 }
 
+impl Document {
+    pub fn text(&self) -> Option<&str> {
+        match &self.body {
+            Body::Text(text) => Some(text),
+            Body::Bytes(_) => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Media {
     pub mime_type: String,
@@ -51,4 +60,19 @@ pub enum Content {
     Link(Box<Link>),
     /// An MCP content block, as the plugin wrote it.
     Other(Object),
+}
+
+impl Content {
+    /// The text that it puts before the model, if it has any.
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Document(document) => document.text(),
+            Self::Other(block) => block
+                .get("text")
+                .or_else(|| block.get("resource")?.get("text"))?
+                .as_str(),
+            Self::Image(_) | Self::Audio(_) | Self::Link(_) => None,
+        }
+    }
 }

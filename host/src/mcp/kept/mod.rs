@@ -12,7 +12,7 @@ use self::memory::Memory;
 use super::error::Result;
 use super::exchange::Exchange;
 use super::own_tools::READ_RESULT;
-use super::wire::{content, results};
+use super::wire::results;
 use super::work::Work;
 use super::{Reply, Revision, RpcError, Server};
 use crate::catalog::{ServedTool, Snapshot};
@@ -85,7 +85,7 @@ impl Server {
         let bytes: usize = output
             .content
             .iter()
-            .filter_map(content::text_of)
+            .filter_map(Content::text)
             .map(str::len)
             .sum();
         let snapshot = self.snapshot();
@@ -114,7 +114,7 @@ impl Kept {
         snapshot: &Snapshot,
     ) -> store::Result<()> {
         let limits = &snapshot.config.limits;
-        let texts: Vec<_> = output.content.iter().filter_map(content::text_of).collect();
+        let texts: Vec<_> = output.content.iter().filter_map(Content::text).collect();
         let whole = texts.join("\n");
         let size = limits.inline_result_size.min(MAX_PART_BYTES);
         let pieces = pieces::split(&whole, size as usize);
@@ -140,9 +140,7 @@ impl Kept {
             };
             self.stored.commit(&caller.to_string(), commit).await?;
         }
-        output
-            .content
-            .retain(|block| content::text_of(block).is_none());
+        output.content.retain(|block| block.text().is_none());
         output
             .content
             .splice(..0, part(pieces[0]).into_content(&id, 1));
