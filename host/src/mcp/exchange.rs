@@ -90,6 +90,7 @@ impl Exchange {
             caller: self.peer.caller.clone(),
             workspace: self.workspace(),
             capabilities: self.client.capabilities.clone(),
+            offers_forms: self.client.offers.forms,
             meta: meta.others,
             in_task: false,
             round: Round::default(),

@@ -61,6 +61,8 @@ pub struct Request {
     pub workspace: Workspace,
     /// The client's MCP capabilities, an object. None reads as `{}`.
     pub capabilities: Option<Arc<serde_json::value::RawValue>>,
+    /// Whether the client can put a form to its user.
+    pub offers_forms: bool,
     /// The request's `_meta`, less the protocol's own keys.
     pub meta: Option<Json>,
     pub in_task: bool,
@@ -76,6 +78,7 @@ impl Request {
             caller,
             workspace,
             capabilities: None,
+            offers_forms: false,
             meta: None,
             in_task: false,
             round: Round::default(),

@@ -3,16 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Subject;
-use crate::model::{Object, Question, Request};
-
-pub fn can_be_shown(request: &Request) -> bool {
-    let capabilities = request.capabilities.as_deref().map(|json| json.get());
-    let capabilities: Value =
-        serde_json::from_str(capabilities.unwrap_or("{}")).unwrap_or_default();
-    // An empty object means forms, as it did before there were modes.
-    let modes = capabilities["elicitation"].as_object();
-    modes.is_some_and(|modes| modes.contains_key("form") || !modes.contains_key("url"))
-}
+use crate::model::{Object, Question};
 
 pub fn question(call: &Subject) -> Question {
     let message = format!("cubby asks: may this call run?\n\n{}", call.describe());

@@ -120,7 +120,7 @@ impl Approvals {
         config: &Config,
     ) -> store::Result<Verdict> {
         let (key, settings) = (records::approval_key(call), &config.approvals);
-        let asks_caller = settings.approvers.is_none() && form::can_be_shown(request);
+        let asks_caller = settings.approvers.is_none() && request.offers_forms;
         loop {
             return match self.filed.get(EVERYONE, &key).await? {
                 Some((filed, version)) if filed.status != Status::Waiting || !asks_caller => {
