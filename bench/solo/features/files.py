@@ -41,6 +41,19 @@ def read_among_hidden(lab: Lab, count: int) -> Trial:
     return read(lab, folder / "text", 1, read=[str(folder)], hide=hide)
 
 
+def read_among_links(lab: Lab, count: int) -> Trial:
+    """What a linked plugin file leads to is guarded from every plugin."""
+    file = lab.folder() / "text"
+    file.write_text(text(1))
+    home = lab.home("puppet", f"plugins.puppet.read = ['{file.parent}']")
+    for name in names(count):
+        (home.folder / f"plugins/{name}.wasm").symlink_to(lab.build("puppet"))
+    home.cubby("list")
+    return Stdio(lab, home).tool(
+        "puppet_look", lambda it: json.loads(it)["read"] == text(1), read=str(file)
+    )
+
+
 def write(wire: type[Wire], lab: Lab, kilobytes: int) -> Trial:
     file, content = lab.folder() / "text", text(kilobytes)
     home = lab.home("plain", f"plugins.plain.write = ['{file.parent}']")
@@ -72,4 +85,5 @@ CASES = [
     Case("files: read 1 kB, deep", read_deep, 3, "folders down"),
     Case("files: read 1 kB, many grants", read_among_grants, 3, "folders granted"),
     Case("files: read 1 kB, with `hide`", read_among_hidden, 3, "patterns"),
+    Case("files: read 1 kB, with linked plugins", read_among_links, 3, "symlinks"),
 ]

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from dataclasses import replace
 from itertools import cycle
 from typing import Any
@@ -82,13 +83,18 @@ def new_grant(lab: Lab, count: int) -> Trial:
         read: str | None = json.loads(result["content"][0]["text"])["read"]
         return read == next(answers)
 
+    def save() -> None:
+        home.write_config(next(configs))
+        # The server trusts its last look at the file for 100 µs.
+        time.sleep(0.001)
+
     trial = Stdio(lab, home).trial(
         "tools/call",
         check,
         name=f"{names(count)[-1]}_look",
         arguments={"read": str(file)},
     )
-    return replace(trial, prepare=lambda: home.write_config(next(configs)))
+    return replace(trial, prepare=save)
 
 
 CASES = [

@@ -1,6 +1,7 @@
 """Listing resources, finding the plugin that has one, and reading it."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from growth import Case, Trial
@@ -60,13 +61,20 @@ def templates(lab: Lab, count: int) -> Trial:
     )
 
 
-def read(lab: Lab, count: int, links: int, path: str) -> Trial:
-    last = names(count)[-1]
-    return Stdio(lab, publishers(lab, count, links)).trial(
+def read(lab: Lab, home: Home, path: str) -> Trial:
+    [first] = names(1)
+    return Stdio(lab, home).trial(
         "resources/read",
-        lambda it: report(it)["prefix"] == f"{last}://item/",
-        uri=f"{last}://{path}",
+        lambda it: report(it)["prefix"] == f"{first}://item/",
+        uri=f"{first}://{path}",
     )
+
+
+def read_after_save(lab: Lab, count: int) -> Trial:
+    home = publishers(lab, count, 100)
+    config = (home.folder / "cubby.toml").read_text()
+    trial = read(lab, home, "any/thing")
+    return replace(trial, prepare=lambda: home.write_config(config))
 
 
 def read_unknown(lab: Lab, count: int) -> Trial:
@@ -97,15 +105,16 @@ CASES = [
     *on_both("`resources/read`", read_large, 100, "kB"),
     Case(
         "`resources/read`, one of a list",
-        lambda lab, links: read(lab, 1, links, f"item/{links - 1}"),
+        lambda lab, links: read(lab, publishers(lab, 1, links), f"item/{links - 1}"),
         100,
         "resources",
     ),
     Case(
         "`resources/read`, by a template",
-        lambda lab, count: read(lab, count, 10, "any/thing"),
+        lambda lab, count: read(lab, publishers(lab, count, 10), "any/thing"),
         10,
         "plugins",
     ),
+    Case("`resources/read`, after cubby.toml is saved", read_after_save, 10, "plugins"),
     Case("`resources/read`, an unknown URI", read_unknown, 10, "plugins"),
 ]
