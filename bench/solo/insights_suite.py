@@ -110,8 +110,9 @@ def measure(table: Table, home: Home) -> None:
         home.cubby("add", "search-insights", "--yes")
         home.write_config(registration.config(api, "cache = false"))
         registration.connect(home, "first", "--caller", "token:first")
+        token = home.token("first")
         with Server(home) as server:
-            client = server.client(home.token("first"))
+            client = server.client(token)
             table.floor(client)
             for size, tool, arguments, check in READS:
                 table.tool(f"`{tool}`{size}", client, tool, arguments, check)

@@ -32,8 +32,9 @@ def measure(table: Table, home: Home) -> None:
         url = f"{server.new_database().url}?sslrootcert={server.ca_file}"
         for store, setting in [("SQLite", ""), ("PostgreSQL", f'store.url = "{url}"')]:
             home.write_config(f'{setting}\nplugins.memory.prefix = ""')
+            token = home.token("bench")
             with Server(home) as cubby:
-                client = cubby.client(home.token("bench"))
+                client = cubby.client(token)
                 table.floor(client)
                 measure_store(table, store, client)
 
