@@ -1,0 +1,3 @@
+declare module "core-js/configurator.js" {
+  export default function configure(options: { useNative: string[] }): void;
+}
