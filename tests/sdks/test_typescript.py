@@ -7,7 +7,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from kits import HERE, build_typescript, run_typescript_builder
+from kits import HERE, ROOT, build_typescript, run_typescript_builder
 
 PROJECT = HERE / "typescript"
 IN_NODE = """
@@ -72,10 +72,69 @@ def test_a_pattern_that_the_host_cannot_match_is_still_enforced(platform):
     assert "mail" in platform.failure("probe", **arguments)
 
 
+@pytest.fixture
+def in_utf8(platform, monkeypatch):
+    """Sends UTF-8, which the plugin has to escape, where Python would send ASCII."""
+    dumps = functools.partial(json.dumps, ensure_ascii=False)
+    monkeypatch.setattr(json, "dumps", dumps)
+    return platform
+
+
+def test_text_arrives_whole_wherever_its_characters_lie(in_utf8):
+    edges = "\x7f\x80\xff\u07ff\u0800\ud7ff\ue000\uffff\U00010000\U0010ffff"
+    for offset in range(17):
+        for edge in edges:
+            text = f'{"a" * offset}{edge}\\{edge}"{"b" * offset}{edge}'
+            assert in_utf8.text("echo", text=text) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "".join(map(chr, [*range(0xD800), *range(0xE000, 0x110000)])),
+        "я" * 2_200_000,
+    ],
+    ids=["empty", "every character", "too long to escape"],
+)
+def test_text_of_any_size_arrives_whole(in_utf8, text):
+    # The host would send long text in parts, but not structured output.
+    assert in_utf8.value("mirror", text=text) == {"text": text}
+
+
+def test_a_schema_compiled_at_build_time_does_all_its_work_in_the_call(platform):
+    lines = [{"item": " tea ", "note": "dropped"}]
+    first, second = (json.loads(platform.text("order", lines=lines)) for _ in range(2))
+    assert first["lines"] == [{"item": "tea", "count": 1}]
+    assert first["id"] != second["id"]
+    assert "lines.0.item" in platform.failure("order", lines=[{"item": " "}])
+
+
+def test_a_refinement_runs_once_in_a_call_and_never_at_build_time(platform):
+    assert platform.text("counted", inner={}) == "1"
+    assert "refused by check 1" in platform.failure("counted", inner={"word": "no"})
+
+
+def test_microtasks_run_after_a_handler_that_returns_at_once(platform, tmp_path):
+    assert platform.text("hasty", file=str(tmp_path / "late")) == "returned"
+    assert (tmp_path / "late").read_text() == "written"
+
+
 def test_mistakes_do_not_trap(platform):
     assert "nothing will settle" in platform.failure("hang")
     assert "SyntaxError" in platform.failure("misuse")
     assert platform.text("cut") == "\ufffd"
+
+
+def test_a_plugin_builds_without_zod(tmp_path):
+    sdk = json.dumps(str(ROOT / "sdk/typescript/dist/index.js"))
+    (tmp_path / "package.json").write_text('{"name": "bare"}')
+    (tmp_path / "plugin.ts").write_text(
+        f'import {{ Plugin }} from {sdk}; export default new Plugin("").tool("a", {{}}, () => "");'
+    )
+    run = run_typescript_builder(tmp_path, "plugin.ts")
+    assert run.returncode == 0, run.stderr
+    assert (tmp_path / "dist/bare.wasm").is_file()
 
 
 @pytest.mark.parametrize(

@@ -75,9 +75,14 @@ export class Output<T = never> {
   }
 }
 
+/** Half a surrogate pair, as `slice` can leave, is no valid string for the host. */
+export function wellFormed(text: string): string {
+  // The engine's `toWellFormed` copies even a string that it leaves as it is.
+  return text.isWellFormed() ? text : text.toWellFormed();
+}
+
 export function lowerContent(content: string | Content): wit.Content {
-  // Half a surrogate pair, as `slice` can leave, is no valid string for the host.
-  return typeof content === "string" ? { tag: "text", val: content.toWellFormed() } : content.lowered;
+  return typeof content === "string" ? { tag: "text", val: wellFormed(content) } : content.lowered;
 }
 
 export function lowerExtra(extra: Extra | undefined): string | undefined {
@@ -96,7 +101,7 @@ export function lowerDocument({ uri, body, mimeType, extra }: Document): wit.Doc
   return {
     uri,
     mimeType,
-    body: typeof body === "string" ? { tag: "text", val: body.toWellFormed() } : { tag: "bytes", val: body },
+    body: typeof body === "string" ? { tag: "text", val: wellFormed(body) } : { tag: "bytes", val: body },
     extra: lowerExtra(extra),
   };
 }

@@ -1,6 +1,6 @@
 import type { Completer, Completers } from "./completion.js";
 import { Content, type Extra, type Label, lowerContent, lowerExtra, lowerLabel } from "./content.js";
-import { NO_ARGUMENTS, type Parsed, type Schema, parse, toJsonSchema } from "./schema.js";
+import { NO_ARGUMENTS, type Parsed, Parser, type Schema, toJsonSchema } from "./schema.js";
 import { invalidArguments } from "./tool.js";
 import type * as wit from "./wit.js";
 
@@ -18,14 +18,14 @@ export type PromptHandler<Args> = (args: Args) => Conversation | Promise<Convers
 export class Prompt {
   readonly listed: wit.Prompt;
   readonly completers: Completers;
-  readonly #input: Schema;
+  readonly input: Parser;
   readonly #handler: PromptHandler<never>;
 
   constructor(name: string, options: PromptOptions, handler: PromptHandler<never>) {
-    this.#input = options.input ?? NO_ARGUMENTS;
+    this.input = new Parser(options.input ?? NO_ARGUMENTS, invalidArguments);
     this.#handler = handler;
     this.completers = options.complete ?? {};
-    const { properties = {}, required = [] } = toJsonSchema(this.#input, "input");
+    const { properties = {}, required = [] } = toJsonSchema(this.input.schema, "input");
     this.listed = {
       label: lowerLabel(name, options),
       arguments: Object.entries(properties).map(([name, { title, description }]) => ({
@@ -39,7 +39,7 @@ export class Prompt {
     // Clients send a field that was left blank as empty text.
     const required = this.listed.arguments.filter(({ required }) => required).map(({ label }) => label.name);
     const given = Object.fromEntries(args.filter(([name, value]) => value !== "" || required.includes(name)));
-    const result = await this.#handler((await parse(this.#input, given, invalidArguments)) as never);
+    const result = await this.#handler((await this.input.parse(given)) as never);
     const { messages, extra } =
       typeof result === "object" && "messages" in result
         ? result

@@ -3,7 +3,8 @@
 import { Failed, Invalid, NotFound } from "./errors.js";
 import type { Plugin } from "./plugin.js";
 import type { Registry } from "./registry.js";
-import { type Outcome, serve } from "./request.js";
+import { type Outcome, begin, follow } from "./request.js";
+import { lowerReply } from "./tool.js";
 import type * as wit from "./wit.js";
 
 export type Event =
@@ -50,9 +51,8 @@ export class TestClient {
   async call(name: string, args: Record<string, unknown> = {}): Promise<CallResult> {
     const tool = this.#registry.tools.find(name);
     const writable = tool.listed.effect !== "reads";
-    const { content, structured, isError } = await this.#request(
-      () => tool.call(JSON.stringify(args)),
-      writable,
+    const { content, structured, isError } = lowerReply(
+      await this.#request(() => tool.call(JSON.stringify(args)), writable),
     );
     const text = content.flatMap((block) => (block.tag === "text" ? [block.val] : [])).join("\n");
     return { text, content, structured: structured && JSON.parse(structured), isError };
@@ -93,7 +93,10 @@ export class TestClient {
     const round: Round = { answers: new Map(), inTask: false };
     const host = { context: this.#context(round), state: this.#state(writable) };
     for (;;) {
-      const outcome = await new Promise<Outcome<T>>((end) => serve(host, handler, end));
+      const outcome = await new Promise<Outcome<T>>((end) => {
+        begin(host, end);
+        follow(handler, end);
+      });
       if ("value" in outcome) return outcome.value;
       const { stop } = outcome;
       if (stop.tag === "needs-task") round.inTask = true;

@@ -14,8 +14,8 @@ import {
   type JsonSchema,
   NO_ARGUMENTS,
   type Parsed,
+  Parser,
   type Schema,
-  parse,
   toJsonSchema,
 } from "./schema.js";
 import type * as wit from "./wit.js";
@@ -33,11 +33,16 @@ export interface ToolOptions<In = Schema, Out = Schema> extends Label {
 type Result<Out> = Out extends Schema ? Accepted<Out> | Output<Accepted<Out>> : unknown;
 export type ToolHandler<In, Out> = (args: Parsed<In>) => Result<Out> | Promise<Result<Out>>;
 
+/**
+ * A result. The usual ones stay apart, as they have a shorter way to the host: text alone, which may
+ * hold half a surrogate pair, and the JSON of an object, which is both text and structured output.
+ */
+export type Reply = string | { object: string } | wit.Output;
+
 export class Tool {
   readonly listed: wit.Tool;
-  readonly schemas: Schema[];
-  readonly #input: Schema;
-  readonly #output: Schema | undefined;
+  readonly input: Parser;
+  readonly output: Parser | undefined;
   /** Before 2026-07-28, structured output has to be an object. Any other value lies under `result`. */
   readonly #wraps: boolean;
   readonly #handler: (args: never) => unknown;
@@ -56,10 +61,9 @@ export class Tool {
     }
     const outputSchema = output && toJsonSchema(output, "output");
     this.#wraps = outputSchema !== undefined && outputSchema.type !== "object";
-    this.#input = input;
-    this.#output = output;
+    this.input = new Parser(input, invalidArguments);
+    this.output = output && new Parser(output, invalidResult);
     this.#handler = handler;
-    this.schemas = output ? [input, output] : [input];
     this.listed = {
       label: lowerLabel(name, options),
       effect,
@@ -69,36 +73,61 @@ export class Tool {
     };
   }
 
-  call(json: string): wit.Output | Promise<wit.Output> {
-    const args = parse(this.#input, JSON.parse(json), invalidArguments);
-    const result = andThen(args, (args) => this.#handler(args as never));
+  /** Spells out the usual case, as each function entered on cold caches costs microseconds. */
+  call(json: string): Reply | Promise<Reply> {
+    const args = this.input.parse(JSON.parse(json));
+    const result =
+      typeof (args as Partial<PromiseLike<unknown>> | undefined)?.then === "function"
+        ? this.#handleLater(args)
+        : this.#handler(args as never);
+    return typeof result === "string" && !this.output ? result : this.#reply(result);
+  }
+
+  async #handleLater(args: unknown): Promise<unknown> {
+    return this.#handler((await args) as never);
+  }
+
+  #reply(result: unknown): Reply | Promise<Reply> {
     return andThen(result, (result) => this.#lower(result));
   }
 
-  #lower(result: unknown): wit.Output | Promise<wit.Output> {
-    if (result instanceof Output) {
-      const { parts } = result;
-      if (parts.structured === undefined) return lower(parts);
-      return andThen(this.#toJson(parts.structured), (json) => lower(parts, this.#toObject(json)));
-    }
-    if (!this.#output) {
-      if (typeof result === "string" || result instanceof Content) return lower({ content: [result] });
+  #lower(result: unknown): Reply | Promise<Reply> {
+    if (!this.output) {
+      if (typeof result === "string") return result;
       // A model takes an empty result for a failure.
-      if (result === undefined) return lower({ content: ["Done."] });
+      if (result === undefined) return "Done.";
+      if (result instanceof Content) return lower({ content: [result] });
       if (Array.isArray(result) && result.some((item) => item instanceof Content))
         return lower({ content: result });
     }
-    return andThen(this.#toJson(result), (json) => lower({ content: [json] }, this.#toObject(json)));
+    if (result instanceof Output) {
+      const { parts } = result;
+      if (parts.structured === undefined) return lower(parts);
+      return andThen(this.#check(parts.structured), (value) => lower(parts, this.#toObject(toJson(value))));
+    }
+    return andThen(this.#check(result), (value) => {
+      const json = toJson(value);
+      const object = this.#toObject(json);
+      return object === json ? { object } : lower({ content: [json] }, object);
+    });
   }
 
-  #toJson(value: unknown): string | Promise<string> {
-    const checked = this.#output ? parse(this.#output, value, invalidResult) : value;
-    return andThen(checked, (checked) => JSON.stringify(checked) ?? "null");
+  #check(value: unknown): unknown {
+    return this.output ? this.output.parse(value) : value;
   }
 
   #toObject(json: string): string {
     return this.#wraps || !json.startsWith("{") ? `{"result":${json}}` : json;
   }
+}
+
+export function lowerReply(reply: Reply): wit.Output {
+  if (typeof reply === "string") return lower({ content: [reply] });
+  return "object" in reply ? lower({ content: [reply.object] }, reply.object) : reply;
+}
+
+function toJson(value: unknown): string {
+  return JSON.stringify(value) ?? "null";
 }
 
 function lower({ content, isError = false, extra }: OutputParts<unknown>, structured?: string): wit.Output {

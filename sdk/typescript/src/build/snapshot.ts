@@ -8,7 +8,7 @@ import { translate } from "../stack.js";
 import type { Bundle } from "./bundle.js";
 import { DIST } from "./imports.js";
 
-export async function snapshot({ script, sourceLines }: Bundle): Promise<Uint8Array> {
+export async function snapshot({ script, sourceLines }: Bundle): Promise<Buffer> {
   try {
     const { component } = await componentize({
       witPath: join(DIST, "wit"),

@@ -125,10 +125,30 @@ const input = z.object({
   mail: z.email().optional(),
 });
 
+const order = z.object({
+  id: z.number().default(() => Math.random()),
+  lines: z.array(z.object({ item: z.string().trim().min(1), count: z.int().default(1) })),
+});
+
+let checks = 0;
+const counted = z.object({
+  inner: z.object({ word: z.string().optional() }).refine(({ word }) => ++checks > 0 && word !== "no", {
+    error: () => `refused by check ${checks}`,
+  }),
+});
+
 export default new Plugin("Probes the platform.")
   .tool("probe", { input }, async ({ name, folder, server }) =>
     JSON.stringify(await probes[name](folder, server)),
   )
   .tool("hang", {}, () => new Promise(() => {}))
+  .tool("echo", { input: z.object({ text: z.string() }) }, ({ text }) => text)
+  .tool("mirror", { input: z.object({ text: z.string() }) }, (parsed) => parsed)
+  .tool("order", { input: order }, (parsed) => parsed)
+  .tool("counted", { input: counted }, () => `${checks}`)
+  .tool("hasty", { input: z.object({ file: z.string() }) }, ({ file }) => {
+    queueMicrotask(() => fs.writeFileSync(file, "written"));
+    return "returned";
+  })
   .tool("cut", {}, () => "😀".slice(0, 1))
   .tool("misuse", {}, () => setTimeout(() => JSON.parse("{")) && sleep(60_000));
