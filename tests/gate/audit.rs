@@ -119,9 +119,19 @@ fn the_log_is_filtered() {
         ),
         (&["--refused"], json!(["ok"])),
         (&["--request", &last_id], json!(["crashed"])),
+        (&["--request", &last_id.to_uppercase()], json!(["crashed"])),
+        (&["--errors", "-n", "2"], json!(["invalid", "crashed"])),
     ] {
         assert_eq!(outcomes(&sandbox, args), expected, "{args:?}");
     }
+}
+
+#[test]
+fn the_log_says_when_it_has_earlier_records() {
+    let sandbox = with_history();
+    let note = |last| sandbox.cubby(["log", "-n", last]).stderr;
+    assert_eq!(note("4"), "The last 4 records. --all shows them all.\n");
+    assert_eq!(note("5"), "");
 }
 
 #[test]

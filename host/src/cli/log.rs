@@ -4,9 +4,9 @@ mod filter;
 mod lines;
 mod summary;
 
-use std::collections::VecDeque;
 use std::process::ExitCode;
 use std::time::Duration;
+use std::{io, iter};
 
 use anyhow::Context;
 use jiff::Timestamp;
@@ -16,12 +16,13 @@ use serde::de::DeserializeOwned;
 use self::filter::Filter;
 use self::lines::Line;
 use self::summary::Summary;
-use super::output::{self, Format};
+use super::output::{self, Batch, Format};
 use crate::config::Home;
 use crate::gate::audit::{FORMAT, PluginLog, Reader, Record, Series};
 use crate::model::PluginName;
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
+const UNREADABLE: &str = "can't read the log";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -67,11 +68,12 @@ pub async fn follow_output(
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         if self.summary {
-            let mut summary = Summary::default();
-            self.read(&mut Reader::new(Series::calls(&home)), |record| {
-                summary.add(record);
-                Ok(())
-            })?;
+            let (mut summary, mut skipped) = (Summary::default(), 0);
+            let mut reader = Reader::new(Series::calls(&home));
+            for record in self.records(new_lines(&mut reader), &mut skipped) {
+                summary.add(record?);
+            }
+            warn_of_skipped(skipped);
             summary.print(&self.format)?;
         } else if self.output {
             self.show::<PluginLog<'_>>(Series::plugins(&home)).await?;
@@ -85,61 +87,95 @@ impl Args {
         &self,
         series: Series,
     ) -> anyhow::Result<()> {
-        let print = |record: T| match self.format.json {
-            true => output::json_line(&record),
-            false => output::print(record.describe()),
-        };
         let mut reader = Reader::new(series);
-        let (mut last, mut found) = (VecDeque::new(), 0);
-        self.read(&mut reader, |record| {
-            found += 1;
-            if self.all {
-                return print(record);
-            }
-            last.push_back(record);
-            last.drain(..last.len().saturating_sub(self.last));
-            Ok(())
-        })?;
-        last.into_iter().try_for_each(print)?;
+        let found = if self.all {
+            self.show_new::<T>(&mut reader)?
+        } else {
+            self.show_last::<T>(&mut reader)?
+        };
         if self.follow {
             loop {
                 tokio::time::sleep(FOLLOW_PAUSE).await;
-                self.read(&mut reader, print)?;
+                self.show_new::<T>(&mut reader)?;
             }
         }
         if found == 0 {
             output::note("No records.");
         } else if found > self.last && !self.all {
             output::note(format_args!(
-                "The last {} of {found} records. --all shows them all.",
+                "The last {} records. --all shows them all.",
                 self.last
             ));
         }
         Ok(())
     }
 
-    /// Hands over the new records that pass the filter.
-    fn read<T: Line + DeserializeOwned>(
+    /// Gives how many it found, which is one more than it shows if there are earlier ones.
+    fn show_last<T: Line + Serialize + DeserializeOwned>(
         &self,
         reader: &mut Reader,
-        mut each: impl FnMut(T) -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
+    ) -> anyhow::Result<usize> {
         let mut skipped = 0;
-        while let Some(line) = reader.next_line().context("can't read the log")? {
-            match serde_json::from_slice::<T>(&line) {
-                Ok(record) if record.facts().format == FORMAT => {
-                    if self.filter.passes(&record.facts()) {
-                        each(record)?;
-                    }
-                }
-                _ => skipped += 1,
+        let records = self.records(reader.look_back().context(UNREADABLE)?, &mut skipped);
+        let newest = records.take(self.last.saturating_add(1));
+        let newest = newest.collect::<anyhow::Result<Vec<T>>>()?;
+        let found = newest.len();
+        self.print(newest.into_iter().take(self.last).rev().map(Ok))?;
+        warn_of_skipped(skipped);
+        Ok(found)
+    }
+
+    /// Gives how many there were.
+    fn show_new<T: Line + Serialize + DeserializeOwned>(
+        &self,
+        reader: &mut Reader,
+    ) -> anyhow::Result<usize> {
+        let (mut found, mut skipped) = (0, 0);
+        let records = self.records::<T>(new_lines(reader), &mut skipped);
+        self.print(records.inspect(|_| found += 1))?;
+        warn_of_skipped(skipped);
+        Ok(found)
+    }
+
+    fn print<T: Line + Serialize>(
+        &self,
+        mut records: impl Iterator<Item = anyhow::Result<T>>,
+    ) -> anyhow::Result<()> {
+        let mut batch = Batch::default();
+        let printed = records.try_for_each(|record| match self.format.json {
+            true => batch.json_line(&record?),
+            false => batch.print(&record?.describe()),
+        });
+        printed.and(batch.flush())
+    }
+
+    /// Those in `lines` that pass the filter. `skipped` counts the lines that are no records.
+    fn records<T: Line + DeserializeOwned>(
+        &self,
+        lines: impl Iterator<Item = io::Result<Vec<u8>>>,
+        skipped: &mut u64,
+    ) -> impl Iterator<Item = anyhow::Result<T>> {
+        let mut parse = move |line: Vec<u8>| {
+            if !self.filter.may_pass(&line) {
+                return None;
             }
-        }
-        if skipped > 0 {
-            output::warn(format_args!(
-                "lines left out, as damaged or from a newer cubby: {skipped}"
-            ));
-        }
-        Ok(())
+            let record = serde_json::from_slice::<T>(&line).ok();
+            let record = record.filter(|record| record.facts().format == FORMAT);
+            *skipped += u64::from(record.is_none());
+            record.filter(|record| self.filter.passes(&record.facts()))
+        };
+        lines.filter_map(move |line| line.context(UNREADABLE).map(&mut parse).transpose())
+    }
+}
+
+fn new_lines(reader: &mut Reader) -> impl Iterator<Item = io::Result<Vec<u8>>> {
+    iter::from_fn(|| reader.next_line().transpose())
+}
+
+fn warn_of_skipped(lines: u64) {
+    if lines > 0 {
+        output::warn(format_args!(
+            "lines left out, as damaged or from a newer cubby: {lines}"
+        ));
     }
 }

@@ -38,9 +38,35 @@ pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
     write(&escape_json(&serde_json::to_string_pretty(value)?))
 }
 
-/// One line of JSON Lines.
-pub fn json_line(value: &impl Serialize) -> anyhow::Result<()> {
-    write(&escape_json(&serde_json::to_string(value)?))
+/// Lines for stdout, many to a write.
+#[derive(Default)]
+pub struct Batch(String);
+
+impl Batch {
+    const BYTES: usize = 32 << 10;
+
+    pub fn print(&mut self, text: &str) -> anyhow::Result<()> {
+        self.push(&lines(text))
+    }
+
+    /// One line of JSON Lines.
+    pub fn json_line(&mut self, value: &impl Serialize) -> anyhow::Result<()> {
+        self.push(&escape_json(&serde_json::to_string(value)?))
+    }
+
+    pub fn flush(&mut self) -> anyhow::Result<()> {
+        let written = self.0.strip_suffix('\n').map_or(Ok(()), write);
+        self.0.clear();
+        written
+    }
+
+    fn push(&mut self, line: &str) -> anyhow::Result<()> {
+        self.0.extend([line, "\n"]);
+        if self.0.len() < Self::BYTES {
+            return Ok(());
+        }
+        self.flush()
+    }
 }
 
 /// Prints lines on stderr: news for the person, apart from the command's result.

@@ -1,5 +1,6 @@
 //! Which records `cubby log` shows.
 
+use std::convert::Infallible;
 use std::time::SystemTime;
 
 use jiff::Timestamp;
@@ -18,7 +19,7 @@ pub struct Filter {
     #[arg(long, value_name = "NAME")]
     caller: Option<String>,
     /// Only this request's
-    #[arg(long, value_name = "ID")]
+    #[arg(long, value_name = "ID", value_parser = lowercase)]
     request: Option<String>,
     /// Only since this long ago (15m, 2h, 7d) or this time (2026-07-28T09:00:00Z)
     #[arg(long, value_name = "WHEN", value_parser = since)]
@@ -52,6 +53,12 @@ impl Filter {
         }
     }
 
+    /// Rules most lines out without the cost of parsing them.
+    pub fn may_pass(&self, line: &[u8]) -> bool {
+        let is_in_line = |id: &String| memchr::memmem::find(line, id.as_bytes()).is_some();
+        self.request.as_ref().is_none_or(is_in_line)
+    }
+
     pub fn passes(&self, facts: &Facts<'_>) -> bool {
         let is_caller = |name| {
             facts.caller == name
@@ -68,14 +75,16 @@ impl Filter {
                 .as_deref()
                 .is_none_or(|tool| facts.name == Some(tool))
             && self.caller.as_deref().is_none_or(is_caller)
-            && self
-                .request
-                .as_ref()
-                .is_none_or(|id| id.eq_ignore_ascii_case(facts.id))
+            && self.request.as_ref().is_none_or(|id| id == facts.id)
             && self.since.is_none_or(|since| facts.time >= since)
             && (facts.outcome.is_failure() || !self.errors)
             && (facts.refused || !self.refused)
     }
+}
+
+/// As the log spells an id.
+fn lowercase(text: &str) -> Result<String, Infallible> {
+    Ok(text.to_ascii_lowercase())
 }
 
 fn since(text: &str) -> Result<Timestamp, &'static str> {

@@ -1,10 +1,13 @@
 //! Reads a log while it is written and rotated.
 
+mod backwards;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind};
-use std::mem;
+use std::io::{self, BufRead, BufReader, ErrorKind, Seek, SeekFrom};
+use std::{iter, mem};
 
+use self::backwards::Backwards;
 use super::Series;
 
 pub struct Reader {
@@ -49,6 +52,20 @@ impl Reader {
         }
         self.files.retain(|_, open| !open.is_deleted);
         Ok(None)
+    }
+
+    /// The whole lines so far, the newest first. [`Self::next_line`] goes on after them.
+    pub fn look_back(&mut self) -> io::Result<impl Iterator<Item = io::Result<Vec<u8>>>> {
+        self.open_files()?;
+        let mut files = Vec::new();
+        for open in self.files.values_mut().rev() {
+            let end = open.file.seek(SeekFrom::End(0))?;
+            let mut file = Backwards::new(open.file.get_ref(), end);
+            open.line = file.pop()?.unwrap_or_default();
+            files.push(iter::from_fn(move || file.pop().transpose()));
+        }
+        let lines = files.into_iter().flatten();
+        Ok(lines.filter(|line| !line.as_ref().is_ok_and(Vec::is_empty)))
     }
 
     fn open_files(&mut self) -> io::Result<VecDeque<u64>> {

@@ -74,6 +74,22 @@ fn a_torn_line_does_not_spoil_the_next() {
     assert_eq!(new_lines(&mut reader), ["{\"for", "2"]);
 }
 
+#[test]
+fn a_look_back_gives_whole_lines_newest_first_and_a_follower_goes_on_from_there() {
+    let (_folder, series) = fresh();
+    let long = "x".repeat(50_000);
+    fs::create_dir_all(&series.folder).unwrap();
+    fs::write(series.path(1), format!("1\n\n{long}\n2\n")).unwrap();
+    fs::write(series.path(2), "").unwrap();
+    fs::write(series.path(3), "\n3\n4\nhal").unwrap();
+    let mut reader = Reader::new(series.clone());
+    let lines = reader.look_back().unwrap();
+    let lines = Vec::from_iter(lines.map(|line| String::from_utf8(line.unwrap()).unwrap()));
+    assert_eq!(lines, ["4", "3", "2", &long, "1"]);
+    fs::write(series.path(3), "\n3\n4\nhalf\n5\n").unwrap();
+    assert_eq!(new_lines(&mut reader), ["half", "5"]);
+}
+
 #[cfg(unix)]
 #[test]
 fn a_deleted_log_starts_again() {
