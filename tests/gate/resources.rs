@@ -98,6 +98,21 @@ fn a_uri_that_two_plugins_claim_is_served_by_neither() {
 }
 
 #[test]
+fn a_uri_is_routed_by_the_lists_of_the_present_settings() {
+    let sandbox = puppets(&[
+        ("first", "LINKS = '1', PREFIX = 'a:'"),
+        ("second", "LINKS = '1', PREFIX = 'b:'"),
+    ]);
+    let mut client = sandbox.serve();
+    assert_eq!(reader_of(&mut client, "a:0"), "a:");
+    let env = "env = { LINKS = '1', PREFIX = 'a:' }";
+    sandbox.config(format!("plugins.first.{env}\nplugins.second.{env}"));
+    let error = client.error("resources/read", json!({"uri": "a:0"}));
+    let message = error["message"].as_str().unwrap();
+    assert!(message.contains("first and second"), "{error}");
+}
+
+#[test]
 fn a_prompt_needs_its_arguments_and_completes_under_its_own_name() {
     let mut client = puppet("").serve();
     let error = client.error("prompts/get", json!({"name": "puppet_brief"}));

@@ -1,7 +1,7 @@
 //! Which plugin a resource's URI belongs to: the one with a template for it, or that lists it.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use futures::future::join_all;
@@ -14,23 +14,46 @@ use crate::model::{Caller, PluginName, Request, Stop, Workspace};
 
 /// How long a list is trusted, unless a URI is on none.
 const LIFETIME: Duration = Duration::from_mins(1);
+/// One read can list every plugin, and need not walk all the lists after each.
+const PRUNE_PAUSE: Duration = Duration::from_secs(1);
 
 const MAX_URIS_PER_PLUGIN: usize = 100_000;
 
 /// What plugins have listed. A list can depend on who asks and from where.
 #[derive(Default)]
-pub struct Routes(Mutex<HashMap<(PluginName, Caller, Workspace), Listed>>);
+pub struct Routes(Mutex<Lists>);
+
+#[derive(Default)]
+struct Lists {
+    all: HashMap<Key, Listed>,
+    pruned: Option<Instant>,
+}
+
+type Key = (PluginName, Caller, Workspace);
 
 struct Listed {
-    generation: u64,
+    /// The catalog makes another whenever its file or its settings change.
+    plugin: Weak<Plugin>,
     at: Instant,
     /// Empty if listing failed, so that a broken plugin does not hold up every read.
     uris: HashSet<String>,
 }
 
-impl Listed {
-    fn is_current(&self, snapshot: &Snapshot) -> bool {
-        self.generation == snapshot.generation && self.at.elapsed() < LIFETIME
+impl Lists {
+    fn get(&self, key: &Key, plugin: &Arc<Plugin>) -> Option<&Listed> {
+        self.all.get(key).filter(|known| {
+            known.plugin.as_ptr() == Arc::as_ptr(plugin) && known.at.elapsed() < LIFETIME
+        })
+    }
+
+    fn insert(&mut self, key: Key, listed: Listed) {
+        if self.pruned.is_none_or(|at| at.elapsed() >= PRUNE_PAUSE) {
+            self.pruned = Some(Instant::now());
+            self.all.retain(|_, known| {
+                known.plugin.strong_count() > 0 && known.at.elapsed() < LIFETIME
+            });
+        }
+        self.all.insert(key, listed);
     }
 }
 
@@ -76,7 +99,7 @@ impl Gate {
         &self,
         snapshot: &Snapshot,
         request: &Request,
-        plugin: &Plugin,
+        plugin: &Arc<Plugin>,
         uri: &str,
         since: Option<Instant>,
     ) -> bool {
@@ -85,8 +108,7 @@ impl Gate {
             request.caller.clone(),
             request.workspace.clone(),
         );
-        if let Some(known) = self.routes.0.lock().get(&key)
-            && known.is_current(snapshot)
+        if let Some(known) = self.routes.0.lock().get(&key, plugin)
             && since.is_none_or(|since| known.at >= since)
         {
             return known.uris.contains(uri);
@@ -94,14 +116,12 @@ impl Gate {
         let page = self.list_own(&snapshot.config, request, plugin, None, MAX_URIS_PER_PLUGIN);
         let links = page.await.unwrap_or_default().links;
         let listed = Listed {
-            generation: snapshot.generation,
+            plugin: Arc::downgrade(plugin),
             at: Instant::now(),
             uris: links.into_iter().map(|link| link.uri).collect(),
         };
         let has = listed.uris.contains(uri);
-        let mut routes = self.routes.0.lock();
-        routes.retain(|_, known| known.is_current(snapshot));
-        routes.insert(key, listed);
+        self.routes.0.lock().insert(key, listed);
         has
     }
 }
