@@ -29,12 +29,8 @@ impl Args {
         installed::require(&home, &plugin)?;
         let exposure_before = installed::exposure(&home, edit.config());
         let mut report = Vec::new();
-        for grant in &grants {
-            let holds = if edit.grant(&plugin, grant)? {
-                "now"
-            } else {
-                "already"
-            };
+        for (grant, is_new) in grants.iter().zip(edit.grant_all(&plugin, &grants)?) {
+            let holds = if is_new { "now" } else { "already" };
             report.push(output::one_line(&format!(
                 "{plugin} {holds} holds: {grant}"
             )));

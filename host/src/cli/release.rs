@@ -87,7 +87,9 @@ impl Release {
     }
 
     pub fn record(&self, edit: &mut ConfigEdit<'_>) -> anyhow::Result<()> {
-        if let Some(source) = &self.source {
+        if let Some(source) = &self.source
+            && self.source != edit.config().plugin(&self.name).source
+        {
             edit.set(&self.name, "source", source)?;
         }
         Ok(edit.pin(&self.name, &self.pin())?)

@@ -35,9 +35,7 @@ impl Args {
         let (revoked, kept): (Vec<_>, Vec<_>) = held
             .partition(|held| named.is_empty() || named.iter().any(|named| is_meant(named, held)));
         let before = edit.config().clone();
-        for grant in &revoked {
-            edit.revoke(&plugin, grant)?;
-        }
+        edit.revoke_all(&plugin, &revoked)?;
         edit.save()?;
         drop(edit);
 

@@ -1,6 +1,7 @@
 //! Changing `cubby.toml` for a person who also writes it by hand.
 
 mod document;
+mod grants;
 mod list;
 #[cfg(test)]
 mod tests;
@@ -8,10 +9,8 @@ mod version;
 
 use std::fs::File;
 
-use toml_edit::{Table, value};
-
 use self::document::Document;
-use super::{Config, ConfigError, CredentialRule, Grant, Home, Placement, load, parse};
+use super::{Config, ConfigError, Home, load, parse};
 use crate::disk;
 use crate::model::PluginName;
 
@@ -44,48 +43,6 @@ impl<'a> ConfigEdit<'a> {
     /// The settings, with the changes so far.
     pub fn config(&self) -> &Config {
         &self.config
-    }
-
-    /// Whether the grant is new. A variable, credential or account takes the place of its earlier value.
-    pub fn grant(&mut self, plugin: &PluginName, grant: &Grant) -> Result<bool> {
-        let held = self.config.plugin(plugin);
-        if held.grants().contains(grant) {
-            return Ok(false);
-        }
-        if let Grant::Credential(new) = grant {
-            let is_replaced = |old: &&CredentialRule| old.net == new.net && old.place == new.place;
-            for old in held.credentials.iter().filter(is_replaced) {
-                self.revoke(plugin, &Grant::Credential(old.clone()))?;
-            }
-        }
-        self.change(plugin, |document, table| match grant {
-            Grant::Env(name, text) => {
-                document.set(&[table, &["env"]].concat(), name, &text.to_string());
-            }
-            Grant::Credential(rule) => document.push_table(table, grant.key(), credential(rule)),
-            Grant::Account(rule) => document.set_table(table, grant.key(), rule.to_table()),
-            Grant::TcpCa(_) => document.set(table, grant.key(), &grant.subject()),
-            _ => document.push(table, grant.key(), &grant.subject()),
-        })?;
-        Ok(true)
-    }
-
-    /// Takes away `grant`, however often the file has it.
-    pub fn revoke(&mut self, plugin: &PluginName, grant: &Grant) -> Result<()> {
-        let mut listed = self.config.plugin(plugin).grants();
-        listed.retain(|held| held.key() == grant.key());
-        if !listed.contains(grant) {
-            return Ok(());
-        }
-        self.change(plugin, |document, table| match grant {
-            Grant::Env(..) if listed.len() == 1 => document.remove(table, "env"),
-            Grant::Env(name, _) => document.remove(&[table, &["env"]].concat(), name),
-            Grant::Account(_) | Grant::TcpCa(_) => document.remove(table, grant.key()),
-            Grant::Client(access) => {
-                document.remove_items(table, "client", |_, text| text == Some(access.name()));
-            }
-            _ => document.remove_items(table, grant.key(), |index, _| listed[index] == *grant),
-        })
     }
 
     /// Sets a key of the plugin's table to text.
@@ -147,14 +104,4 @@ impl<'a> ConfigEdit<'a> {
         })?;
         Ok(())
     }
-}
-
-fn credential(rule: &CredentialRule) -> Table {
-    let place = match &rule.place {
-        Placement::Header(name) => ("header", value(name.as_str())),
-        Placement::Query(name) => ("query", value(name)),
-        Placement::Basic => ("basic", value(true)),
-    };
-    let net = ("net", value(rule.net.to_string()));
-    Table::from_iter([net, place, ("value", value(rule.value.to_string()))])
 }

@@ -121,9 +121,7 @@ impl Plan {
         let (name, old) = (&self.release.name, &self.occupant);
         old.ensure_unchanged(name, home, edit.config())?;
         if self.arrival == Arrival::Fresh {
-            for grant in old.config.grants() {
-                edit.revoke(name, &grant)?;
-            }
+            edit.revoke_all(name, &old.config.grants())?;
             // With another's prefix, it could pose as that one.
             if !old.files.is_empty() || (old.config.source.is_some() && !self.is_same_plugin) {
                 edit.unset(name, "prefix")?;
@@ -134,9 +132,7 @@ impl Plan {
         if self.arrival == Arrival::Fresh && self.source.is_stand_in(name) && !has_prefix {
             edit.set(name, "prefix", "")?;
         }
-        for grant in &self.grants {
-            edit.grant(name, grant)?;
-        }
+        edit.grant_all(name, &self.grants)?;
         if let Some(review) = &self.review {
             review.guard(edit)?;
         }

@@ -1,6 +1,7 @@
 //! TOML text, changed with its layout kept. A comment goes only with the line that it is on.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
@@ -14,6 +15,8 @@ pub struct Document {
     original: String,
     /// With no BOM and no carriage returns, both of which `toml_edit` would drop.
     plain: String,
+    /// Of `plain`, from a look at it until the change that follows.
+    parsed: OnceLock<toml_edit::Document<String>>,
 }
 
 impl Document {
@@ -21,6 +24,7 @@ impl Document {
         Self {
             original: text.to_owned(),
             plain: plain(text),
+            parsed: OnceLock::new(),
         }
     }
 
@@ -43,8 +47,7 @@ impl Document {
 
     /// The keys of a table at the top.
     pub fn keys(&self, table: &str) -> Vec<String> {
-        let document = self.parse();
-        let table = document.get(table).and_then(Item::as_table_like);
+        let table = self.parsed().get(table).and_then(Item::as_table_like);
         let entries = table.into_iter().flat_map(TableLike::iter);
         entries.map(|(key, _)| key.to_owned()).collect()
     }
@@ -52,9 +55,10 @@ impl Document {
     /// Starts `[parent.key]` at the very end, so that closing comments stay with what they follow.
     /// An inline parent can't have such a child: it gets an inline one at the first change.
     pub fn add_table(&mut self, parent: &str, key: &str) {
-        if self.parse().get(parent).is_some_and(Item::is_inline_table) {
+        if self.parsed().get(parent).is_some_and(Item::is_inline_table) {
             return;
         }
+        self.parsed.take();
         while !self.plain.is_empty() && !self.plain.ends_with("\n\n") {
             self.plain.push('\n');
         }
@@ -78,10 +82,6 @@ impl Document {
     pub fn set_table(&mut self, table: &[&str], key: &str, new: Table) {
         self.remove(table, key);
         self.change(table, |table| _ = table.insert(key, new.into()));
-    }
-
-    pub fn push(&mut self, table: &[&str], key: &str, text: &str) {
-        self.extend(table, key, [text]);
     }
 
     pub fn extend<'a>(
@@ -117,7 +117,7 @@ impl Document {
     }
 
     pub fn remove(&mut self, table: &[&str], key: &str) {
-        match find(&self.parse(), table) {
+        match find(self.parsed(), table) {
             None => {}
             Some(Item::Table(parent)) => self.cut(parent.get(key).map(spans).unwrap_or_default()),
             _ => self.change(table, |table| _ = table.remove(key)),
@@ -132,7 +132,7 @@ impl Document {
         is_unwanted: impl Fn(usize, Option<&str>) -> bool,
     ) {
         if let Some(list) =
-            find(&self.parse(), &[table, &[key]].concat()).and_then(Item::as_array_of_tables)
+            find(self.parsed(), &[table, &[key]].concat()).and_then(Item::as_array_of_tables)
         {
             let tables = list.iter().enumerate();
             let unwanted = tables.filter(|(index, _)| is_unwanted(*index, None));
@@ -156,18 +156,24 @@ impl Document {
         }
     }
 
+    fn parsed(&self) -> &toml_edit::Document<String> {
+        self.parsed.get_or_init(|| self.parse())
+    }
+
     fn parse(&self) -> toml_edit::Document<String> {
         toml_edit::Document::parse(self.plain.clone()).expect(CHECKED)
     }
 
     fn change(&mut self, path: &[&str], change: impl FnOnce(&mut dyn TableLike)) {
-        let mut document: DocumentMut = self.parse().into_mut();
+        let parsed = self.parsed.take().unwrap_or_else(|| self.parse());
+        let mut document: DocumentMut = parsed.into_mut();
         change_below(document.as_item_mut(), path, change);
         self.plain = document.to_string();
     }
 
     /// Takes out the lines that `spans` touch, and the blank line before a header.
     fn cut(&mut self, mut spans: Vec<Range<usize>>) {
+        self.parsed.take();
         spans.sort_by_key(|span| span.start);
         for span in spans.into_iter().rev() {
             let text = &mut self.plain;

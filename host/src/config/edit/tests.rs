@@ -1,11 +1,12 @@
 use std::fs;
 use std::path::PathBuf;
+use std::slice;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::config::{ClientAccess, PathGrant};
+use crate::config::{ClientAccess, CredentialRule, Grant, PathGrant, Placement};
 
 fn notes() -> PluginName {
     "my-notes".parse().unwrap()
@@ -39,11 +40,18 @@ fn edited(text: &str, change: impl FnOnce(&mut ConfigEdit<'_>)) -> String {
 }
 
 fn granted(text: &str, grant: &Grant) -> String {
-    edited(text, |edit| assert!(edit.grant(&notes(), grant).unwrap()))
+    edited(text, |edit| {
+        assert_eq!(
+            edit.grant_all(&notes(), slice::from_ref(grant)).unwrap(),
+            [true]
+        );
+    })
 }
 
 fn revoked(text: &str, grant: &Grant) -> String {
-    edited(text, |edit| edit.revoke(&notes(), grant).unwrap())
+    edited(text, |edit| {
+        edit.revoke_all(&notes(), slice::from_ref(grant)).unwrap()
+    })
 }
 
 #[test]
@@ -98,6 +106,35 @@ fn revoking_takes_every_spelling_and_only_the_comment_on_its_line() {
     assert_eq!(
         revoked(before, &read("/b")),
         "[plugins.my-notes]\nread = [\n  '/a', # a\n  # above\n  '/c',\n]\n"
+    );
+}
+
+#[test]
+fn many_grants_are_given_and_taken_together() {
+    let before = "[plugins.my-notes]\nread = ['/a']\n";
+    let grants = [
+        read("/b"),
+        read("/a"),
+        read("/c"),
+        read("/b"),
+        env("A", "0"),
+        env("B", "1"),
+    ];
+    let after = edited(before, |edit| {
+        let are_new = edit.grant_all(&notes(), &grants).unwrap();
+        assert_eq!(are_new, [true, false, true, false, true, true]);
+    });
+    assert!(after.contains("read = ['/a', \"/b\", \"/c\"]\n"), "{after}");
+    let unwanted = [
+        read("/none"),
+        read("/c"),
+        read("/b"),
+        env("A", "0"),
+        env("B", "1"),
+    ];
+    assert_eq!(
+        edited(&after, |edit| edit.revoke_all(&notes(), &unwanted).unwrap()),
+        before
     );
 }
 
@@ -172,9 +209,9 @@ proptest! {
             let (untouched, mut expected) = (others(edit), held(edit));
             for (is_granted, index) in steps {
                 if is_granted {
-                    edit.grant(&notes(), &grants[index]).unwrap();
+                    edit.grant_all(&notes(), &grants[index..=index]).unwrap();
                 } else {
-                    edit.revoke(&notes(), &grants[index]).unwrap();
+                    edit.revoke_all(&notes(), &grants[index..=index]).unwrap();
                 }
                 expected[index] = is_granted;
                 assert_eq!(held(edit), expected);

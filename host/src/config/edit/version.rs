@@ -8,14 +8,20 @@ use crate::model::PluginName;
 
 impl ConfigEdit<'_> {
     pub fn pin(&mut self, plugin: &PluginName, pin: &Pin) -> Result<()> {
-        let digest = pin.digest.as_ref().map(ToString::to_string);
-        self.set_or_unset(plugin, "digest", digest.as_deref())?;
-        if self.config.plugin(plugin).pin.keys != pin.keys {
+        let old = &self.config.plugin(plugin).pin;
+        if old.digest != pin.digest {
+            let digest = pin.digest.as_ref().map(ToString::to_string);
+            self.set_or_unset(plugin, "digest", digest.as_deref())?;
+        }
+        if old.keys != pin.keys {
             let keys = pin.keys.iter().map(ToString::to_string).collect();
             self.unset(plugin, "keys")?;
             self.extend_list(plugin, "keys", &keys)?;
         }
-        self.set_or_unset(plugin, "signature", pin.signature.as_deref())
+        if old.signature != pin.signature {
+            self.set_or_unset(plugin, "signature", pin.signature.as_deref())?;
+        }
+        Ok(())
     }
 
     /// Adds `items` to a list of text, which is made if need be.
