@@ -1,6 +1,7 @@
 //! `cache/listings/NAME.json`: what came of loading a file, so that start-up runs no plugin.
 
 use std::fs;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,6 +12,8 @@ use crate::capability::Environment;
 use crate::config::{Home, Pin, PluginConfig};
 use crate::disk;
 use crate::model::{Digest, Listing, PluginName};
+
+const FOLDER: &str = "listings";
 
 /// Another version of cubby may judge a file differently, so its records are made anew.
 const FORMAT: &str = concat!("2/", env!("CARGO_PKG_VERSION"));
@@ -87,7 +90,7 @@ pub(super) fn write(home: &Home, name: &PluginName, key: Key, verdict: Verdict) 
     let written = serde_json::to_string(&record)
         .map(|json| format!("[{},{json}]", crc32fast::hash(json.as_bytes())))
         .map_err(Into::into)
-        .and_then(|json| disk::write_private(&path(home, name), json.as_bytes()));
+        .and_then(|json| replace(home, name, &json));
     if let Err(error) = written {
         tracing::warn!(
             "{name} will load slowly next time, as its listing can't be cached: {error}"
@@ -95,6 +98,16 @@ pub(super) fn write(home: &Home, name: &PluginName, key: Key, verdict: Verdict) 
     }
 }
 
+/// Does not wait for the disk: a record that a crash cuts short fails its checksum.
+fn replace(home: &Home, name: &PluginName, text: &str) -> io::Result<()> {
+    let folder = home.cache.join(FOLDER);
+    disk::create_private_dir(&folder)?;
+    let mut draft = tempfile::NamedTempFile::with_prefix_in(disk::DRAFT_PREFIX, folder)?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist(path(home, name))?;
+    Ok(())
+}
+
 fn path(home: &Home, name: &PluginName) -> PathBuf {
-    home.cache.join(format!("listings/{name}.json"))
+    home.cache.join(format!("{FOLDER}/{name}.json"))
 }
