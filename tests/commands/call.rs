@@ -25,6 +25,26 @@ fn a_result_goes_to_stdout_and_all_else_to_stderr() {
 }
 
 #[test]
+fn only_the_plugins_that_could_claim_a_name_are_loaded_for_it() {
+    let sandbox = Sandbox::new().install("echo").install_as("echo", "other");
+    let call = |tool| sandbox.cubby(["call", tool, r#"{"text": "hi"}"#]);
+    assert_eq!(call("echo_echo").ok(), "hi\n");
+    sandbox.cubby(["inspect", "echo"]).ok();
+    let is_loaded = |name| sandbox.home().join("cache/listings").join(name).exists();
+    assert_eq!(["echo.json", "other.json"].map(is_loaded), [true, false]);
+    assert!(
+        call("otter_echo")
+            .fails()
+            .contains("did you mean other_echo?")
+    );
+
+    sandbox.config("plugins.twin.prefix = 'echo_'");
+    sandbox.install_as("echo", "twin");
+    let error = call("echo_echo").fails();
+    assert!(error.contains("echo and twin each claim it"), "{error}");
+}
+
+#[test]
 fn arguments_come_from_stdin_as_an_editor_saved_them_up_to_the_limit() {
     let sandbox = Sandbox::new()
         .install("echo")

@@ -49,6 +49,18 @@ fn json_has_the_same_facts_and_no_secret() {
 }
 
 #[test]
+fn a_conflict_with_a_plugin_that_was_never_loaded_is_shown() {
+    for table in ["prefix = 'same_'", "env.TEMPLATE = 't:{x}'"] {
+        let sandbox = Sandbox::new()
+            .install_as("puppet", "first")
+            .install_as("puppet", "second");
+        sandbox.config(format!("plugins.first.{table}\nplugins.second.{table}"));
+        let shown = sandbox.cubby(["inspect", "first"]).ok();
+        assert!(shown.contains("first and second each claim it"), "{shown}");
+    }
+}
+
+#[test]
 fn every_kind_of_trouble_is_listed() {
     let sandbox = Sandbox::new().install("echo").install_as("echo", "twin").config(
         "[plugins]\necho = { prefix = '', read = ['/'] }\ntwin = { prefix = '', net = ['*'] }\ngone.read = ['/']",

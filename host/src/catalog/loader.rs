@@ -9,6 +9,7 @@ use super::folder::{self, Stamp};
 use super::news::Newsdesk;
 use super::program::Program;
 use super::record::{Key, Verdict};
+use super::served::prefixed;
 use super::slot::{Outcome, Slot};
 use super::snapshot::Settings;
 use super::{Catalog, Failure, Plugin, Progress, Snapshot};
@@ -17,10 +18,13 @@ use crate::capability::Grants;
 use crate::capability::files::FileRules;
 use crate::capability::net::NetRules;
 use crate::config::{Config, Home, Limits};
+use crate::executor;
 use crate::model::{Change, ListKind, PluginName};
 
 /// How long an editor may take between emptying a file and filling it again.
 const SAVE_TIME: Duration = Duration::from_millis(20);
+/// A snapshot costs time for every plugin in it, so verdicts that come this close share one.
+const GATHER_TIME: Duration = Duration::from_millis(50);
 
 pub(super) struct Loader {
     settings: Settings,
@@ -33,6 +37,10 @@ pub(super) struct Loader {
     strays: Vec<Failure>,
     /// Whether files without a cached verdict are compiled.
     pub(super) loads: bool,
+    /// Limits that to the plugins which could serve a name that starts so.
+    pub(super) focus: String,
+    /// Whether a timer will publish the verdicts that have come in.
+    is_gathering: bool,
 }
 
 impl Loader {
@@ -44,6 +52,8 @@ impl Loader {
             slots: BTreeMap::new(),
             strays: Vec::new(),
             loads: false,
+            focus: String::new(),
+            is_gathering: false,
         }
     }
 
@@ -80,11 +90,35 @@ impl Loader {
             if slot.unsettled {
                 catalog.disturbed.notify_one();
             }
+            if self.slots.values().any(|slot| slot.job.is_some()) {
+                return self.publish_soon(catalog);
+            }
             self.publish(catalog);
-            if catalog.progress.borrow().busy == 0 {
+            // The code of a file with no verdict would pass for that of no plugin.
+            if !(self.slots.values()).any(|slot| matches!(slot.outcome, Outcome::Pending(_))) {
                 catalog.workshop.sweeper.sweep();
             }
         }
+    }
+
+    fn publish_soon(&mut self, catalog: &Arc<Catalog>) {
+        if std::mem::replace(&mut self.is_gathering, true) {
+            return;
+        }
+        let catalog = Arc::downgrade(catalog);
+        executor::handle().spawn(async move {
+            tokio::time::sleep(GATHER_TIME).await;
+            if let Some(catalog) = catalog.upgrade() {
+                let mut loader = catalog.loader.lock();
+                loader.is_gathering = false;
+                loader.publish(&catalog);
+            }
+        });
+    }
+
+    fn is_in_focus(&self, name: &PluginName) -> bool {
+        let prefix = prefixed(name, &self.settings.config.plugin(name), "");
+        prefix.starts_with(&self.focus) || self.focus.starts_with(&prefix)
     }
 
     fn read_settings(&mut self, home: &Home) {
@@ -158,7 +192,7 @@ impl Loader {
                 Some(slot) if slot.is_for(&file, &key) => slot.rekeyed(key),
                 _ => Slot::new(catalog, &name, file, key),
             };
-            if self.loads {
+            if self.loads && slot.unsettled && self.is_in_focus(&name) {
                 slot.load(catalog, &name, &self.settings.config);
             }
             self.slots.insert(name, slot);
@@ -190,7 +224,7 @@ impl Loader {
             progress.busy += usize::from(slot.job.is_some());
             match &slot.outcome {
                 Outcome::Pending(replaced) => {
-                    progress.unknown += 1;
+                    progress.unknown += usize::from(self.is_in_focus(name));
                     // Grants made for the new file must not reach the old one.
                     let replaced = replaced.as_ref().filter(|plugin| self.may_linger(plugin));
                     plugins.extend(replaced.map(|plugin| (name.clone(), plugin.clone())));

@@ -33,7 +33,7 @@ pub use caching::Caching;
 pub use folder::{files, names};
 pub use mentions::ToolRules;
 pub use plugin::Plugin;
-pub use served::{RESERVED_PREFIX, ServedPrompt, ServedTool};
+pub use served::{RESERVED_PREFIX, ServedPrompt, ServedTool, prefixed};
 pub use snapshot::{Failure, ServedTemplate, Snapshot};
 pub use sweep::{CachedCode, cached_code};
 pub use view::View;
@@ -43,7 +43,7 @@ use self::loader::Loader;
 use self::snapshot::Settings;
 use self::workshop::Workshop;
 pub use crate::capability::Call;
-use crate::config::{Config, ConfigError, Home};
+use crate::config::{Config, ConfigError, Home, PluginConfig};
 use crate::executor;
 use crate::model::{Change, ListKind, Listing, PluginName};
 use crate::sandbox::Fault;
@@ -149,11 +149,13 @@ impl Catalog {
         });
     }
 
-    /// The snapshot once every file has its verdict, however long that takes.
-    pub async fn load_all(self: &Arc<Self>) -> Arc<Snapshot> {
+    /// The snapshot once there is a verdict on every file that could serve a tool or prompt whose
+    /// name begins with `start`, however long that takes.
+    pub async fn load(self: &Arc<Self>, start: &str) -> Arc<Snapshot> {
         {
             let mut loader = self.loader.lock();
             loader.loads = true;
+            loader.focus = start.to_owned();
             loader.refresh(self);
         }
         let _ = self
@@ -206,20 +208,25 @@ impl Catalog {
 
     /// Compiles a component and has it describe itself, as if it were installed as `name`.
     pub async fn examine(&self, name: &PluginName, bytes: Vec<u8>) -> Result<Arc<Listing>, String> {
-        let mut config = Config::clone(&self.snapshot().config);
+        let snapshot = self.snapshot();
+        let limits = &snapshot.config.limits;
+        let mut config = PluginConfig::clone(&snapshot.config.plugin(name));
         // The variables are those of whichever plugin has the name now, and may hold its secrets.
-        if let Some(plugin) = config.plugins.get_mut(name) {
-            Arc::make_mut(plugin).env.clear();
-        }
+        config.env.clear();
         let examined = async {
-            folder::check_size(bytes.len() as u64, config.limits.plugin_size)?;
-            let built = self.workshop.compile(Wasm::new(bytes)).await?;
-            self.workshop.describe(name, &built, &config).await
+            folder::check_size(bytes.len() as u64, limits.plugin_size)?;
+            let wasm = Wasm::new(bytes);
+            if let Some(installed) = snapshot.plugins.get(name)
+                && installed.digest == wasm.digest.hex()
+                && installed.config.env.is_empty()
+            {
+                return Ok(installed.program.listing.clone());
+            }
+            let built = self.workshop.compile(wasm).await?;
+            let listing = self.workshop.describe(&built, &config, limits).await?;
+            Ok(Arc::new(listing))
         };
-        examined
-            .await
-            .map(Arc::new)
-            .map_err(|fault: Fault| fault.to_string())
+        examined.await.map_err(|fault: Fault| fault.to_string())
     }
 
     pub fn changes(&self) -> broadcast::Receiver<Change> {

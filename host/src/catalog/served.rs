@@ -73,7 +73,7 @@ impl ServedPrompt {
     }
 }
 
-pub(super) fn prefixed(plugin: &PluginName, config: &PluginConfig, own_name: &str) -> String {
+pub fn prefixed(plugin: &PluginName, config: &PluginConfig, own_name: &str) -> String {
     match &config.prefix {
         Some(prefix) => format!("{prefix}{own_name}"),
         None => format!("{plugin}_{own_name}"),

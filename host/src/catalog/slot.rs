@@ -143,7 +143,7 @@ async fn judge(
             .await?;
         let listing = catalog
             .workshop
-            .describe(name, &built, config)
+            .describe(&built, &config.plugin(name), &config.limits)
             .await?
             .into();
         Ok(Verdict::Loaded {

@@ -13,8 +13,8 @@ use super::folder::Wasm;
 use super::sweep::Sweeper;
 use super::vet;
 use crate::capability::{Capabilities, Environment};
-use crate::config::{Config, Home, Limits};
-use crate::model::{Exceeded, Listing, PluginName, Trail};
+use crate::config::{Home, Limits, PluginConfig};
+use crate::model::{Exceeded, Listing, Trail};
 use crate::sandbox::{Bounds, Code, Docs, Fault, LISTING_SLOTS, Run, Sandbox, compiler};
 use crate::{disk, executor};
 
@@ -164,12 +164,11 @@ impl Workshop {
     /// Asks a plugin what it offers.
     pub(super) async fn describe(
         &self,
-        name: &PluginName,
         built: &Built,
-        config: &Config,
+        plugin: &PluginConfig,
+        limits: &Limits,
     ) -> Result<Listing, Fault> {
-        let (plugin, limits) = (config.plugin(name), &config.limits);
-        let environment = Environment::Fixed(Environment::for_listing(&plugin, &self.home));
+        let environment = Environment::Fixed(Environment::for_listing(plugin, &self.home));
         let trail = Trail::default();
         let _slot = self.listing_slots.acquire().await;
         let run = Run {

@@ -89,10 +89,11 @@ async fn install(
     let catalog = installed::open(home.clone())?;
     let store = &**catalog.store();
     let config = catalog.snapshot().config.clone();
+    let folder = installed::Folder::read(home);
     let mut plans = Vec::new();
     for (name, source) in sources {
         let failure = format!("can't add {source}");
-        let plan = Plan::new(name, source, author, keys, &catalog).await;
+        let plan = Plan::new(name, source, author, keys, &folder, &catalog).await;
         plans.push(plan.context(failure)?);
     }
     plan::hand_out(grants, &mut plans)?;
@@ -113,7 +114,7 @@ async fn install(
     for plan in &plans {
         plan.report(&config)?;
     }
-    installed::conclude(home).await?;
+    installed::conclude(&catalog).await;
     installed::exposure(home, &config)
         .into_iter()
         .for_each(output::warn);

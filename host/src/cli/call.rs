@@ -79,7 +79,11 @@ fn read(mut text: String, limit: u64) -> anyhow::Result<Json> {
 }
 
 async fn call(gate: &Gate, name: &str, arguments: &RawValue) -> anyhow::Result<Output> {
-    let snapshot = installed::load(gate.catalog()).await;
+    let mut snapshot = installed::load_claimants(gate.catalog(), name).await;
+    if snapshot.tool(name).is_err() {
+        // What was meant may be any plugin's.
+        snapshot = installed::load(gate.catalog()).await;
+    }
     let tool = snapshot.tool(name).or_else(|error| {
         Err(error).hint(
             match nearest(name, snapshot.tools().map(|tool| &*tool.name)) {

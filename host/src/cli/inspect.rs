@@ -1,6 +1,7 @@
 //! `cubby inspect`: what one plugin offers, asks for and holds.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::bail;
 use serde::Serialize;
@@ -8,6 +9,7 @@ use serde::Serialize;
 use super::installed;
 use super::output::{self, Format};
 use super::report::{FailureReport, GrantReport, NeedReport, Report, ToolReport};
+use crate::catalog::{Catalog, Snapshot, prefixed};
 use crate::config::{Home, SecretName, Secrets};
 use crate::model::text::shorten;
 use crate::model::{Effect, PluginName};
@@ -32,7 +34,7 @@ impl Args {
         let name = self.plugin;
         installed::require(&home, &name)?;
         let catalog = installed::open(home.clone())?;
-        let snapshot = installed::load(&catalog).await;
+        let snapshot = with_rivals(&catalog, &name).await;
         catalog.settle();
         let Some(plugin) = snapshot.plugins.get(&name) else {
             let failures = snapshot
@@ -61,6 +63,17 @@ impl Args {
             inspection.warnings.iter().for_each(output::warn);
         }
         Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// Loads a plugin, and all that could be in conflict with it.
+async fn with_rivals(catalog: &Arc<Catalog>, name: &PluginName) -> Arc<Snapshot> {
+    let prefix = prefixed(name, &catalog.snapshot().config.plugin(name), "");
+    let snapshot = installed::load_claimants(catalog, &prefix).await;
+    match snapshot.plugins.get(name) {
+        // A template has no prefix, so any plugin can claim it.
+        Some(plugin) if !plugin.listing.templates.is_empty() => installed::load(catalog).await,
+        _ => snapshot,
     }
 }
 

@@ -1,5 +1,6 @@
 //! What is installed, for the commands that are about plugins.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fs, io};
@@ -18,16 +19,19 @@ pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
 
 /// Compiles whatever was dropped into the folder and has not been seen yet.
 pub async fn load(catalog: &Arc<Catalog>) -> Arc<Snapshot> {
+    load_claimants(catalog, "").await
+}
+
+/// As [`load`], for just the plugins that could serve a name that begins with `start`.
+pub async fn load_claimants(catalog: &Arc<Catalog>, start: &str) -> Arc<Snapshot> {
     let _spinner = progress::spinner("Loading plugins".to_owned());
-    catalog.load_all().await
+    catalog.load(start).await
 }
 
 /// After installing: fills the cache, so that a server's first start has nothing to load, and
 /// warns of names that are not served.
-pub async fn conclude(home: &Home) -> anyhow::Result<()> {
-    let snapshot = load(&open(home.clone())?).await;
-    snapshot.conflicts.iter().for_each(output::warn);
-    Ok(())
+pub async fn conclude(catalog: &Arc<Catalog>) {
+    load(catalog).await.conflicts.iter().for_each(output::warn);
 }
 
 /// Compiles and describes a component that is not installed.
@@ -41,11 +45,24 @@ pub async fn examine(
     listing.map_err(anyhow::Error::msg)
 }
 
-/// More than one file can spell a name.
-pub fn files(home: &Home, plugin: &PluginName) -> Vec<PathBuf> {
-    let mut files = catalog::files(home);
-    files.retain(|(_, name)| name.as_ref().is_ok_and(|name| name == plugin));
-    files.into_iter().map(|(file, _)| file).collect()
+/// The plugins' files, as they were when it was read.
+pub struct Folder(BTreeMap<PluginName, Vec<PathBuf>>);
+
+impl Folder {
+    pub fn read(home: &Home) -> Self {
+        let mut named = BTreeMap::<_, Vec<_>>::new();
+        for (file, name) in catalog::files(home) {
+            if let Ok(name) = name {
+                named.entry(name).or_default().push(file);
+            }
+        }
+        Self(named)
+    }
+
+    /// More than one file can spell a name.
+    pub fn files(&self, plugin: &PluginName) -> &[PathBuf] {
+        self.0.get(plugin).map_or(&[], Vec::as_slice)
+    }
 }
 
 pub fn new_file(home: &Home, plugin: &PluginName) -> PathBuf {

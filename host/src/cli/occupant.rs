@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 
+use super::installed::{self, Folder};
 use super::release::Release;
-use super::{installed, source};
+use super::source;
 use crate::config::{Config, ConfigEdit, Home, PluginConfig};
 use crate::model::{Digest, PluginName};
 use crate::sharing::pin;
@@ -20,9 +21,9 @@ pub struct Occupant {
 }
 
 impl Occupant {
-    pub fn of(name: &PluginName, home: &Home, config: &Config) -> Self {
+    pub fn of(name: &PluginName, folder: &Folder, config: &Config) -> Self {
         Self {
-            files: installed::files(home, name),
+            files: folder.files(name).to_vec(),
             config: config.plugin(name),
             max_bytes: config.limits.plugin_size,
         }
@@ -51,7 +52,7 @@ impl Occupant {
         config: &Config,
     ) -> anyhow::Result<()> {
         ensure!(
-            *self == Self::of(name, home, config),
+            *self == Self::of(name, &Folder::read(home), config),
             "{name} was changed meanwhile: try again"
         );
         Ok(())

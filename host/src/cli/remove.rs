@@ -48,7 +48,7 @@ async fn remove(plugin: &PluginName, home: &Home, store: &dyn Store) -> anyhow::
     edit.save()?;
     store.erase(plugin.as_str()).await?;
     Archive::of(home, plugin).erase()?;
-    installed::delete(&installed::files(home, plugin))
+    installed::delete(installed::Folder::read(home).files(plugin))
 }
 
 fn note_unused_secrets(before: &Config, home: &Home) -> anyhow::Result<()> {

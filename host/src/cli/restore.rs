@@ -5,10 +5,12 @@ use std::process::ExitCode;
 use anyhow::{Context, ensure};
 
 use super::ask::Consent;
+use super::installed::{self, Folder};
 use super::occupant::Occupant;
+use super::output;
 use super::release::Release;
 use super::review::Review;
-use super::{installed, output};
+use crate::catalog::Catalog;
 use crate::config::Home;
 use crate::model::PluginName;
 use crate::sharing::Package;
@@ -23,16 +25,16 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let restored = self.restore(&home).await;
+        let catalog = installed::open(home)?;
+        let restored = self.restore(&catalog).await;
         restored.with_context(|| format!("can't restore {}", self.plugin))?;
-        installed::conclude(&home).await?;
+        installed::conclude(&catalog).await;
         Ok(ExitCode::SUCCESS)
     }
 
-    async fn restore(&self, home: &Home) -> anyhow::Result<()> {
-        let name = &self.plugin;
-        let catalog = installed::open(home.clone())?;
-        let occupant = Occupant::of(name, home, &catalog.snapshot().config);
+    async fn restore(&self, catalog: &Catalog) -> anyhow::Result<()> {
+        let (name, home) = (&self.plugin, catalog.home());
+        let occupant = Occupant::of(name, &Folder::read(home), &catalog.snapshot().config);
         let pin = &occupant.config.pin;
         let previous = match &pin.digest {
             Some(digest) => Archive::of(home, name).before(digest)?,
@@ -44,11 +46,11 @@ impl Args {
             signature: previous.signature.clone(),
         };
         // The name that it is signed under was checked when it was first installed.
-        let mut release = Release::check(name, None, package, &pin.keys, &catalog).await?;
+        let mut release = Release::check(name, None, package, &pin.keys, catalog).await?;
         release.source.clone_from(&previous.source);
 
         let (installed, _) = occupant.component(home).unzip();
-        let review = Review::new(&occupant, installed, &release, &catalog).await;
+        let review = Review::new(&occupant, installed, &release, catalog).await;
         let review = review.returning_to(&previous, &occupant);
         ensure!(
             review.confirm("Restore", &self.consent)?,

@@ -6,10 +6,11 @@ use anyhow::{Context, anyhow, ensure};
 
 use super::ask::Consent;
 use super::failure::{self, Hint};
+use super::installed::{self, Folder};
 use super::occupant::Occupant;
 use super::release::Release;
 use super::source::Source;
-use super::{installed, output, report};
+use super::{output, report};
 use crate::catalog::Catalog;
 use crate::config::{Config, ConfigEdit, Home, OwnSetting, Secrets};
 use crate::model::{Digest, PluginName};
@@ -25,10 +26,11 @@ impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let catalog = installed::open(home.clone())?;
         let config = catalog.snapshot().config.clone();
+        let folder = Folder::read(&home);
         let entries = config
             .plugins
             .keys()
-            .map(|name| Entry::of(name, &home, &config));
+            .map(|name| Entry::of(name, &home, &folder, &config));
         let mut entries: Vec<_> = entries.collect();
         for entry in &entries {
             output::print(entry.text())?;
@@ -52,7 +54,7 @@ impl Args {
                 code = failure::report(&error);
             }
         }
-        installed::conclude(&home).await?;
+        installed::conclude(&catalog).await;
         let stored = Secrets::of(&home).names()?;
         let unset = config
             .secrets()
@@ -90,8 +92,8 @@ struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    fn of(name: &'a PluginName, home: &Home, config: &Config) -> Self {
-        let occupant = Occupant::of(name, home, config);
+    fn of(name: &'a PluginName, home: &Home, folder: &Folder, config: &Config) -> Self {
+        let occupant = Occupant::of(name, folder, config);
         let component = occupant.component(home);
         Self {
             name,

@@ -7,11 +7,12 @@ use anyhow::{Context, anyhow, ensure};
 
 use super::ask::Consent;
 use super::failure::{self, Hint};
+use super::installed::{self, Folder};
 use super::occupant::Occupant;
+use super::output;
 use super::release::Release;
 use super::review::Review;
 use super::source::Source;
-use super::{installed, output};
 use crate::catalog::{self, Catalog};
 use crate::config::Home;
 use crate::model::PluginName;
@@ -43,14 +44,15 @@ impl Args {
         if self.plugins.is_empty() {
             output::note("No plugin has a source to update it from. `cubby add` records one.");
         }
+        let (folder, from) = (Folder::read(&home), self.from.as_deref());
         let mut code = ExitCode::SUCCESS;
         for name in &self.plugins {
-            let updated = update(name, self.from.as_deref(), &catalog, &self.consent).await;
+            let updated = update(name, from, &folder, &catalog, &self.consent).await;
             if let Err(error) = updated.with_context(|| format!("can't update {name}")) {
                 code = failure::report(&error);
             }
         }
-        installed::conclude(&home).await?;
+        installed::conclude(&catalog).await;
         Ok(code)
     }
 }
@@ -58,11 +60,12 @@ impl Args {
 async fn update(
     name: &PluginName,
     from: Option<&Path>,
+    folder: &Folder,
     catalog: &Catalog,
     consent: &Consent,
 ) -> anyhow::Result<()> {
     let home = catalog.home();
-    let occupant = Occupant::of(name, home, &catalog.snapshot().config);
+    let occupant = Occupant::of(name, folder, &catalog.snapshot().config);
     let (recorded, keys) = (&occupant.config.source, &occupant.config.pin.keys);
     if recorded.is_none() {
         installed::require(home, name)?;

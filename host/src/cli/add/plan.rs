@@ -50,10 +50,11 @@ impl Plan {
         source: Source,
         author: Author,
         keys: &[TrustedKey],
+        folder: &installed::Folder,
         catalog: &Catalog,
     ) -> anyhow::Result<Self> {
         let home = catalog.home();
-        let occupant = Occupant::of(&name, home, &catalog.snapshot().config);
+        let occupant = Occupant::of(&name, folder, &catalog.snapshot().config);
         let (recorded, pin) = (occupant.config.source.as_deref(), &occupant.config.pin);
         let keys = if keys.is_empty() { &pin.keys } else { keys };
         let release = Release::latest(&name, &source, keys, catalog).await?;
