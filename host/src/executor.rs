@@ -5,6 +5,7 @@ use std::panic;
 use std::sync::LazyLock;
 use std::task::{Context, Poll, Waker};
 
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinHandle;
 use tokio_util::task::AbortOnDropHandle;
@@ -32,6 +33,21 @@ pub fn handle() -> &'static Handle {
             .expect("the system can start threads")
     });
     RUNTIME.handle()
+}
+
+/// Runs `work` here and on other threads at once, on `threads` in all, and waits for them.
+pub fn side_by_side(threads: usize, work: impl Fn() + Sync) {
+    static OTHERS: LazyLock<ThreadPool> = LazyLock::new(|| {
+        ThreadPoolBuilder::new()
+            .num_threads(processors().max(2) - 1)
+            .thread_name(|_| "cubby-burst".into())
+            .build()
+            .expect("the system can start threads")
+    });
+    OTHERS.in_place_scope(|scope| {
+        (1..threads).for_each(|_| scope.spawn(|_| work()));
+        work();
+    });
 }
 
 pub enum Started<T> {

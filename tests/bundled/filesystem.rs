@@ -268,3 +268,28 @@ fn a_home_or_a_workspace_with_no_value_is_explained() {
     let listed = Run::of(command.current_dir(sandbox.user_home()), "").ok();
     assert!(listed.contains("${workspace} has no value"), "{listed}");
 }
+
+#[test]
+fn a_listing_is_sorted_and_tells_nothing_of_what_is_hidden() {
+    let sandbox = sandbox_with("filesystem");
+    let long = "a-name-that-is-long-";
+    for name in [".env", "k.PEM", "é", "sub/x", &format!("{long}2")] {
+        sandbox.write(format!("work/{name}"), "12345");
+    }
+    sandbox.write(format!("work/{long}10"), "1");
+    sandbox.write("outside", "123");
+    for (link, target) in [("in", "é"), ("out", "../outside"), ("secret", ".env")] {
+        symlink(target, sandbox.work().join(link)).unwrap();
+    }
+    let mut client = sandbox.serve();
+    assert_eq!(
+        client.ok("list_directory", json!({"path": "."})),
+        format!(
+            "[FILE] {long}10\n[FILE] {long}2\n[FILE] in\n[FILE] out\n[FILE] secret\n[DIR] sub\n[FILE] é"
+        )
+    );
+    let sizes = client.ok("list_directory_with_sizes", json!({"path": "."}));
+    assert!(sizes.ends_with("Combined size: 16 B"), "{sizes}");
+    let refusal = client.fails("list_directory", json!({"path": ".."}));
+    assert!(refusal.contains("cubby allow filesystem"), "{refusal}");
+}

@@ -232,3 +232,25 @@ fn a_bad_configuration_at_start_is_an_error_with_its_line() {
     assert_eq!(run.stdout, "");
     assert_mentions(run.fails(), "limitz");
 }
+
+#[test]
+fn each_call_of_a_burst_gets_its_own_answer_and_a_cancellation_behind_it_is_heard() {
+    let mut client = fixtures("").serve();
+    let line = |message: Value| format!("{message}\n");
+    for round in 1..=20 {
+        let ids = round * 100..round * 100 + 40;
+        let hangs = ids.end;
+        let mut burst: String = ids.clone().map(|id| echo(id, &id.to_string())).collect();
+        let hang = call("puppet_look", json!({ "locks": 1, "hang": true }));
+        burst += &line(request(hangs, "tools/call", hang));
+        burst += &line(
+            json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": hangs}}),
+        );
+        client.send_raw(burst);
+        for id in ids {
+            assert_eq!(text(&client.response(id)["result"]), id.to_string());
+        }
+        // It would wait for the lock of a call that had not been cancelled.
+        client.ok("puppet_look", json!({ "locks": 1 }));
+    }
+}

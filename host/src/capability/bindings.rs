@@ -2,6 +2,10 @@
 
 wasmtime::component::bindgen!({
     world: "plugin",
-    imports: { "cubby:plugin/state": async | trappable, default: trappable },
+    imports: {
+        "cubby:plugin/state": async | trappable,
+        "cubby:plugin/files.list-folder": async | trappable,
+        default: trappable,
+    },
     exports: { default: async },
 });

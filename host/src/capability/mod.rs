@@ -10,11 +10,12 @@ mod system;
 
 use std::sync::Arc;
 
-use wasmtime::component::{Linker, ResourceTable};
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
 
 pub use context::Announcer;
 pub use environment::Environment;
 
+use self::bindings::cubby::plugin::files as contract;
 use self::files::{FileRules, Files, FilesView};
 use self::net::{HasNet, Net, NetRules, NetView};
 use crate::accounts::Accounts;
@@ -33,6 +34,13 @@ pub struct Grants {
     pub accounts: Option<Arc<Accounts>>,
     pub store: Arc<dyn Store>,
     pub announcer: Box<dyn Announcer>,
+}
+
+impl Grants {
+    /// The most memory that one call may have.
+    pub fn memory(&self) -> u64 {
+        self.config.memory.unwrap_or(self.limits.memory)
+    }
 }
 
 /// One round of a request, on its way to a plugin.
@@ -146,6 +154,7 @@ pub fn provides(interface: &str) -> bool {
 /// Whether the interface with this name is one that only [`link_files_and_net`] defines.
 pub fn is_files_or_net(interface: &str) -> bool {
     let packages = [
+        "cubby:plugin/files@",
         "wasi:filesystem/",
         "wasi:http/",
         "wasi:sockets/",
@@ -172,7 +181,25 @@ pub fn link_files_and_net<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result
         let Capabilities { files, table, .. } = capabilities;
         FilesView { files, table }
     })?;
+    contract::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)?;
     net::link(linker)
+}
+
+impl contract::Host for Capabilities {
+    async fn list_folder(
+        &mut self,
+        path: String,
+        with_sizes: bool,
+    ) -> wasmtime::Result<Result<contract::Listing, contract::Error>> {
+        self.drop_files_if_a_lock_is_lost();
+        let memory = self.served.as_ref().map_or(0, |it| it.grants.memory());
+        self.files.list_folder(&path, with_sizes, memory).await
+    }
+
+    fn real_path(&mut self, path: String) -> wasmtime::Result<Result<String, contract::Error>> {
+        self.drop_files_if_a_lock_is_lost();
+        self.files.real_path(&path)
+    }
 }
 
 impl<T: Holder> HasNet for T {

@@ -107,7 +107,7 @@ impl Plugin {
             bounds: Bounds {
                 time,
                 out_of_time,
-                memory: self.config.memory.unwrap_or(limits.memory),
+                memory: self.grants.memory(),
                 result_size: limits.result_size,
             },
             trail: call.trail,

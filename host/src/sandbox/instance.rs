@@ -72,7 +72,10 @@ impl Run<'_> {
             bounds,
             trail,
         } = self;
-        let (mut store, spare) = match sandbox.standby.take(code, bounds.memory) {
+        let spare = sandbox
+            .standby
+            .take(code, bounds.memory, &sandbox.scheduler);
+        let (mut store, spare) = match spare {
             Some((store, instance)) => (store, Some(instance)),
             None => (new_store(code, bounds.memory), None),
         };

@@ -8,7 +8,7 @@ use crate::model::Exceeded;
 
 /// Counts all of an instance's memories and tables together.
 pub(super) struct Meter {
-    used: u64,
+    pub(super) used: u64,
     pub(super) limit: u64,
 }
 

@@ -49,22 +49,31 @@ impl Sandbox {
     pub fn new(limits: &Limits) -> wasmtime::Result<Self> {
         let slots = limits.calls + limits.tasks + LISTING_SLOTS + Standby::SLOTS;
         let (engine, layout) = engine::for_running(slots)?;
-        Self::on(engine, layout)
+        let standby = match layout {
+            Layout::Pooled => Standby::for_a_pool(),
+            Layout::Compact => Standby::without_a_pool(),
+        };
+        Self::on(engine, layout, standby)
     }
 
     /// Runs the same code as [`Self::new`]'s sandbox, more slowly, but is set up much sooner.
     /// There is none where address space is limited.
     pub fn without_pool() -> Option<Self> {
-        Self::on(engine::without_pool()?, Layout::Pooled).ok()
+        Self::on(
+            engine::without_pool()?,
+            Layout::Pooled,
+            Standby::without_a_pool(),
+        )
+        .ok()
     }
 
-    fn on(engine: Engine, layout: Layout) -> wasmtime::Result<Self> {
+    fn on(engine: Engine, layout: Layout, standby: Standby) -> wasmtime::Result<Self> {
         engine::raise_open_file_limit();
         let mut basic_linker = Linker::new(&engine);
         capability::link_basics(&mut basic_linker)?;
         Ok(Self {
             scheduler: Scheduler::new(engine.clone()),
-            standby: Standby::default(),
+            standby,
             engine,
             layout,
             basic_linker,

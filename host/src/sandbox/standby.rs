@@ -1,12 +1,16 @@
-//! Moves the making and wiping of instances out of a call's time, to after its reply.
+//! Moves the making and wiping of instances out of a call's time, to after its reply. Where calls
+//! come faster than that, it does both for several at once, which keeps their code in the
+//! processor's caches.
 //!
 //! A spare instance is as new as one made on the spot: it serves one call and is then wiped.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
@@ -14,16 +18,29 @@ use super::Code;
 use super::instance::{Guest, new_store};
 use super::scheduler::Scheduler;
 
-/// How many of the plugins that were called last have a spare.
-const SPARES: usize = 4;
+const SHELVES: usize = 4;
+/// How many used instances are renewed together.
+const BATCH: usize = 8;
+/// The room that a shelf has besides, for the spares of the plugins that were called before.
+const OTHERS: usize = 3;
+/// An instance with more memory than this is not kept in numbers.
+const SMALL: u64 = 4 << 20;
+/// A renewal starts no further spare after this long, as a call may be waiting for it.
+const RENEWAL_TIME: Duration = Duration::from_micros(500);
 /// After so many tries, a component is taken to be one that can have no spare.
 const MAX_MISSES: u32 = 4;
 
-#[derive(Default)]
 pub(super) struct Standby {
-    /// The instance of a call whose reply is about to leave.
-    retired: Mutex<Option<(Arc<Code>, Store<Guest>)>>,
-    spares: Mutex<VecDeque<Spare>>,
+    /// Each thread prefers one, so that instances stay with a processor.
+    shelves: Box<[Mutex<Shelf>]>,
+    batch: usize,
+}
+
+#[derive(Default)]
+struct Shelf {
+    used: Vec<(Arc<Code>, Store<Guest>)>,
+    /// The oldest first.
+    spares: VecDeque<Spare>,
 }
 
 struct Spare {
@@ -33,60 +50,115 @@ struct Spare {
 }
 
 impl Standby {
-    /// The pool slots that this takes, with room for those being made or wiped.
-    pub(super) const SLOTS: u32 = SPARES as u32 + 8;
+    /// The most pool slots that this takes.
+    pub(super) const SLOTS: u32 = (SHELVES * (BATCH + OTHERS)) as u32;
 
-    pub(super) fn take(&self, code: &Arc<Code>, memory: u64) -> Option<(Store<Guest>, Instance)> {
-        let mut spares = self.spares.lock();
-        let index = spares
-            .iter()
-            .position(|spare| Arc::ptr_eq(&spare.code, code))?;
-        let spare = spares.remove(index)?;
-        drop(spares);
+    pub(super) fn for_a_pool() -> Self {
+        Self::new(SHELVES, BATCH)
+    }
+
+    /// Keeps few instances, as each holds address space of its own.
+    pub(super) fn without_a_pool() -> Self {
+        Self::new(1, 1)
+    }
+
+    fn new(shelves: usize, batch: usize) -> Self {
+        let shelves = (0..shelves).map(|_| Mutex::default()).collect();
+        Self { shelves, batch }
+    }
+
+    pub(super) fn take(
+        &self,
+        code: &Arc<Code>,
+        memory: u64,
+        scheduler: &Scheduler,
+    ) -> Option<(Store<Guest>, Instance)> {
+        let spare = self.free_shelves().find_map(|mut shelf| {
+            if shelf.used.len() == self.batch {
+                shelf.renew(scheduler);
+            }
+            let index = shelf.spare_of(code)?;
+            shelf.spares.remove(index)
+        })?;
         (spare.store.data().meter.limit == memory).then_some((spare.store, spare.instance))
     }
 
+    /// Keeps a used instance for the next renewal, or else wipes it now.
     pub(super) fn retire(&self, code: &Arc<Code>, store: Store<Guest>) {
-        let mut retired = self.retired.lock();
-        // Otherwise calls come faster than replies leave, and wiping it now, while it is in this
-        // processor's cache, is cheapest.
-        if retired.is_none() {
-            *retired = Some((code.clone(), store));
+        let room = if is_small(&store) { self.batch } else { 1 };
+        let shelf = self.free_shelves().next();
+        if let Some(mut shelf) = shelf.filter(|shelf| shelf.used.len() < room) {
+            if shelf.used.len() + shelf.spares.len() == self.batch + OTHERS {
+                shelf.spares.pop_front();
+            }
+            shelf.used.push((code.clone(), store));
         }
     }
 
-    /// Wipes the last call's instance, and makes a spare for the same plugin.
     pub(super) fn settle(&self, scheduler: &Scheduler) {
-        let Some((code, used)) = self.retired.lock().take() else {
-            return;
-        };
-        let memory = used.data().meter.limit;
-        drop(used);
-        let has_spare = || {
-            self.spares
-                .lock()
-                .iter()
-                .any(|spare| Arc::ptr_eq(&spare.code, &code))
-        };
-        if code.spare_misses.load(Relaxed) >= MAX_MISSES || has_spare() {
+        self.free_shelves()
+            .for_each(|mut shelf| shelf.renew(scheduler));
+    }
+
+    /// This thread's own first. No one waits for a shelf: making an instance is quicker.
+    fn free_shelves(&self) -> impl Iterator<Item = MutexGuard<'_, Shelf>> {
+        static THREADS: AtomicUsize = AtomicUsize::new(0);
+        thread_local!(static THREAD: usize = THREADS.fetch_add(1, Relaxed));
+
+        let own = THREAD.with(|thread| thread % self.shelves.len());
+        let (before, from_own) = self.shelves.split_at(own);
+        from_own.iter().chain(before).filter_map(Mutex::try_lock)
+    }
+}
+
+impl Shelf {
+    fn spare_of(&self, code: &Arc<Code>) -> Option<usize> {
+        self.spares
+            .iter()
+            .rposition(|spare| Arc::ptr_eq(&spare.code, code))
+    }
+
+    /// Wipes the used instances, and then makes a spare in place of each.
+    fn renew(&mut self, scheduler: &Scheduler) {
+        if self.used.is_empty() {
             return;
         }
+        let wipe =
+            |(code, store): (_, Store<Guest>)| (code, is_small(&store), store.data().meter.limit);
+        let wiped: Vec<_> = self.used.drain(..).map(wipe).collect();
+        let deadline = Instant::now() + RENEWAL_TIME;
+        for (code, is_small, memory) in wiped {
+            if (is_small || self.spare_of(&code).is_none()) && Instant::now() < deadline {
+                self.spares.extend(Spare::make(code, memory, scheduler));
+            }
+        }
+    }
+}
 
+impl Spare {
+    fn make(code: Arc<Code>, memory: u64, scheduler: &Scheduler) -> Option<Self> {
+        let misses = code.spare_misses.load(Relaxed);
+        if misses >= MAX_MISSES {
+            return None;
+        }
         let mut store = new_store(&code, memory);
         let made = scheduler.now_or_never(code.pre.instantiate_async(&mut store));
         // What calls the host while it starts has to start inside a call, to see that call's grants.
         let (Some(Ok(instance)), None) = (made, &store.data().capabilities) else {
             code.spare_misses.fetch_add(1, Relaxed);
-            return;
+            return None;
         };
-        code.spare_misses.store(0, Relaxed);
-        let mut spares = self.spares.lock();
-        spares.push_back(Spare {
+        if misses > 0 {
+            code.spare_misses.store(0, Relaxed);
+        }
+        Some(Self {
             code,
             store,
             instance,
-        });
-        let _oldest = (spares.len() > SPARES).then(|| spares.pop_front());
-        drop(spares);
+        })
     }
+}
+
+fn is_small(store: &Store<Guest>) -> bool {
+    store.data().meter.used <= SMALL
 }

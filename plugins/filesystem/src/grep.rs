@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, fs::File, io, ops::ControlFlow, path::Path};
 
-use cubby_sdk::{Error, Explain, Result};
+use cubby_sdk::{Error, Explain, Result, files::Kind};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
@@ -10,7 +10,7 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContex
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{glob::Glob, lines::WithLineFeeds, listing, paths, read, walk::Walk};
+use crate::{glob::Glob, lines::WithLineFeeds, listing, paths, read, walk::walk};
 
 /// Of a longer line, such as a minified script, only this many bytes around the match are shown.
 const LINE_SHOWN: usize = 400;
@@ -64,8 +64,8 @@ pub fn search(query: &Query) -> Result<String> {
             .map(Glob::anywhere)
             .transpose()?;
         let excluded = Glob::each(&query.exclude_patterns, Glob::anywhere)?;
-        let problems = Walk::new(&root, &excluded, usize::MAX)?.run(|place| {
-            if place.entry.is_file()
+        let problems = walk(&root, &excluded, usize::MAX, |place| {
+            if place.entry.kind == Kind::File
                 && included
                     .as_ref()
                     .is_none_or(|glob| glob.matches(place.path))

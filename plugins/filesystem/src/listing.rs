@@ -2,16 +2,15 @@
 
 use std::{cmp::Reverse, fmt::Write, fs, io, ops::ControlFlow, time::SystemTime};
 
-use cubby_sdk::{Explain, Result};
+use cubby_sdk::{
+    Explain, Result,
+    files::{self, Entry, Kind},
+};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    glob::Glob,
-    paths,
-    walk::{Entry, Folder, Walk},
-};
+use crate::{glob::Glob, paths, walk::walk};
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -21,28 +20,36 @@ pub enum Order {
 }
 
 pub fn names(path: &str) -> Result<String> {
+    let listing = files::list(path).explain(format_args!("Can't list {path}"))?;
     let mut text = String::new();
-    for entry in Folder::open(path)?.entries()? {
-        text.extend([tag(&entry), " ", &entry.name, "\n"]);
+    for entry in listing.iter() {
+        // Apart, each is a copy of known length, which WebAssembly makes without a call.
+        if is_folder(entry) {
+            text.push_str("[DIR] ");
+        } else {
+            text.push_str("[FILE] ");
+        }
+        text.push_str(entry.name);
+        text.push('\n');
     }
     text.pop();
     Ok(text)
 }
 
 pub fn sizes(path: &str, order: Order) -> Result<String> {
-    let folder = Folder::open(path)?;
-    let sized = |entry: Entry| (folder.size_of(&entry.name).unwrap_or(0), entry);
-    let mut entries: Vec<_> = folder.entries()?.into_iter().map(sized).collect();
+    let listing = files::list_with_sizes(path).explain(format_args!("Can't list {path}"))?;
+    let mut entries: Vec<_> = listing.iter().collect();
     match order {
-        Order::Name => entries.sort_by_cached_key(|(_, entry)| dictionary_key(&entry.name)),
-        Order::Size => entries.sort_by_key(|(size, _)| Reverse(*size)),
+        Order::Name => entries.sort_by_cached_key(|entry| dictionary_key(entry.name)),
+        Order::Size => entries.sort_by_key(|entry| Reverse(entry.size)),
     }
     let (mut text, mut files, mut total) = (String::new(), 0, 0);
-    for (size, entry) in &entries {
-        write!(text, "{} {:<30} ", tag(entry), entry.name)?;
-        if !entry.is_folder() {
-            write!(text, "{:>10}", with_unit(*size))?;
-            (files, total) = (files + 1, size.saturating_add(total));
+    for &entry in &entries {
+        let tag = if is_folder(entry) { "[DIR]" } else { "[FILE]" };
+        write!(text, "{tag} {:<30} ", entry.name)?;
+        if !is_folder(entry) {
+            write!(text, "{:>10}", with_unit(entry.size))?;
+            (files, total) = (files + 1, entry.size.saturating_add(total));
         }
         text.push('\n');
     }
@@ -65,7 +72,7 @@ struct Node {
 
 pub fn tree(path: &str, excluded: &[Glob]) -> Result<String> {
     let mut top: Vec<Node> = Vec::new();
-    let problems = Walk::new(path, excluded, usize::MAX)?.run(|place| {
+    let problems = walk(path, excluded, usize::MAX, |place| {
         // An entry's folder is always the latest node of the level above.
         let siblings = (0..place.depth).fold(&mut top, |nodes, _| {
             nodes
@@ -73,9 +80,9 @@ pub fn tree(path: &str, excluded: &[Glob]) -> Result<String> {
                 .and_then(|node| node.children.as_mut())
                 .expect("a folder comes before its entries")
         });
-        let is_folder = place.entry.is_folder();
+        let is_folder = is_folder(place.entry);
         siblings.push(Node {
-            name: place.entry.name.clone(),
+            name: place.entry.name.to_owned(),
             r#type: if is_folder { "directory" } else { "file" },
             children: is_folder.then(Vec::new),
         });
@@ -86,7 +93,7 @@ pub fn tree(path: &str, excluded: &[Glob]) -> Result<String> {
 
 pub fn search(root: &str, pattern: &Glob, excluded: &[Glob]) -> Result<String> {
     let (prefix, mut found) = (paths::join(root, ""), String::new());
-    let problems = Walk::new(root, excluded, pattern.depth())?.run(|place| {
+    let problems = walk(root, excluded, pattern.depth(), |place| {
         if pattern.matches(place.path) {
             found.extend([&prefix, place.path, "\n"]);
         }
@@ -121,12 +128,12 @@ fn with_notes(mut text: String, notes: &[String]) -> String {
     text
 }
 
-fn tag(entry: &Entry) -> &'static str {
-    if entry.is_folder() { "[DIR]" } else { "[FILE]" }
+fn is_folder(entry: Entry) -> bool {
+    entry.kind == Kind::Folder
 }
 
 /// Sorts ASCII as Unicode's default collation does: signs, digits, then letters, with case as a tie-break.
-fn dictionary_key(name: &str) -> (Vec<u32>, Reverse<String>) {
+fn dictionary_key(name: &str) -> (Vec<u32>, Reverse<&str>) {
     const SIGNS: &str = " _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$";
     let rank = |char: char| match char {
         ' ' | '!'..='~' if !char.is_ascii_alphanumeric() => SIGNS.find(char).unwrap_or(0) as u32,
@@ -134,7 +141,7 @@ fn dictionary_key(name: &str) -> (Vec<u32>, Reverse<String>) {
     };
     (
         name.to_lowercase().chars().map(rank).collect(),
-        Reverse(name.to_owned()),
+        Reverse(name),
     )
 }
 

@@ -1,12 +1,12 @@
 //! From the path that a model gives to one that the host takes. The host decides what is allowed.
 
 use std::{
-    env, fs,
+    env,
     io::{self, ErrorKind},
     path::Path,
 };
 
-use cubby_sdk::{Error, Explain, Result, context};
+use cubby_sdk::{Error, Explain, Result, context, files};
 
 pub const NO_FOLDERS: &str =
     "No folder is granted. The user can run: cubby allow filesystem --write DIR";
@@ -67,13 +67,11 @@ pub fn join(folder: &str, name: &str) -> String {
 }
 
 fn canonical(path: &Path) -> io::Result<String> {
-    // `canonicalize` would stop at the first folder that is refused, and the host would offer a grant of
-    // all of that. A refused path stays as it is, so that the refusal is of what the tool does with it.
-    let real = match fs::metadata(path) {
-        Ok(_) => fs::canonicalize(path)?,
-        Err(error) if error.kind() == ErrorKind::PermissionDenied => path.to_owned(),
-        Err(error) => return Err(error),
-    };
     // Paths in WASI are Unicode, so nothing is lost.
-    Ok(real.to_string_lossy().into_owned())
+    let path = path.to_string_lossy();
+    match files::real_path(&path) {
+        // It stays as it is, so that the refusal is of what the tool does with it.
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(path.into_owned()),
+        real => real,
+    }
 }

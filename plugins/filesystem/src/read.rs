@@ -11,7 +11,7 @@ use encoding_rs::{Encoding, UTF_8};
 use crate::{lines::lines, paths};
 
 /// How much is read first for a head or a tail. It grows until it holds the lines.
-const FIRST_WINDOW: u64 = 16 << 10;
+const FIRST_WINDOW: u64 = 4 << 10;
 
 #[derive(Clone, Copy)]
 pub enum Part {

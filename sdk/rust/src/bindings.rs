@@ -6,6 +6,7 @@
 #![allow(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
 pub use completion_world::exports::cubby::plugin::completions;
+pub use file_world::cubby::plugin::files;
 pub use prompt_world::exports::cubby::plugin::prompts;
 pub use resource_world::exports::cubby::plugin::resources;
 pub use tool_world::cubby::plugin::{context, state, types};
@@ -19,6 +20,14 @@ pub mod tool_world {
         pub_export_macro: true,
         export_macro_name: "export_tools",
         default_bindings_module: "::cubby_sdk::__glue::tool_world",
+    });
+}
+
+mod file_world {
+    wit_bindgen::generate!({
+        path: "wit",
+        inline: "package cubby:sdk; world file-plugin { import cubby:plugin/files@0.1.0; }",
+        with: { "cubby:plugin/files@0.1.0": generate },
     });
 }
 

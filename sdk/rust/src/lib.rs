@@ -20,6 +20,7 @@
 
 pub mod ask;
 pub mod context;
+pub mod files;
 #[cfg(feature = "http")]
 pub mod http;
 pub mod state;

@@ -1,6 +1,7 @@
 //! From a path as a guest gives it to a checked one.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 
@@ -29,6 +30,8 @@ pub struct Access {
     pub meter: Arc<Meter>,
     /// The file that the call last created exclusively.
     pub claimed: Mutex<Option<FileId>>,
+    /// Whether the call has left a replaced file for another thread to free.
+    pub has_left_a_file: AtomicBool,
 }
 
 impl Access {
@@ -37,6 +40,7 @@ impl Access {
             policy,
             meter: Arc::new(meter),
             claimed: Mutex::new(None),
+            has_left_a_file: AtomicBool::new(false),
         }
     }
 

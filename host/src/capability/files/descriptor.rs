@@ -172,6 +172,16 @@ impl Access {
         })
     }
 
+    pub fn real_path(&self, place: Place<'_>) -> Result<String> {
+        match self.existing(place, true, Intent::Look) {
+            Ok((entry, _)) => Ok(entry.path.as_str().to_owned()),
+            Err(fault) => match self.waypoint(&fault) {
+                Some((path, _)) => Ok(path.to_owned()),
+                None => Err(fault),
+            },
+        }
+    }
+
     pub fn read_link(&self, place: Place<'_>) -> Result<String> {
         match self.entry(place, Intent::Look) {
             Ok(entry) => entry.read_link(),

@@ -2,7 +2,7 @@
 
 use std::os::fd::OwnedFd;
 
-use rustix::fs::{Dir, FileType, OFlags};
+use rustix::fs::{Dir, DirEntry, FileType, OFlags, Stat};
 
 use super::fault::{Intent, Result};
 use super::policy::Checked;
@@ -14,10 +14,16 @@ pub struct Entries {
 }
 
 pub struct Listed {
-    /// None if it is not Unicode, and so beyond WASI.
-    pub name: Option<String>,
+    entry: DirEntry,
     pub kind: FileType,
     pub id: FileId,
+}
+
+impl Listed {
+    /// None if it is not Unicode, and so beyond WASI.
+    pub fn name(&self) -> Option<&str> {
+        self.entry.file_name().to_str().ok()
+    }
 }
 
 impl Entries {
@@ -33,6 +39,10 @@ impl Entries {
         })
     }
 
+    pub fn stat(&self, name: impl rustix::path::Arg) -> rustix::io::Result<Stat> {
+        sys::stat_in(self.dir.fd()?, name)
+    }
+
     pub fn read(&mut self) -> Result<Option<Listed>> {
         while let Some(entry) = self.dir.read().transpose()? {
             let name = entry.file_name();
@@ -41,19 +51,19 @@ impl Entries {
             }
             let kind = match entry.file_type() {
                 // Not every file system keeps the type beside the name.
-                FileType::Unknown => match sys::stat_in(self.dir.fd()?, name) {
+                FileType::Unknown => match self.stat(name) {
                     Err(rustix::io::Errno::NOENT) => continue,
                     stat => sys::kind(&stat?),
                 },
                 kind => kind,
             };
             return Ok(Some(Listed {
-                name: name.to_str().ok().map(str::to_owned),
                 kind,
                 id: FileId {
                     device: self.device,
                     inode: entry.ino(),
                 },
+                entry,
             }));
         }
         Ok(None)

@@ -55,6 +55,10 @@ impl Hide {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        !self.everything && self.anchored.is_empty() && self.floating.is_empty()
+    }
+
     /// Whether `path` or a folder above it is hidden. A floating pattern counts only where its
     /// match ends past the first `start` bytes: hiding `build` must not hide a grant in `~/build`.
     pub fn covers(&self, path: &str, start: usize) -> bool {

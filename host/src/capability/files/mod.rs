@@ -1,13 +1,15 @@
-//! `wasi:filesystem`, held to a plugin's grants. `docs/files.md` states the rules.
+//! `wasi:filesystem` and `cubby:plugin/files`, held to a plugin's grants. `docs/files.md` states the rules.
 //!
 //! The guest has one preopen, `/`, so every path arrives here as the user knows it. `access`
 //! makes it a real path, `policy` judges that, and `sys` acts on the judged path without ever
 //! following a link: a path that is swapped in between fails, rather than leading elsewhere.
 
 mod access;
+mod contract;
 mod descriptor;
 mod entries;
 mod fault;
+mod flush;
 mod grants;
 mod hide;
 mod link;
@@ -18,6 +20,7 @@ mod open_file;
 mod path;
 mod personal;
 mod policy;
+mod sieve;
 mod sys;
 #[cfg(test)]
 mod tests;

@@ -1,5 +1,7 @@
 //! Making, moving and removing names.
 
+use std::sync::atomic::Ordering;
+
 use rustix::fs::{self, AtFlags, Mode, OFlags, Stat};
 
 use super::access::{Access, Place};
@@ -9,6 +11,7 @@ use super::policy::Checked;
 use super::sys::{self, Entry, FileId};
 use super::vetting::refuse;
 use crate::disk::DRAFT_PREFIX;
+use crate::executor;
 
 impl Access {
     pub fn create_folder(&self, place: Place<'_>) -> Result<()> {
@@ -88,13 +91,23 @@ impl Access {
             self.require_unpinned(&to.path)?;
         }
         self.vet_move(&from.path, &to.path, kind).await?;
-        if kind.is_file() {
-            self.carry_mode(&to, &from, &stat)?;
+        let mut held = None;
+        if kind.is_file()
+            && let Ok(old_stat) = to.stat()
+        {
+            self.carry_mode(&old_stat, &from, &stat)?;
+            // Freeing its blocks takes longer than all the rest. Once a call, so that none pile up.
+            if old_stat.st_blocks > 0 && !self.has_left_a_file.swap(true, Ordering::Relaxed) {
+                held = to.hold();
+            }
         }
         if replaces_grant {
             rename_regular_file(&from, &to)?;
         } else {
             fs::renameat(&from.folder, from.name(), &to.folder, to.name())?;
+        }
+        if let Some(replaced) = held {
+            executor::handle().spawn_blocking(|| drop(replaced));
         }
         self.meter.changed(&from.path);
         self.meter.changed(&to.path);
@@ -122,19 +135,16 @@ impl Access {
     }
 
     /// WASI has no `chmod`, so without this an atomic write would reset a file's mode.
-    fn carry_mode(&self, replaced: &Entry, new: &Entry, new_stat: &Stat) -> Result<()> {
+    fn carry_mode(&self, old_stat: &Stat, new: &Entry, new_stat: &Stat) -> Result<()> {
         let mode = |stat: &Stat| Mode::from_raw_mode(stat.st_mode & 0o777);
-        let Ok(old_stat) = replaced.stat() else {
-            return Ok(());
-        };
         // An empty file that this call has just made only holds the name for a move.
         let is_placeholder =
-            old_stat.st_size == 0 && *self.claimed.lock() == Some(FileId::of(&old_stat));
+            old_stat.st_size == 0 && *self.claimed.lock() == Some(FileId::of(old_stat));
         // Across file systems the rename will fail, and must leave the file as it was.
-        let is_replaced = sys::kind(&old_stat).is_file() && old_stat.st_dev == new_stat.st_dev;
-        if is_replaced && !is_placeholder && mode(&old_stat) != mode(new_stat) {
+        let is_replaced = sys::kind(old_stat).is_file() && old_stat.st_dev == new_stat.st_dev;
+        if is_replaced && !is_placeholder && mode(old_stat) != mode(new_stat) {
             let (file, _) = sys::open(&new.path, OFlags::RDONLY, Intent::Write)?;
-            fs::fchmod(file, mode(&old_stat))?;
+            fs::fchmod(file, mode(old_stat))?;
         }
         Ok(())
     }

@@ -35,8 +35,9 @@ pub fn has_obeyed(path: &str, start: usize) -> bool {
     path::names(&path[start..]).any(is_obeyed)
 }
 
+/// Both names are folded.
 #[rustfmt::skip]
-fn is_secret(folder: &str, name: &str) -> bool {
+pub fn is_secret(folder: &str, name: &str) -> bool {
     name.starts_with(".env")
         || matches!(name.rsplit_once(['.']), Some((_,
             "pem" | "key" | "p12" | "pfx" | "ppk" | "jks" | "keystore" | "kdbx" | "tfstate")))

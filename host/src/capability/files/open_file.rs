@@ -2,6 +2,7 @@
 //! from the page cache sooner than another thread could wake.
 
 use std::fs::File;
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
@@ -134,6 +135,12 @@ impl OpenFile {
             self.meter.changed(&self.path);
         }
         Ok(())
+    }
+}
+
+impl AsFd for OpenFile {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
     }
 }
 

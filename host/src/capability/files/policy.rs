@@ -127,6 +127,14 @@ impl Policy {
         self.decide(path, Intent::Look).is_ok()
     }
 
+    /// Whether `folder` is visible, and so is each of its entries that has no protected name.
+    pub fn goes_by_names_in(&self, folder: &str) -> bool {
+        let folded = fold(folder);
+        let holds_own = self.own.iter().any(|own| path::parent(own) == folded);
+        let has_other_rules = !self.rules.hide().is_empty() || !self.grants.shelves.is_empty();
+        folded != "/" && !holds_own && !has_other_rules && self.is_visible(folder)
+    }
+
     /// Whether changing what `path` is could change where a rule applies.
     pub fn is_pinned(&self, path: &str) -> bool {
         let folded = fold(path);

@@ -65,6 +65,17 @@ impl Entry {
         Ok(stat_in(&self.folder, self.name())?)
     }
 
+    /// Keeps the file that has this name from being freed, where that needs no right to it.
+    pub fn hold(&self) -> Option<OwnedFd> {
+        cfg_select! {
+            target_os = "linux" => {
+                let flags = OFlags::PATH | OFlags::NOFOLLOW | OFlags::CLOEXEC;
+                fs::openat(&self.folder, self.name(), flags, Mode::empty()).ok()
+            }
+            _ => None,
+        }
+    }
+
     pub fn read_link(&self) -> Result<String> {
         let target = fs::readlinkat(&self.folder, self.name(), Vec::new())?;
         target
@@ -83,9 +94,10 @@ pub fn stat_in(folder: impl AsFd, name: impl rustix::path::Arg) -> rustix::io::R
 
 /// Whether a path that the user wrote is, as far as it exists, a real one.
 pub fn has_no_links(written: &str) -> bool {
+    // Nothing can be opened so, which saves closing it.
     matches!(
-        open_straight(written, SEARCH),
-        Ok(_) | Err(Errno::NOENT | Errno::NOTDIR)
+        open_straight(written, OFlags::WRONLY | OFlags::DIRECTORY),
+        Err(Errno::ISDIR | Errno::NOENT | Errno::NOTDIR)
     )
 }
 

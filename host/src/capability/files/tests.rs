@@ -113,6 +113,25 @@ proptest! {
     }
 
     #[test]
+    fn a_listing_shows_what_the_policy_does(
+        mut grants in any_grants(),
+        hides in prop::bool::weighted(0.2),
+        folder in prop_oneof![any_path(), select(&["/", "/no-such-folder/w/cubby"]).prop_map(String::from)],
+    ) {
+        grants.read.push(PathGrant::Path(if grants.write.is_empty() { "/" } else { NOWHERE }.into()));
+        grants.hide.extend(hides.then(|| "ab".to_owned()));
+        let files = files(&grants, NOWHERE, Workspace::None);
+        let policy = &files.access().policy;
+        for folder in [path::join(&folder, ".Config"), folder] {
+            let mut sieve = sieve::Sieve::new(policy, folder.as_str().into());
+            for name in ["a", "ab", "é", ".ENV", ".ſsh", "k.pem", "GH", "Data", "proc", ".cubby-draft-1"] {
+                let is_visible = policy.is_visible(&path::join(&folder, name));
+                prop_assert_eq!(sieve.shows(policy, name), is_visible, "{}/{}", folder, name);
+            }
+        }
+    }
+
+    #[test]
     fn the_grant_that_a_refusal_offers_lifts_it(
         mut grants in any_grants(),
         path in any_path(),

@@ -40,8 +40,8 @@ impl Access {
             } else if kind.is_dir() {
                 let mut entries = Entries::open(&old)?;
                 while let Some(entry) = entries.read()? {
-                    let name = entry.name.ok_or(ErrorCode::IllegalByteSequence)?;
-                    let (old, new) = (inside(&old, &name)?, inside(&new, &name)?);
+                    let name = entry.name().ok_or(ErrorCode::IllegalByteSequence)?;
+                    let (old, new) = (inside(&old, name)?, inside(&new, name)?);
                     if changes_grant || !entry.kind.is_file() {
                         pending.push((old, new, entry.kind, depth + 1));
                     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustix::fs::{self, AtFlags, OFlags};
+use rustix::fs::{AtFlags, OFlags};
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry, MetadataHashValue,
@@ -15,16 +15,17 @@ use super::access::{Access, Place};
 use super::descriptor::Descriptor;
 use super::entries::Entries;
 use super::fault::{ErrorCode, Fault, Intent, Result};
+use super::flush::flush;
 use super::meter::Slot;
 use super::open_file::{MAX_TRANSFER, OpenFile, Position, Reader, Writer};
-use super::path;
+use super::sieve::Sieve;
 use super::sys::{self, FileId};
 
 type Fd = Resource<Descriptor>;
 
 /// A `directory-entry-stream`.
 pub struct Listing {
-    folder: Arc<str>,
+    sieve: Sieve,
     entries: Entries,
     _slot: Slot,
 }
@@ -141,11 +142,8 @@ impl FilesView<'_> {
     }
 
     pub(super) async fn sync(&mut self, fd: Fd) -> Result<()> {
-        let flush: Box<dyn FnOnce() -> _ + Send> = match self.table.get(&fd)? {
-            Descriptor::File(open) => {
-                let open = open.clone();
-                Box::new(move || fs::fsync(&open.file))
-            }
+        match self.table.get(&fd)? {
+            Descriptor::File(open) => flush(open.clone()).await,
             Descriptor::Folder(folder) => {
                 let path = self
                     .access()
@@ -153,11 +151,9 @@ impl FilesView<'_> {
                     .check(folder.path.to_string(), Intent::Read)?;
                 let (folder, _) =
                     sys::open(&path, OFlags::RDONLY | OFlags::DIRECTORY, Intent::Read)?;
-                Box::new(move || fs::fsync(folder))
+                flush(folder).await
             }
-        };
-        let flushed = tokio::task::spawn_blocking(flush).await;
-        Ok(flushed.map_err(|error| Fault::Trap(error.into()))??)
+        }
     }
 
     pub(super) fn read_directory(&mut self, fd: Fd) -> Result<Resource<Listing>> {
@@ -167,7 +163,7 @@ impl FilesView<'_> {
         };
         let listing = Listing {
             _slot: access.meter.slot()?,
-            folder: folder.path.clone(),
+            sieve: Sieve::new(&access.policy, folder.path.clone()),
             entries: match folder.unread.take() {
                 Some(entries) => entries,
                 None => {
@@ -184,16 +180,13 @@ impl FilesView<'_> {
     ) -> Result<Option<DirectoryEntry>> {
         let listing = self.table.get_mut(&listing)?;
         while let Some(entry) = listing.entries.read()? {
-            if let Some(name) = entry.name
-                && self
-                    .files
-                    .access()
-                    .policy
-                    .is_visible(&path::join(&listing.folder, &name))
+            if let Some(name) = entry.name()
+                && listing.sieve.shows(&self.files.access().policy, name)
             {
+                let name = name.to_owned();
                 let last = &mut self.files.last_listed;
                 last.name.clone_from(&name);
-                last.found = Some((listing.folder.clone(), entry.id));
+                last.found = Some((listing.sieve.folder.clone(), entry.id));
                 let type_ = sys::wasi_type(entry.kind);
                 return Ok(Some(DirectoryEntry { type_, name }));
             }

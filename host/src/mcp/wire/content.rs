@@ -44,22 +44,6 @@ pub fn document(out: &mut Members, uri: &str, document: &Document, revision: Rev
     labels::extra(out, &document.extra, shapes::DOCUMENT, revision);
 }
 
-/// The text that a block puts before the model, if it has any.
-pub fn text_of(content: &Content) -> Option<&str> {
-    match content {
-        Content::Text(text) => Some(text),
-        Content::Document(document) => match &document.body {
-            Body::Text(text) => Some(text),
-            Body::Bytes(_) => None,
-        },
-        Content::Other(block) => block
-            .get("text")
-            .or_else(|| block.get("resource")?.get("text"))?
-            .as_str(),
-        Content::Image(_) | Content::Audio(_) | Content::Link(_) => None,
-    }
-}
-
 fn text(out: &mut Members, text: &str) {
     out.splice(br#"{"type":"text"}"#);
     out.text("text", text);

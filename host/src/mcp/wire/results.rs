@@ -35,7 +35,7 @@ pub fn add_text_form(output: &mut Output, revision: Revision) {
             || parse(structured.get())
                 .is_some_and(|value| value == text || parse(text) == Some(value))
     };
-    let mut texts = output.content.iter().filter_map(content::text_of);
+    let mut texts = output.content.iter().filter_map(Content::text);
     if output.content.is_empty() || !carries(structured, revision) && !texts.any(says_the_same) {
         output
             .content

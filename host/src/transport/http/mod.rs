@@ -74,9 +74,11 @@ pub fn serve(
     auth: Auth,
     ready: impl FnOnce(),
 ) -> io::Result<()> {
+    let catalog = server.gate().catalog().clone();
     // Not the executor's runtime, where busy plugins would hold up every connection.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .thread_name("cubby-http")
+        .on_thread_park(move || catalog.settle())
         .enable_all()
         .build()?;
     let app = Arc::new(App {

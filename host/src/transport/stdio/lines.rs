@@ -57,8 +57,9 @@ impl<R: Read> Lines<R> {
         Ok(count > 0)
     }
 
-    pub fn is_drained(&self) -> bool {
-        self.start == self.end
+    /// How many lines have arrived whole, and are unread.
+    pub fn arrived(&self) -> usize {
+        memchr::memchr_iter(b'\n', &self.buffer[self.searched..self.end]).count()
     }
 
     /// The next line that is not blank, if it has arrived.

@@ -1,16 +1,18 @@
 //! MCP on stdin and stdout.
 //!
 //! The calling thread reads, serves and writes. A call that ends at once meets no other thread,
-//! since waking one costs more than the call.
+//! since waking one costs more than the call. Only a burst of calls that change nothing is shared
+//! among threads; whatever follows it waits until each has begun.
 
 mod lines;
 mod output;
 mod pipe;
 
-use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{io, iter};
 
+use parking_lot::Mutex;
 use tokio_util::task::TaskTracker;
 
 use self::lines::{Line, Lines};
@@ -18,9 +20,12 @@ use self::output::Output;
 use self::pipe::Pipe;
 use crate::executor;
 use crate::mcp::{
-    Handled, Incoming, Outlet, Peer, Pending, Reply, Revision, RpcError, Server, Session,
+    Handled, Incoming, Message, Outlet, Peer, Pending, Reply, Revision, RpcError, Server, Session,
 };
 use crate::model::Caller;
+
+/// Fewer than this are done before another thread would be of use.
+const CALLS_FOR_A_THREAD: usize = 4;
 
 /// Serves until the input ends and all that was read is answered, or until the output is closed.
 pub fn serve(server: &Arc<Server>) -> io::Result<()> {
@@ -63,35 +68,10 @@ struct Connection<'a> {
 
 impl Connection<'_> {
     fn read(&self, mut lines: Lines<Pipe>) -> io::Result<()> {
-        let mut batch = Batch::default();
         let mut is_announcing = false;
         loop {
             let has_more = lines.fill()?;
-            let config = self.server.snapshot().config.clone();
-            let limits = &config.limits;
-            while let Some(line) = lines.next(limits.message_size) {
-                let handled = match line {
-                    Line::Whole(line) => self
-                        .server
-                        .receive(Incoming::parse(line, limits), &self.peer),
-                    Line::TooLong => Handled::Done(Some(Reply::error(
-                        None,
-                        &RpcError::too_large(limits.message_size),
-                    ))),
-                };
-                match handled {
-                    Handled::Done(None) => {}
-                    Handled::Done(Some(reply)) => batch.push(reply),
-                    Handled::Running(pending) => self.reply_later(pending),
-                }
-                if lines.is_drained() {
-                    break;
-                }
-                if batch.is_due() {
-                    self.flush(&mut batch, limits.result_size);
-                }
-            }
-            self.flush(&mut batch, limits.result_size);
+            self.serve_arrivals(&mut lines);
             if !is_announcing && self.session.revision().is_some() {
                 is_announcing = true;
                 executor::handle().spawn(self.peer.clone().announce_changes(self.server.clone()));
@@ -100,6 +80,46 @@ impl Connection<'_> {
                 return Ok(());
             }
         }
+    }
+
+    fn serve_arrivals(&self, lines: &mut Lines<Pipe>) {
+        let snapshot = self.server.snapshot();
+        let limits = &snapshot.config.limits;
+        let threads = (lines.arrived() / CALLS_FOR_A_THREAD).min(executor::processors());
+        let mut messages = iter::from_fn(|| {
+            Some(match lines.next(limits.message_size)? {
+                Line::Whole(line) => Incoming::parse(line, limits),
+                Line::TooLong => {
+                    let error = RpcError::too_large(limits.message_size);
+                    Incoming::One(Message::Invalid(Reply::error(None, &error)))
+                }
+            })
+        })
+        .peekable();
+        let only_reads = |message: &Incoming| message.only_reads(&snapshot);
+        if threads > 1 && messages.peek().is_some_and(only_reads) {
+            let queue = Mutex::new(&mut messages);
+            executor::side_by_side(threads, || {
+                let reads = iter::from_fn(|| queue.lock().next_if(only_reads));
+                self.serve_in_turn(reads, limits.result_size);
+            });
+        }
+        self.serve_in_turn(messages, limits.result_size);
+    }
+
+    fn serve_in_turn(&self, messages: impl Iterator<Item = Incoming>, result_size: u64) {
+        let mut batch = Batch::default();
+        for (index, message) in messages.enumerate() {
+            if index > 0 && batch.is_due() {
+                self.flush(&mut batch, result_size);
+            }
+            match self.server.receive(message, &self.peer) {
+                Handled::Done(None) => {}
+                Handled::Done(Some(reply)) => batch.push(reply),
+                Handled::Running(pending) => self.reply_later(pending),
+            }
+        }
+        self.flush(&mut batch, result_size);
     }
 
     /// Takes no more requests from a client that has twice the largest result waiting for it.

@@ -1,5 +1,7 @@
 //! The contract's imports, in memory.
 
+pub(crate) use super::files;
+
 pub mod context {
     use crate::{
         Value,

@@ -5,6 +5,7 @@
 //! your functions directly, or by name through the `Plugin` type that the macro adds to your module.
 //! The stand-in is no sandbox: it checks no schema, grant or limit.
 
+pub(crate) mod files;
 pub(crate) mod host;
 
 use std::{cell::RefCell, collections::BTreeMap};
