@@ -1,13 +1,19 @@
 //! Where futures run. Waking a thread costs more than a whole quick call, so work starts on the
 //! thread that has it, and moves to the runtime only if it has to wait or has run for a while.
 
+use std::cell::Cell;
+use std::future::poll_fn;
 use std::panic;
+use std::pin::Pin;
 use std::sync::LazyLock;
 use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinHandle;
+use tokio::task::coop::unconstrained;
+use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
 /// How many calls can keep a processor busy at once.
@@ -17,6 +23,22 @@ pub fn processors() -> usize {
         std::thread::available_parallelism().map_or(1, |count| count.get().min(32))
     });
     *PROCESSORS
+}
+
+/// Threads that start calls at the same time are in different lanes, up to this many. A lane has a
+/// sandbox of its own, as two processors that count references in one spend a third of their time
+/// passing the counts to and fro.
+pub const LANES: usize = 4;
+
+thread_local!(static LANE: Cell<usize> = const { Cell::new(0) });
+
+/// This thread's lane, which is 0 unless it has entered another.
+pub fn lane() -> usize {
+    LANE.get()
+}
+
+pub fn enter_lane(number: usize) {
+    LANE.set(number % LANES);
 }
 
 /// The runtime for calls that did not end at once.
@@ -41,6 +63,7 @@ pub fn side_by_side(threads: usize, work: impl Fn() + Sync) {
         ThreadPoolBuilder::new()
             .num_threads(processors().max(2) - 1)
             .thread_name(|_| "cubby-burst".into())
+            .start_handler(|index| enter_lane(index + 1))
             .build()
             .expect("the system can start threads")
     });
@@ -84,4 +107,19 @@ where
             .await
             .unwrap_or_else(|error| panic::resume_unwind(error.into_panic())),
     }
+}
+
+/// None if `future` takes longer than `time`. One that is ready at once costs no timer.
+pub async fn within<F: Future>(time: Duration, mut future: Pin<&mut F>) -> Option<F::Output> {
+    let (started, mut timer) = (Instant::now(), None);
+    poll_fn(|context| {
+        if let Poll::Ready(output) = future.as_mut().poll(context) {
+            return Poll::Ready(Some(output));
+        }
+        // Or a future that uses up the task's budget at every poll would never time out.
+        let start = || Box::pin(unconstrained(sleep(time.saturating_sub(started.elapsed()))));
+        let timer = timer.get_or_insert_with(start);
+        timer.as_mut().poll(context).map(|()| None)
+    })
+    .await
 }

@@ -140,7 +140,7 @@ impl Catalog {
         executor::handle().spawn(async move {
             if catalog.progress.borrow().unknown == 0 {
                 // Ready by the time that the handshake is over.
-                catalog.workshop.stopgap();
+                catalog.workshop.side_sandbox();
                 tokio::time::sleep(HEAD_START).await;
             }
             // A failure is reported where it matters.

@@ -103,6 +103,7 @@ impl Plugin {
         Ok(Run {
             code,
             sandbox,
+            turns: &self.program.turns,
             capabilities: Capabilities::for_call(&self.grants, call),
             bounds: Bounds {
                 time,

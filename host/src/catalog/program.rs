@@ -8,8 +8,9 @@ use tokio::sync::OnceCell;
 use super::folder::Wasm;
 use super::template::Template;
 use super::workshop::Workshop;
+use crate::executor::LANES;
 use crate::model::Listing;
-use crate::sandbox::{Code, Fault, Sandbox};
+use crate::sandbox::{Code, Fault, Sandbox, Turns};
 use crate::schema::Schema;
 
 pub(super) struct Program {
@@ -22,7 +23,9 @@ pub(super) struct Program {
     /// One for each of the listing's templates.
     templates: Box<[Template]>,
     code: OnceCell<Arc<Code>>,
-    stopgap_code: OnceLock<Option<Arc<Code>>>,
+    /// For each of the workshop's side sandboxes.
+    side_code: [OnceLock<Option<Arc<Code>>>; LANES],
+    pub(super) turns: Turns,
 }
 
 #[derive(Default)]
@@ -41,7 +44,8 @@ impl Program {
                 .map(|_| Template::default())
                 .collect(),
             code: OnceCell::new(),
-            stopgap_code: OnceLock::new(),
+            side_code: Default::default(),
+            turns: Turns::default(),
             file,
             size,
             digest,
@@ -54,12 +58,11 @@ impl Program {
         &'a self,
         workshop: &'a Workshop,
     ) -> Result<(&'a Sandbox, &'a Arc<Code>), Fault> {
-        if let Some(stopgap) = workshop.stopgap()
-            && let Some(code) = self
-                .stopgap_code
-                .get_or_init(|| workshop.cached(stopgap, &self.digest).ok()?)
+        if let Some((number, side)) = workshop.side_sandbox()
+            && let Some(code) =
+                self.side_code[number].get_or_init(|| workshop.cached(side, &self.digest).ok()?)
         {
-            return Ok((stopgap, code));
+            return Ok((side, code));
         }
         let code = match self.code.get() {
             Some(code) => code,

@@ -14,9 +14,12 @@ use super::sweep::Sweeper;
 use super::vet;
 use crate::capability::{Capabilities, Environment};
 use crate::config::{Home, Limits, PluginConfig};
+use crate::disk;
+use crate::executor::{self, LANES};
 use crate::model::{Exceeded, Listing, Trail};
-use crate::sandbox::{Bounds, Code, Docs, Fault, LISTING_SLOTS, Run, Sandbox, compiler};
-use crate::{disk, executor};
+use crate::sandbox::{
+    Bounds, Code, Docs, Fault, LISTING_SLOTS, Layout, Run, Sandbox, Turns, compiler,
+};
 
 const LISTING_TIME: Duration = Duration::from_secs(5);
 /// Files from this size on take seconds to compile, so small ones don't queue behind them.
@@ -27,7 +30,7 @@ pub(super) struct Workshop {
     pub(super) sweeper: Arc<Sweeper>,
     limits_at_start: Limits,
     sandbox: OnceLock<Result<Sandbox, String>>,
-    stopgap: OnceLock<Option<Sandbox>>,
+    sides: [OnceLock<Option<Sandbox>>; LANES],
     small_files: Semaphore,
     large_files: Semaphore,
     listing_slots: Semaphore,
@@ -47,7 +50,7 @@ impl Workshop {
             home,
             limits_at_start,
             sandbox: OnceLock::new(),
-            stopgap: OnceLock::new(),
+            sides: Default::default(),
             small_files: Semaphore::new(executor::processors().max(2)),
             large_files: Semaphore::new(2),
             listing_slots: Semaphore::new(LISTING_SLOTS as usize),
@@ -64,18 +67,27 @@ impl Workshop {
             .map_err(|why| Fault::Host(format!("the sandbox can't be set up: {why}")))
     }
 
-    /// Serves until the pool is reserved, which a process that makes one call never waits for.
-    pub(super) fn stopgap(&self) -> Option<&Sandbox> {
-        match self.sandbox.get() {
-            Some(_) => None,
-            None => self.stopgap.get_or_init(Sandbox::without_pool).as_ref(),
-        }
+    /// The sandbox that this thread prefers to the main one, with its number. That is its lane's,
+    /// or 0 until the pool is reserved, which a process that makes one call never waits for.
+    pub(super) fn side_sandbox(&self) -> Option<(usize, &Sandbox)> {
+        let (number, sandbox) = match (self.sandbox.get(), executor::lane()) {
+            (None, _) => (0, self.sides[0].get_or_init(Sandbox::without_pool)),
+            (Some(Ok(main)), lane @ 1..) if main.layout() == Layout::Pooled => {
+                let make = || Sandbox::for_lane(&self.limits_at_start, lane);
+                (lane, self.sides[lane].get_or_init(make))
+            }
+            (Some(_), _) => return None,
+        };
+        Some((number, sandbox.as_ref()?))
     }
 
+    /// Settles the sandboxes of this thread's lane.
     pub(super) fn settle(&self) {
-        let pooled = self.sandbox.get().into_iter().flatten();
-        pooled
-            .chain(self.stopgap.get().into_iter().flatten())
+        let lane = executor::lane();
+        let main = self.sandbox.get().filter(|_| lane == 0);
+        let side = self.sides[lane].get();
+        (main.into_iter().flatten())
+            .chain(side.into_iter().flatten())
             .for_each(Sandbox::settle);
     }
 
@@ -174,6 +186,7 @@ impl Workshop {
         let run = Run {
             sandbox: self.sandbox()?,
             code: &built.code,
+            turns: &Turns::default(),
             capabilities: Capabilities::for_listing(environment, limits, &trail),
             bounds: Bounds {
                 time: LISTING_TIME,

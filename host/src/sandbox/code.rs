@@ -9,7 +9,6 @@ use wasmtime::component::{Component, InstancePre, Linker};
 use super::contract::Exports;
 use super::instance::Guest;
 use super::plain::{Docs, Functions};
-use super::scheduler::Turns;
 use super::{Answer, Fault, Run};
 use crate::capability;
 use crate::model::{Listing, Output};
@@ -19,7 +18,6 @@ pub struct Code {
     pub(super) exports: Exports,
     /// Some for a component that exports nothing of the contract.
     functions: Option<Functions>,
-    pub(super) turns: Turns,
     /// How many tries in a row have given no spare instance.
     pub(super) spare_misses: AtomicU32,
 }
@@ -48,7 +46,6 @@ impl Code {
             exports: Exports::of(component),
             functions,
             pre,
-            turns: Turns::default(),
             spare_misses: 0.into(),
         })
     }

@@ -1,5 +1,6 @@
 //! The life of one instance: made for one call, held to that call's limits, and thrown away.
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -7,9 +8,10 @@ use wasmtime::Store;
 use wasmtime::component::Instance;
 
 use super::meter::Meter;
-use super::scheduler::FIRST_SLICE;
+use super::scheduler::{FIRST_SLICE, Turns};
 use super::{Code, Fault, Sandbox};
 use crate::capability::{Capabilities, Holder};
+use crate::executor;
 use crate::model::{Exceeded, Trail};
 
 /// What a plugin may hand the host at once, even where results are held to less.
@@ -29,6 +31,8 @@ pub struct Bounds {
 pub struct Run<'a> {
     pub sandbox: &'a Sandbox,
     pub code: &'a Arc<Code>,
+    /// The plugin's share of the processors.
+    pub turns: &'a Turns,
     pub capabilities: Box<Capabilities>,
     pub bounds: Bounds,
     pub trail: &'a Trail,
@@ -68,6 +72,7 @@ impl Run<'_> {
         let Self {
             sandbox,
             code,
+            turns,
             capabilities,
             bounds,
             trail,
@@ -89,14 +94,16 @@ impl Run<'_> {
                 .unwrap_or(usize::MAX),
         );
 
-        let call = sandbox.scheduler.drive(&code.turns, async {
-            let instance = match spare {
-                Some(instance) => instance,
-                None => code.pre.instantiate_async(&mut store).await?,
-            };
-            work(&mut store, instance).await
-        });
-        let outcome = tokio::time::timeout(bounds.time, call).await;
+        let outcome = {
+            let call = pin!(async {
+                let instance = match spare {
+                    Some(instance) => instance,
+                    None => code.pre.instantiate_async(&mut store).await?,
+                };
+                work(&mut store, instance).await
+            });
+            executor::within(bounds.time, pin!(sandbox.scheduler.drive(turns, call))).await
+        };
 
         // Locks, files and connections go now. Wiping the memory can wait for the reply.
         let served = store
@@ -104,11 +111,12 @@ impl Run<'_> {
             .capabilities
             .take()
             .is_some_and(|held| held.serves_a_request());
-        if served && matches!(outcome, Ok(Ok(_))) {
+        // Each thread settles only its own lane's sandbox.
+        if served && matches!(outcome, Some(Ok(_))) && sandbox.lane == executor::lane() {
             sandbox.standby.retire(code, store);
         }
         outcome
-            .map_err(|_| (bounds.out_of_time)(bounds.time))?
+            .ok_or_else(|| (bounds.out_of_time)(bounds.time))?
             .map_err(|error| Fault::of_trap(&error, trail, bounds.result_size))
     }
 }

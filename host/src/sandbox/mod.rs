@@ -24,6 +24,7 @@ pub use engine::Layout;
 pub use fault::Fault;
 pub use instance::{Bounds, Run};
 pub use plain::Docs;
+pub use scheduler::Turns;
 
 use self::instance::Guest;
 use self::scheduler::Scheduler;
@@ -42,6 +43,7 @@ pub struct Sandbox {
     full_linker: OnceLock<Result<Linker<Guest>, String>>,
     scheduler: Scheduler,
     standby: Standby,
+    lane: usize,
 }
 
 impl Sandbox {
@@ -49,31 +51,29 @@ impl Sandbox {
     pub fn new(limits: &Limits) -> wasmtime::Result<Self> {
         let slots = limits.calls + limits.tasks + LISTING_SLOTS + Standby::SLOTS;
         let (engine, layout) = engine::for_running(slots)?;
-        let standby = match layout {
-            Layout::Pooled => Standby::for_a_pool(),
-            Layout::Compact => Standby::without_a_pool(),
-        };
-        Self::on(engine, layout, standby)
+        Self::on(engine, layout, layout == Layout::Pooled)
+    }
+
+    /// Another like [`Self::new`]'s, for the threads of one lane. There is none without a pool.
+    pub fn for_lane(limits: &Limits, lane: usize) -> Option<Self> {
+        let sandbox = Self::new(limits).ok()?;
+        (sandbox.layout == Layout::Pooled).then_some(Self { lane, ..sandbox })
     }
 
     /// Runs the same code as [`Self::new`]'s sandbox, more slowly, but is set up much sooner.
     /// There is none where address space is limited.
     pub fn without_pool() -> Option<Self> {
-        Self::on(
-            engine::without_pool()?,
-            Layout::Pooled,
-            Standby::without_a_pool(),
-        )
-        .ok()
+        Self::on(engine::without_pool()?, Layout::Pooled, false).ok()
     }
 
-    fn on(engine: Engine, layout: Layout, standby: Standby) -> wasmtime::Result<Self> {
+    fn on(engine: Engine, layout: Layout, has_pool: bool) -> wasmtime::Result<Self> {
         engine::raise_open_file_limit();
         let mut basic_linker = Linker::new(&engine);
         capability::link_basics(&mut basic_linker)?;
         Ok(Self {
             scheduler: Scheduler::new(engine.clone()),
-            standby,
+            standby: Standby::new(has_pool),
+            lane: 0,
             engine,
             layout,
             basic_linker,

@@ -6,7 +6,7 @@
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::task::{Context, Poll, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
@@ -25,11 +25,10 @@ const LINGER_TICKS: u32 = 50;
 pub(super) struct Scheduler {
     clock: Arc<Clock>,
     ticker: OnceLock<Thread>,
-    turns: Turns,
 }
 
 /// The right to keep a processor busy for one slice, handed out in order.
-pub(super) struct Turns(Semaphore);
+pub struct Turns(Semaphore);
 
 impl Default for Turns {
     /// The runtime has one thread more, which so stays free for calls that mostly wait.
@@ -58,14 +57,18 @@ impl Scheduler {
                 asleep: true.into(),
             }),
             ticker: OnceLock::new(),
-            turns: Turns::default(),
         }
     }
 
     /// Runs `call` to its end. Whenever it has used up a slice, it queues for the next, first
     /// among its plugin's calls and then among plugins, so that many calls gain a plugin nothing.
-    pub(super) async fn drive<T>(&self, plugin: &Turns, call: impl Future<Output = T>) -> T {
-        let mut call = pin!(call);
+    pub(super) async fn drive<T>(
+        &self,
+        plugin: &Turns,
+        mut call: Pin<&mut impl Future<Output = T>>,
+    ) -> T {
+        static AMONG_PLUGINS: LazyLock<Turns> = LazyLock::new(Turns::default);
+
         let mut turn = None;
         loop {
             let outcome = poll_fn(|context| {
@@ -83,7 +86,7 @@ impl Scheduler {
             }
             // Frees the thread that the call began on, and lets a cancellation or timeout through.
             tokio::task::yield_now().await;
-            turn = Some((plugin.0.acquire().await, self.turns.0.acquire().await));
+            turn = Some((plugin.0.acquire().await, AMONG_PLUGINS.0.acquire().await));
         }
     }
 

@@ -6,11 +6,10 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
@@ -18,10 +17,9 @@ use super::Code;
 use super::instance::{Guest, new_store};
 use super::scheduler::Scheduler;
 
-const SHELVES: usize = 4;
 /// How many used instances are renewed together.
 const BATCH: usize = 8;
-/// The room that a shelf has besides, for the spares of the plugins that were called before.
+/// The room that the shelf has besides, for the spares of the plugins that were called before.
 const OTHERS: usize = 3;
 /// An instance with more memory than this is not kept in numbers.
 const SMALL: u64 = 4 << 20;
@@ -31,8 +29,8 @@ const RENEWAL_TIME: Duration = Duration::from_micros(500);
 const MAX_MISSES: u32 = 4;
 
 pub(super) struct Standby {
-    /// Each thread prefers one, so that instances stay with a processor.
-    shelves: Box<[Mutex<Shelf>]>,
+    /// No one waits for it: making or wiping an instance is quicker.
+    shelf: Mutex<Shelf>,
     batch: usize,
 }
 
@@ -51,20 +49,14 @@ struct Spare {
 
 impl Standby {
     /// The most pool slots that this takes.
-    pub(super) const SLOTS: u32 = (SHELVES * (BATCH + OTHERS)) as u32;
+    pub(super) const SLOTS: u32 = (BATCH + OTHERS) as u32;
 
-    pub(super) fn for_a_pool() -> Self {
-        Self::new(SHELVES, BATCH)
-    }
-
-    /// Keeps few instances, as each holds address space of its own.
-    pub(super) fn without_a_pool() -> Self {
-        Self::new(1, 1)
-    }
-
-    fn new(shelves: usize, batch: usize) -> Self {
-        let shelves = (0..shelves).map(|_| Mutex::default()).collect();
-        Self { shelves, batch }
+    /// Without a pool it keeps few instances, as each holds address space of its own.
+    pub(super) fn new(has_pool: bool) -> Self {
+        Self {
+            shelf: Mutex::default(),
+            batch: if has_pool { BATCH } else { 1 },
+        }
     }
 
     pub(super) fn take(
@@ -73,21 +65,19 @@ impl Standby {
         memory: u64,
         scheduler: &Scheduler,
     ) -> Option<(Store<Guest>, Instance)> {
-        let spare = self.free_shelves().find_map(|mut shelf| {
-            if shelf.used.len() == self.batch {
-                shelf.renew(scheduler);
-            }
-            let index = shelf.spare_of(code)?;
-            shelf.spares.remove(index)
-        })?;
+        let mut shelf = self.shelf.try_lock()?;
+        if shelf.used.len() == self.batch {
+            shelf.renew(scheduler);
+        }
+        let index = shelf.spare_of(code)?;
+        let spare = shelf.spares.remove(index)?;
         (spare.store.data().meter.limit == memory).then_some((spare.store, spare.instance))
     }
 
     /// Keeps a used instance for the next renewal, or else wipes it now.
     pub(super) fn retire(&self, code: &Arc<Code>, store: Store<Guest>) {
         let room = if is_small(&store) { self.batch } else { 1 };
-        let shelf = self.free_shelves().next();
-        if let Some(mut shelf) = shelf.filter(|shelf| shelf.used.len() < room) {
+        if let Some(mut shelf) = self.shelf.try_lock().filter(|it| it.used.len() < room) {
             if shelf.used.len() + shelf.spares.len() == self.batch + OTHERS {
                 shelf.spares.pop_front();
             }
@@ -96,18 +86,9 @@ impl Standby {
     }
 
     pub(super) fn settle(&self, scheduler: &Scheduler) {
-        self.free_shelves()
-            .for_each(|mut shelf| shelf.renew(scheduler));
-    }
-
-    /// This thread's own first. No one waits for a shelf: making an instance is quicker.
-    fn free_shelves(&self) -> impl Iterator<Item = MutexGuard<'_, Shelf>> {
-        static THREADS: AtomicUsize = AtomicUsize::new(0);
-        thread_local!(static THREAD: usize = THREADS.fetch_add(1, Relaxed));
-
-        let own = THREAD.with(|thread| thread % self.shelves.len());
-        let (before, from_own) = self.shelves.split_at(own);
-        from_own.iter().chain(before).filter_map(Mutex::try_lock)
+        if let Some(mut shelf) = self.shelf.try_lock() {
+            shelf.renew(scheduler);
+        }
     }
 }
 

@@ -43,14 +43,19 @@ impl Slots {
 
     pub fn take(&mut self, claim: &Claim) {
         for (counter, _) in &claim.slots {
-            *self.running.entry(counter.clone()).or_default() += 1;
+            match self.running.get_mut(counter) {
+                Some(count) => *count += 1,
+                None => _ = self.running.insert(counter.clone(), 1),
+            }
         }
     }
 
     pub fn release(&mut self, claim: &Claim) {
         for (counter, _) in &claim.slots {
+            // Every call has these two, and there are few of them.
+            let is_kept = matches!(counter, Counter::All(_) | Counter::Share(..));
             match self.running.get_mut(counter) {
-                Some(count @ 2..) => *count -= 1,
+                Some(count) if is_kept || *count > 1 => *count -= 1,
                 _ => _ = self.running.remove(counter),
             }
         }

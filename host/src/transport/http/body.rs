@@ -1,5 +1,6 @@
 //! Reads a request's body, within bounds of size and time, and of memory over all requests.
 
+use std::pin::pin;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use hyper::body::Incoming;
 
 use super::PATIENCE;
 use super::response::{Refusal, Result};
+use crate::executor;
 use crate::mcp::RpcError;
 
 /// How many messages of the largest size may be arriving at once.
@@ -29,8 +31,8 @@ struct Share<'a> {
 
 impl Budget {
     pub async fn read(&self, body: Incoming, limit: u64) -> Result<Bytes> {
-        let reading = tokio::time::timeout(PATIENCE, self.gather(body, limit));
-        reading.await.unwrap_or_else(|_| {
+        let gathered = executor::within(PATIENCE, pin!(self.gather(body, limit))).await;
+        gathered.unwrap_or_else(|| {
             let why = format!("The request's body did not arrive within {PATIENCE:?}.");
             Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, why))
         })

@@ -24,7 +24,7 @@ pub mod tokens;
 use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
 use hyper::body::Incoming;
@@ -44,6 +44,7 @@ use self::response::Response;
 use self::sessions::Sessions;
 use self::stall::Impatient;
 pub use self::tls::Tls;
+use crate::executor;
 use crate::mcp::Server;
 
 pub const PATH: &str = "/mcp";
@@ -74,10 +75,11 @@ pub fn serve(
     auth: Auth,
     ready: impl FnOnce(),
 ) -> io::Result<()> {
-    let catalog = server.gate().catalog().clone();
+    let (catalog, threads) = (server.gate().catalog().clone(), AtomicUsize::new(0));
     // Not the executor's runtime, where busy plugins would hold up every connection.
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .thread_name("cubby-http")
+        .on_thread_start(move || executor::enter_lane(threads.fetch_add(1, Ordering::Relaxed)))
         .on_thread_park(move || catalog.settle())
         .enable_all()
         .build()?;
