@@ -16,6 +16,7 @@ mod commands;
 mod components;
 mod containment;
 mod files;
+mod fuzz;
 mod gate;
 mod mcp;
 mod net;

@@ -13,7 +13,7 @@ mod served;
 mod slot;
 mod snapshot;
 mod sweep;
-mod template;
+pub mod template;
 mod vet;
 mod view;
 mod watch;

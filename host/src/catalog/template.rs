@@ -8,10 +8,10 @@ const MAX_TEMPLATE_BYTES: usize = 2048;
 
 /// Compiled when a URI first begins as the template does.
 #[derive(Default)]
-pub(super) struct Template(OnceLock<Option<Regex>>);
+pub struct Template(OnceLock<Option<Regex>>);
 
 impl Template {
-    pub(super) fn vet(template: &str) -> Result<(), String> {
+    pub fn vet(template: &str) -> Result<(), String> {
         let (head, _) = template.split_once('{').unwrap_or((template, ""));
         if !head.contains(':') {
             return Err("it has to start with a fixed scheme, or it would claim every URI".into());
@@ -19,7 +19,7 @@ impl Template {
         compile(template).map(drop)
     }
 
-    pub(super) fn matches(&self, template: &str, uri: &str) -> bool {
+    pub fn matches(&self, template: &str, uri: &str) -> bool {
         let (head, _) = template.split_once('{').unwrap_or((template, ""));
         uri.starts_with(head) && {
             let pattern = self.0.get_or_init(|| compile(template).ok());

@@ -32,7 +32,7 @@ mod review;
 mod revoke;
 mod secret;
 mod serve;
-mod setup;
+pub mod setup;
 mod source;
 mod sync;
 mod token;

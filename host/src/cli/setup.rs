@@ -2,7 +2,7 @@
 
 mod clients;
 mod program;
-mod settings;
+pub mod settings;
 
 use std::env;
 use std::path::Path;

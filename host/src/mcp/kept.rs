@@ -132,7 +132,7 @@ impl Server {
 }
 
 /// Pieces of up to `size` bytes, which end with a line where that leaves them at least half full.
-fn split(mut text: &str, size: usize) -> Vec<&str> {
+pub fn split(mut text: &str, size: usize) -> Vec<&str> {
     let size = size.max(char::MAX.len_utf8());
     let mut pieces = Vec::new();
     while text.len() > size {

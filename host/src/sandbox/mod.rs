@@ -7,7 +7,7 @@ mod engine;
 mod fault;
 mod instance;
 mod lift;
-mod plain;
+pub mod plain;
 mod scheduler;
 mod standby;
 

@@ -4,7 +4,7 @@ mod file_lock;
 mod lock;
 mod migrations;
 mod notice;
-mod postgres;
+pub mod postgres;
 mod queue;
 mod records;
 mod sqlite;

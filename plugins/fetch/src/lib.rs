@@ -7,6 +7,13 @@ mod robots;
 #[cfg(test)]
 mod tests;
 
+#[cfg(test)]
+#[path = "../../../tests/fuzz/check.rs"]
+mod check;
+#[cfg(test)]
+#[path = "../../../tests/fuzz/checks/fetch.rs"]
+mod fuzz;
+
 /// Reads web pages as Markdown.
 #[cubby_sdk::plugin(needs = [Need::net("*", "to read the pages that the model asks for")])]
 mod fetch {

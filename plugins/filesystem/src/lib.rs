@@ -13,6 +13,13 @@ mod tools;
 mod walk;
 mod write;
 
+#[cfg(test)]
+#[path = "../../../tests/fuzz/check.rs"]
+mod check;
+#[cfg(test)]
+#[path = "../../../tests/fuzz/checks/filesystem.rs"]
+mod fuzz;
+
 /// Reads, searches and edits files in the folders that you grant.
 #[cubby_sdk::plugin(
     tools = [crate::tools::reading, crate::tools::browsing, crate::tools::writing],

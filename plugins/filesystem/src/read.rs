@@ -89,7 +89,7 @@ fn fill(file: &mut impl Read, length: u64) -> io::Result<Vec<u8>> {
 }
 
 /// The bytes of `part`: in UTF-8 if the file's encoding is given or marked, else as they are.
-fn select(
+pub fn select(
     file: &mut (impl Read + Seek),
     size: u64,
     part: Part,

@@ -20,7 +20,7 @@ use crate::{
     rename_all = "lowercase",
     expecting = "an entity or a relation"
 )]
-enum Line {
+pub enum Line {
     Entity(Entity),
     Relation(Relation),
 }
@@ -81,7 +81,7 @@ fn absolute(path: &str) -> Result<&str> {
     }
 }
 
-fn parse(bytes: &[u8]) -> Result<Vec<Line>> {
+pub fn parse(bytes: &[u8]) -> Result<Vec<Line>> {
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if malformed {
         return Err(Error::invalid(

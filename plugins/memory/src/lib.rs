@@ -9,6 +9,13 @@ mod shapes;
 #[cfg(test)]
 mod tests;
 
+#[cfg(test)]
+#[path = "../../../tests/fuzz/check.rs"]
+mod check;
+#[cfg(test)]
+#[path = "../../../tests/fuzz/checks/memory.rs"]
+mod fuzz;
+
 /// A knowledge graph that lasts from one conversation to the next.
 #[cubby_sdk::plugin(needs = [
     Need::read_files("to import a memory.jsonl file").optional(),

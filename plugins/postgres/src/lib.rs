@@ -8,6 +8,13 @@ mod target;
 mod types;
 mod wire;
 
+#[cfg(test)]
+#[path = "../../../tests/fuzz/check.rs"]
+mod check;
+#[cfg(test)]
+#[path = "../../../tests/fuzz/checks/postgres.rs"]
+mod fuzz;
+
 /// Reads a PostgreSQL database.
 #[cubby_sdk::plugin(needs = [
     Need::env(

@@ -144,7 +144,7 @@ fn refuse_changes(session: &mut Session) -> Result<()> {
 
 /// Before 16, PostgreSQL lets a statement reset `transaction_read_only`. What it then wrote would be
 /// rolled back, except to a sequence. These are the built-in ways to reset it, or to hide that.
-fn refuse_resets(sql: &str) -> Result<()> {
+pub fn refuse_resets(sql: &str) -> Result<()> {
     const FUNCTIONS: [&str; 5] = [
         "set_config",
         "query_to_xml",

@@ -97,7 +97,7 @@ impl Wire {
     }
 }
 
-fn report(error: &ErrorResponseBody) -> Result<String> {
+pub fn report(error: &ErrorResponseBody) -> Result<String> {
     let fields: Vec<_> = error.fields().collect()?;
     let parts = [
         (b'M', "PostgreSQL says: ", ""),

@@ -2,6 +2,13 @@
 
 mod clock;
 
+#[cfg(test)]
+#[path = "../../../tests/fuzz/check.rs"]
+mod check;
+#[cfg(test)]
+#[path = "../../../tests/fuzz/checks/time.rs"]
+mod fuzz;
+
 /// The time in any time zone.
 #[cubby_sdk::plugin(needs = [Need::env("TZ", "Your time zone, such as Europe/Warsaw, for when you name none.").optional()])]
 mod time {

@@ -1,7 +1,7 @@
 //! The network: `wasi:http`, `wasi:sockets` and `wasi:tls`, held to a plugin's `net` entries.
 
 mod grants;
-mod http;
+pub mod http;
 mod resolver;
 mod rules;
 mod sockets;

@@ -20,7 +20,7 @@ use crate::model::Json;
 #[serde(default, rename_all = "camelCase")]
 pub struct Params {
     #[serde(rename = "_meta")]
-    pub(in crate::mcp) meta: Option<Meta>,
+    pub meta: Option<Meta>,
     pub name: Option<String>,
     pub uri: Option<String>,
     pub task_id: Option<String>,

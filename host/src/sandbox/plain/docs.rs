@@ -28,14 +28,14 @@ impl Docs {
         Self(json.unwrap_or_default())
     }
 
-    pub(super) fn of_component(&self) -> String {
+    pub fn of_component(&self) -> String {
         self.worlds()
             .chain([&self.0])
             .find_map(comment)
             .unwrap_or_default()
     }
 
-    pub(super) fn of_function(&self, interface: Option<&str>, name: &str) -> Option<String> {
+    pub fn of_function(&self, interface: Option<&str>, name: &str) -> Option<String> {
         let in_world = |world: &Value| match interface {
             Some(interface) => ["interface_exports", "interfaces"]
                 .iter()

@@ -26,7 +26,7 @@ pub(super) fn footprint(json: &RawValue, parameters: &Shape) -> u64 {
 }
 
 /// A call's arguments, in the order of the record `parameters`.
-pub(super) fn arguments(json: &RawValue, parameters: &Shape) -> Result<Vec<Val>, String> {
+pub fn arguments(json: &RawValue, parameters: &Shape) -> Result<Vec<Val>, String> {
     let json =
         serde_json::from_str(json.get()).map_err(|error| format!("Bad arguments: {error}."))?;
     match read(json, parameters).map_err(|why| format!("Bad argument {why}."))? {
@@ -148,7 +148,7 @@ fn float(json: &Value) -> Option<f64> {
 }
 
 /// A value with its type, which tells empty bytes from an empty list. Displays as JSON.
-pub(super) struct Typed<'a>(pub(super) &'a Val, pub(super) &'a Shape);
+pub struct Typed<'a>(pub &'a Val, pub &'a Shape);
 
 impl fmt::Display for Typed<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,8 +1,8 @@
 //! Serves the exported functions of a component that knows nothing of cubby, as tools.
 
 mod docs;
-mod json;
-mod shape;
+pub mod json;
+pub mod shape;
 
 use std::collections::HashMap;
 

@@ -32,7 +32,7 @@ impl Room {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Shape {
+pub enum Shape {
     Bool,
     Integer(Integer),
     F32,
@@ -52,7 +52,7 @@ pub(super) enum Shape {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Integer {
+pub enum Integer {
     U8,
     U16,
     U32,
@@ -160,7 +160,7 @@ impl Shape {
         }
     }
 
-    pub(super) fn schema(&self) -> Value {
+    pub fn schema(&self) -> Value {
         match self {
             Self::Bool => json!({ "type": "boolean" }),
             Self::Integer(integer) => integer.schema(),

@@ -1,6 +1,6 @@
 //! The store in a PostgreSQL database, which replicas share.
 
-mod address;
+pub mod address;
 mod connection;
 mod entries;
 mod locks;

@@ -64,7 +64,7 @@ fn check_unmirrored(named: &str) -> Result<()> {
     }
 }
 
-fn check_arguments(headers: &HeaderMap, schema: &Value, arguments: &Value) -> Result<()> {
+pub fn check_arguments(headers: &HeaderMap, schema: &Value, arguments: &Value) -> Result<()> {
     for (key, property) in schema["properties"].as_object().into_iter().flatten() {
         let argument = &arguments[key];
         check_arguments(headers, property, argument)?;

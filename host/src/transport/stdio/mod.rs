@@ -3,7 +3,7 @@
 //! The calling thread reads, serves and writes. A call that ends at once meets no other thread,
 //! since waking one costs more than the call.
 
-mod lines;
+pub mod lines;
 mod output;
 mod pipe;
 

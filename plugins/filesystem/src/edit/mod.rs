@@ -44,7 +44,7 @@ pub fn file(
 }
 
 /// The file's new bytes, and the diff.
-fn apply(
+pub fn apply(
     path: &str,
     bytes: &[u8],
     edits: &[Edit],

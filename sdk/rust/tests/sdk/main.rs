@@ -6,3 +6,8 @@ mod http;
 mod resources;
 mod state;
 mod tools;
+
+#[path = "../../../../tests/fuzz/check.rs"]
+mod check;
+#[path = "../../../../tests/fuzz/checks/sdk.rs"]
+mod fuzz;

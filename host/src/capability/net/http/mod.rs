@@ -8,7 +8,7 @@ mod connect;
 mod credentials;
 mod exchange;
 mod pool;
-mod redact;
+pub mod redact;
 mod route;
 mod wire;
 

@@ -25,7 +25,7 @@ pub struct Redactor {
 }
 
 /// Masks a stream that arrives in chunks.
-struct Filter {
+pub struct Filter {
     redactor: Arc<Redactor>,
     /// Bytes in which a match may start that ends in a later chunk.
     held: Vec<u8>,
@@ -126,7 +126,7 @@ fn spellings(c: char) -> Vec<String> {
 }
 
 impl Filter {
-    fn new(redactor: Arc<Redactor>) -> Self {
+    pub fn new(redactor: Arc<Redactor>) -> Self {
         Self {
             redactor,
             held: Vec::new(),
@@ -159,14 +159,14 @@ impl Filter {
     /// How much is held back must not depend on whether it looks like the start of a value, or a
     /// plugin could have guesses echoed and learn the value a character at a time. No match spans
     /// a line break, so an event stream is not delayed.
-    fn push(&mut self, chunk: &[u8]) -> Bytes {
+    pub fn push(&mut self, chunk: &[u8]) -> Bytes {
         self.held.extend_from_slice(chunk);
         let unsure = (self.held.len() + 1).saturating_sub(self.redactor.longest_match);
         let line_end = memchr::memrchr(b'\n', &self.held[unsure..]);
         self.release(unsure + line_end.map_or(0, |at| at + 1))
     }
 
-    fn finish(mut self) -> Bytes {
+    pub fn finish(mut self) -> Bytes {
         self.release(self.held.len())
     }
 

@@ -1,0 +1,16 @@
+//! The short form of the host's checks. Those of a plugin or the SDK run among its own tests.
+
+mod check;
+
+#[path = "checks/addresses.rs"]
+mod addresses;
+#[path = "checks/config.rs"]
+mod config;
+#[path = "checks/messages.rs"]
+mod messages;
+#[path = "checks/paths.rs"]
+mod paths;
+#[path = "checks/schemas.rs"]
+mod schemas;
+#[path = "checks/streams.rs"]
+mod streams;
