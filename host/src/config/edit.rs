@@ -140,7 +140,7 @@ impl<'a> ConfigEdit<'a> {
     }
 
     fn reload(&mut self) -> Result<()> {
-        let config = parse::config(&self.document.text(), self.home.config_folder());
+        let config = parse::config(self.document.plain(), self.home.config_folder());
         self.config = config.map_err(|fault| ConfigError::BadEdit {
             file: self.home.config_file.clone(),
             message: fault.message,

@@ -14,6 +14,8 @@ impl Config {
 
     /// Reads `text` as if it were the file of `home`.
     pub fn parse(text: &str, home: &Home) -> Result<Self, ConfigError> {
+        // A string of several lines has one value, whichever line ends the file is saved with.
+        let text = &text.replace("\r\n", "\n");
         parse::config(text, home.config_folder())
             .map_err(|fault| fault.locate(&home.config_file, text))
     }

@@ -15,12 +15,10 @@ pub fn decode(body: &[u8], content_type: &str, is_markup: bool) -> String {
 fn in_markup(body: &[u8]) -> Option<&'static Encoding> {
     let start =
         String::from_utf8_lossy(&body[..body.len().min(DECLARED_WITHIN)]).to_ascii_lowercase();
-    let after_comments = start
-        .split("<!--")
-        .skip(1)
-        .filter_map(|rest| Some(rest.split_once("-->")?.1));
-    let pieces = start.split("<!--").take(1).chain(after_comments);
-    let mut tags = pieces
+    let outside_comments = start
+        .split("-->")
+        .filter_map(|piece| piece.split("<!--").next());
+    let mut tags = outside_comments
         .flat_map(|piece| piece.split('<'))
         .filter_map(|rest| Some(rest.split_once('>')?.0));
     let declared = tags.find_map(|tag| match tag.split_once(char::is_whitespace)? {

@@ -54,6 +54,7 @@ fn a_declared_character_set_is_used() {
             "<!-- <meta charset=big5> --><meta http-equiv=content-type content=\"text/html; charset = koi8-r\">",
             "",
         ),
+        ("<!--[if !IE]><!--><meta charset=koi8-r>", "text/html"),
         ("<?xml version=\"1.0\" encoding=\"koi8-r\"?>", "text/xml"),
     ] {
         let body = [start.as_bytes(), b"\xc4\xc1"].concat();

@@ -13,9 +13,11 @@ pub fn fold(path: &str) -> String {
         return path.to_ascii_lowercase();
     }
     let is_skipped = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
-    // By way of capitals, where `ſ` meets `s` and `ß` meets `ss`.
+    // By way of capitals, where `ſ` meets `s` and `ß` meets `ss`. Accents are put in order
+    // first, since one of them, the iota below a Greek letter, has a letter for its capital.
     path.chars()
         .filter(|c| !is_skipped(c))
+        .nfd()
         .flat_map(char::to_lowercase)
         .flat_map(char::to_uppercase)
         .flat_map(char::to_lowercase)

@@ -138,6 +138,11 @@ proptest! {
 }
 
 #[test]
+fn accents_fold_alike_in_any_order() {
+    assert_eq!(fold("\u{1fb3}\u{323}"), fold("\u{3b1}\u{323}\u{345}"));
+}
+
+#[test]
 fn protections_hold_in_every_spelling_that_a_file_system_accepts() {
     let grants = grants(&["/p/Caf\u{e9}"], &["/p"], &["Drafts"]);
     for (path, denial) in [

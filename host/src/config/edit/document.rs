@@ -24,6 +24,10 @@ impl Document {
         }
     }
 
+    pub fn plain(&self) -> &str {
+        &self.plain
+    }
+
     pub fn text(&self) -> String {
         if self.plain == plain(&self.original) {
             return self.original.clone();

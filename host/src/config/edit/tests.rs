@@ -84,6 +84,14 @@ fn a_grant_follows_the_layout_of_the_file_and_revoking_it_undoes_that() {
 }
 
 #[test]
+fn a_value_of_several_lines_is_kept_in_a_file_with_carriage_returns() {
+    let grant = env("A", "one\ntwo\r\n");
+    let text = granted("# top\r\n", &grant);
+    let config = Config::parse(&text, &Home::at("/home".as_ref())).unwrap();
+    assert_eq!(config.plugin(&notes()).grants(), [grant]);
+}
+
+#[test]
 fn a_new_table_comes_after_closing_comments() {
     assert_eq!(
         granted("[limits]\n# calls = 1", &read("/new")),

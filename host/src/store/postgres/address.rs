@@ -31,6 +31,12 @@ impl Address {
         if !StoreConfig::has_scheme(url) {
             return Err(invalid("it must start with postgres://"));
         }
+        // The rest of a password would be taken for a host or an option, which errors name.
+        if url.matches('@').count() > 1 {
+            return Err(invalid(
+                "write each @ as %40, except the one before the host",
+            ));
+        }
         // The client library knows neither `sslrootcert` nor the modes that verify.
         let past_password = url.find('@').unwrap_or(0);
         let query = url[past_password..].find('?').map(|at| past_password + at);
@@ -154,6 +160,7 @@ mod tests {
             ("host:x/db", "port"),
             ("host/db?sslmode=on", "sslmode"),
             ("host/db?schema=x", "schema"),
+            ("more?hunter2@host/db?connect_timeout=1", "%40"),
         ] {
             let error = parse(rest).err().unwrap().to_string();
             assert!(

@@ -84,6 +84,11 @@ fn a_whole_line_is_not_held_back() {
 }
 
 #[test]
+fn a_control_character_is_masked_in_its_short_escape() {
+    assert_eq!(masked(&["a\t\u{8}\u{c}z"], r"a\t\b\fz", 3), "********");
+}
+
+#[test]
 fn a_long_token_is_masked() {
     let token: String = (0..1500).map(|n| format!("{n}-")).collect();
     assert_eq!(masked(&[&token], &token, 4096), "*".repeat(token.len()));
