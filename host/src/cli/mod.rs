@@ -33,7 +33,7 @@ mod review;
 mod revoke;
 mod secret;
 mod serve;
-mod setup;
+pub mod setup;
 mod source;
 mod sync;
 mod token;

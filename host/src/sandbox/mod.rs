@@ -8,7 +8,7 @@ mod fault;
 mod instance;
 mod lift;
 mod meter;
-mod plain;
+pub mod plain;
 mod scheduler;
 mod standby;
 

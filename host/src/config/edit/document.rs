@@ -28,6 +28,10 @@ impl Document {
         }
     }
 
+    pub fn plain(&self) -> &str {
+        &self.plain
+    }
+
     pub fn text(&self) -> String {
         if self.plain == plain(&self.original) {
             return self.original.clone();

@@ -1,7 +1,7 @@
 //! Results that are too long for a model's context: kept, and read in parts.
 
 mod memory;
-mod pieces;
+pub mod pieces;
 
 use std::sync::Arc;
 use std::time::SystemTime;

@@ -4,7 +4,7 @@
 //! since waking one costs more than the call. Only a burst of calls that change nothing is shared
 //! among threads; whatever follows it waits until each has begun.
 
-mod lines;
+pub mod lines;
 mod output;
 mod pipe;
 
