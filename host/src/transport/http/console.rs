@@ -11,10 +11,11 @@ use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::auth::bearer;
+use super::connections::{Site, accept};
 use super::drain::{LAST_WORDS, Signals};
 use super::response::{self, Refusal, Response, Result};
 use super::tokens::Hash;
-use super::{accept, body, origin};
+use super::{body, origin};
 use crate::config::HttpConfig;
 use crate::model::Json;
 
@@ -75,27 +76,14 @@ impl<B: Backend> Console<B> {
         let mut signals = Signals::handle()?;
         ready()?;
         let connections = GracefulShutdown::new();
+        let here = [tokio::runtime::Handle::current()];
         tokio::select! {
-            () = accept(listener, None, &self, Self::respond, &connections) => {}
+            () = accept(listener, None, &self, &here, &connections) => {}
             () = signals.next() => {}
         }
         self.closing.cancel();
         drop(timeout(LAST_WORDS, connections.shutdown()).await);
         Ok(())
-    }
-
-    async fn respond(self: Arc<Self>, request: http::Request<Incoming>) -> Response {
-        let routed = self.closing.run_until_cancelled(self.route(request)).await;
-        let stopping = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "The server is stopping.");
-        let mut response = routed
-            .unwrap_or_else(|| Err(stopping()))
-            .unwrap_or_else(Refusal::into_response);
-        for (name, value) in HEADERS {
-            response
-                .headers_mut()
-                .insert(name, HeaderValue::from_static(value));
-        }
-        response
     }
 
     async fn route(&self, request: http::Request<Incoming>) -> Result<Response> {
@@ -139,6 +127,22 @@ impl<B: Backend> Console<B> {
             _ => "text/javascript; charset=utf-8",
         };
         Ok(response::uncached(kind, *text))
+    }
+}
+
+impl<B: Backend> Site for Console<B> {
+    async fn respond(self: &Arc<Self>, request: http::Request<Incoming>) -> Response {
+        let routed = self.closing.run_until_cancelled(self.route(request)).await;
+        let stopping = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "The server is stopping.");
+        let mut response = routed
+            .unwrap_or_else(|| Err(stopping()))
+            .unwrap_or_else(Refusal::into_response);
+        for (name, value) in HEADERS {
+            response
+                .headers_mut()
+                .insert(name, HeaderValue::from_static(value));
+        }
+        response
     }
 }
 

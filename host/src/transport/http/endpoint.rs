@@ -7,6 +7,7 @@ use http::request::Parts;
 use http::{HeaderMap, HeaderName, Method, StatusCode};
 use http_body::Body as _;
 
+use super::connections::Site;
 use super::response::{self, Refusal, Response, Result};
 use super::streamable::{Post, SESSION};
 use super::{App, PATH, approvers, body, channel, mirror, oauth, origin, probes};
@@ -22,8 +23,8 @@ const TRACE_STATE: HeaderName = HeaderName::from_static("tracestate");
 
 type Body = hyper::body::Incoming;
 
-impl App {
-    pub(super) async fn respond(self: Arc<Self>, request: http::Request<Body>) -> Response {
+impl Site for App {
+    async fn respond(self: &Arc<Self>, request: http::Request<Body>) -> Response {
         let config = self.server.snapshot().config.clone();
         let (head, body) = request.into_parts();
         if probes::is_probe(&head) {
@@ -50,7 +51,9 @@ impl App {
         self.drain.see_off(response.headers_mut());
         response
     }
+}
 
+impl App {
     async fn route(
         self: &Arc<Self>,
         head: &Parts,

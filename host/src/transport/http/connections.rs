@@ -1,0 +1,113 @@
+//! Accepts connections, and gives each to one thread for good.
+
+use std::convert::Infallible;
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::{GracefulShutdown, Watcher};
+use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::sync::Semaphore;
+use tokio::time::sleep;
+
+use super::response::Response;
+use super::stall::Impatient;
+use super::{PATIENCE, Tls};
+use crate::executor;
+
+/// Further connections wait to be accepted.
+const MAX_CONNECTIONS: usize = 16_384;
+const MAX_HEAD_BYTES: usize = 32 << 10;
+
+/// What answers a listener's requests.
+pub trait Site: Send + Sync + 'static {
+    fn respond(
+        self: &Arc<Self>,
+        request: http::Request<Incoming>,
+    ) -> impl Future<Output = Response> + Send;
+}
+
+/// A runtime of one thread for each processor. In a shared one, connections would wander between
+/// threads, and in the executor's, busy plugins would hold them all up.
+pub fn runtimes(when_idle: impl Fn() + Clone + Send + Sync + 'static) -> io::Result<Vec<Runtime>> {
+    let runtime = |number| {
+        Builder::new_multi_thread()
+            .worker_threads(1)
+            .thread_name("cubby-http")
+            .on_thread_start(move || executor::enter_lane(number))
+            .on_thread_park(when_idle.clone())
+            .enable_all()
+            .build()
+    };
+    (0..executor::processors()).map(runtime).collect()
+}
+
+pub async fn accept(
+    listener: TcpListener,
+    tls: Option<Tls>,
+    site: &Arc<impl Site>,
+    runtimes: &[Handle],
+    connections: &GracefulShutdown,
+) {
+    let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    // Each connection holds a count of its runtime's.
+    let loads = Vec::from_iter(runtimes.iter().map(|runtime| (runtime, Arc::new(()))));
+    while let Ok(place) = room.clone().acquire_owned().await
+        && let accepted = listener.accept().await
+        && let Some((runtime, load)) = loads.iter().min_by_key(|it| Arc::strong_count(&it.1))
+    {
+        let stream = match accepted.and_then(|(stream, _)| stream.into_std()) {
+            Ok(stream) => stream,
+            Err(error) => {
+                // Most likely for want of descriptors, which others will give back.
+                tracing::warn!("can't accept a connection: {error}");
+                sleep(Duration::from_millis(100)).await;
+                continue;
+            }
+        };
+        let served = serve(stream, tls.clone(), site.clone(), connections.watcher());
+        let held = (place, load.clone());
+        runtime.spawn(async move {
+            let _held = held;
+            if let Err(error) = served.await {
+                tracing::debug!("a connection ended: {error}");
+            }
+        });
+    }
+}
+
+async fn serve(
+    stream: std::net::TcpStream,
+    tls: Option<Tls>,
+    site: Arc<impl Site>,
+    watcher: Watcher,
+) -> io::Result<()> {
+    stream.set_nodelay(true)?;
+    let stream = Impatient::new(TcpStream::from_std(stream)?, PATIENCE);
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new())
+        .header_read_timeout(PATIENCE)
+        .max_header_size(MAX_HEAD_BYTES);
+    let service = service_fn(|request| site.respond(request).map(Ok::<_, Infallible>));
+    match tls {
+        None => {
+            let connection = http.serve_connection(TokioIo::new(stream), service);
+            watcher.watch(connection).await.map_err(io::Error::other)
+        }
+        Some(tls) => {
+            // Boxed, so that plain connections don't carry its buffers.
+            Box::pin(async move {
+                let stream = TokioIo::new(tls.accept(stream).await?);
+                let connection = http.serve_connection(stream, service);
+                watcher.watch(connection).await.map_err(io::Error::other)
+            })
+            .await
+        }
+    }
+}
