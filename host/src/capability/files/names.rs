@@ -16,8 +16,8 @@ pub fn fold(path: &str) -> String {
     // By way of capitals, where `ſ` meets `s` and `ß` meets `ss`. Accents are put in order
     // first, since one of them, the iota below a Greek letter, has a letter for its capital.
     path.chars()
-        .filter(|c| !is_skipped(c))
         .nfd()
+        .filter(|c| !is_skipped(c))
         .flat_map(char::to_lowercase)
         .flat_map(char::to_uppercase)
         .flat_map(char::to_lowercase)

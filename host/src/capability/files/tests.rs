@@ -140,6 +140,10 @@ proptest! {
 #[test]
 fn accents_fold_alike_in_any_order() {
     assert_eq!(fold("\u{1fb3}\u{323}"), fold("\u{3b1}\u{323}\u{345}"));
+    assert_eq!(
+        fold("\u{345}\u{feff}\u{308}"),
+        fold("\u{399}\u{feff}\u{308}")
+    );
 }
 
 #[test]
