@@ -20,7 +20,8 @@ const MASK: u8 = b'*';
 /// Finds values in any letter case, with each symbol in any of its [`spellings`].
 /// It has no `Debug`, which would show them.
 pub struct Redactor {
-    pattern: Regex,
+    /// One for each value: among alternatives, the first that matched would hide a longer one.
+    patterns: Vec<Regex>,
     longest_match: usize,
 }
 
@@ -39,12 +40,11 @@ impl Redactor {
         // Servers drop the space around a header's value.
         let mut values: Vec<_> = values.iter().map(|value| value.trim()).collect();
         values.retain(|value| !value.is_empty());
-        // The first alternative that matches wins.
-        values.sort_by_key(|&value| (Reverse(value.len()), value));
+        values.sort_unstable();
         values.dedup();
 
         let mut longest_match = 1;
-        let mut alternatives = Vec::new();
+        let mut patterns = Vec::new();
         for value in values {
             let (mut pattern, mut length) = (String::new(), 0);
             for spellings in value.chars().map(spellings) {
@@ -53,11 +53,11 @@ impl Redactor {
                 pattern += &format!("(?:{})", escaped.join("|"));
             }
             longest_match = longest_match.max(length);
-            alternatives.push(pattern);
+            let mut pattern = RegexBuilder::new(&pattern);
+            patterns.push(pattern.unicode(false).case_insensitive(true).build().ok()?);
         }
-        let mut pattern = RegexBuilder::new(&alternatives.join("|"));
         Some(Self {
-            pattern: pattern.unicode(false).case_insensitive(true).build().ok()?,
+            patterns,
             longest_match,
         })
     }
@@ -70,7 +70,7 @@ impl Redactor {
     /// A field whose name holds a value is left out.
     fn fields(&self, fields: &HeaderMap) -> HeaderMap {
         (fields.iter())
-            .filter(|(name, _)| !self.pattern.is_match(name.as_ref()))
+            .filter(|(name, _)| self.matches(name.as_ref()).next().is_none())
             .filter_map(|(name, value)| {
                 let mut masked = value.as_bytes().to_vec();
                 for found in self.matches(value.as_bytes()) {
@@ -83,11 +83,13 @@ impl Redactor {
 
     /// Matches that overlap too, or the rest of the second would show.
     fn matches(&self, text: &[u8]) -> impl Iterator<Item = Range<usize>> {
-        iter::successors(self.pattern.find(text), |last| {
-            let next = last.start() + 1;
-            (next < text.len()).then(|| self.pattern.find_at(text, next))?
-        })
-        .map(|found| found.range())
+        let of_each = self.patterns.iter().flat_map(move |pattern| {
+            iter::successors(pattern.find(text), move |last| {
+                let next = last.start() + 1;
+                (next < text.len()).then(|| pattern.find_at(text, next))?
+            })
+        });
+        of_each.map(|found| found.range())
     }
 }
 
@@ -177,7 +179,7 @@ impl Filter {
         let mut released = self.held[..count].to_vec();
         let earlier = iter::once(0..self.matched);
         let new = self.redactor.matches(&self.held);
-        for found in earlier.chain(new.take_while(|found| found.start < count)) {
+        for found in earlier.chain(new.filter(|found| found.start < count)) {
             released[found.start..found.end.min(count)].fill(MASK);
             self.matched = self.matched.max(found.end);
         }

@@ -89,6 +89,11 @@ fn a_control_character_is_masked_in_its_short_escape() {
 }
 
 #[test]
+fn one_value_does_not_cut_short_the_echo_of_another() {
+    assert_eq!(masked(&["k/", "k%"], "k%252F", 6), "******");
+}
+
+#[test]
 fn a_long_token_is_masked() {
     let token: String = (0..1500).map(|n| format!("{n}-")).collect();
     assert_eq!(masked(&[&token], &token, 4096), "*".repeat(token.len()));
