@@ -99,6 +99,14 @@ impl Shelf {
             .rposition(|spare| Arc::ptr_eq(&spare.code, code))
     }
 
+    /// One that keeps the code of a replaced plugin mapped, since nothing but spares holds that.
+    fn outdated_spare(&self) -> Option<usize> {
+        self.spares.iter().position(|Spare { code, .. }| {
+            let holders = self.spares.iter().filter(|it| Arc::ptr_eq(&it.code, code));
+            holders.count() == Arc::strong_count(code)
+        })
+    }
+
     /// Wipes the used instances, and then makes a spare in place of each.
     fn renew(&mut self, scheduler: &Scheduler) {
         if self.used.is_empty() {
@@ -112,6 +120,9 @@ impl Shelf {
             if (is_small || self.spare_of(&code).is_none()) && Instant::now() < deadline {
                 self.spares.extend(Spare::make(code, memory, scheduler));
             }
+        }
+        while let Some(index) = self.outdated_spare() {
+            self.spares.remove(index);
         }
     }
 }
