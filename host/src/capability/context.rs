@@ -92,7 +92,7 @@ impl context::Host for Capabilities {
     }
 
     fn folders(&mut self) -> Result<Vec<context::Folder>> {
-        let folders = self.files.folders();
+        let folders = self.files().files.folders();
         if folders.is_empty() {
             self.note_a_missing_workspace();
         }

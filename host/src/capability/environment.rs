@@ -1,46 +1,29 @@
 //! The `env` grant, as `wasi:cli/environment` and as `wasi:config`.
 
-use std::sync::Arc;
-
 use wasmtime::component::{ComponentType, HasSelf, Linker, Lower};
 use wasmtime::{Result, StoreContextMut};
 use wasmtime_wasi::p2::bindings::cli::environment;
 
-use super::{Capabilities, Grants, Holder};
+use super::{Capabilities, Holder, Served};
 use crate::config::{Home, PluginConfig};
 use crate::model::Refusal;
 
-/// The variables that a plugin sees. The host's own are never among them.
-#[derive(Clone)]
-pub enum Environment {
-    Fixed(Vec<(String, String)>),
-    /// Resolved when the plugin asks, so that a changed secret takes effect.
-    Granted(Arc<Grants>),
-}
-
-impl Default for Environment {
-    fn default() -> Self {
-        Self::Fixed(Vec::new())
-    }
-}
-
-impl Environment {
-    /// What a plugin sees while it describes itself. It lacks secrets, as listings are cached.
-    pub fn for_listing(config: &PluginConfig, home: &Home) -> Vec<(String, String)> {
-        config
-            .env
-            .iter()
-            .filter(|(_, template)| template.secrets().next().is_none())
-            .filter_map(|(name, template)| Some((name.clone(), template.resolve(home).ok()?)))
-            .collect()
-    }
+/// What a plugin sees while it describes itself. It lacks secrets, as listings are cached.
+pub fn listing_variables(config: &PluginConfig, home: &Home) -> Vec<(String, String)> {
+    config
+        .env
+        .iter()
+        .filter(|(_, template)| template.secrets().next().is_none())
+        .filter_map(|(name, template)| Some((name.clone(), template.resolve(home).ok()?)))
+        .collect()
 }
 
 impl Capabilities {
+    /// Resolved when the plugin asks, so that a changed secret takes effect. The host's own
+    /// variables are never among them.
     fn variables(&self) -> Vec<(String, String)> {
-        let grants = match &self.environment {
-            Environment::Fixed(variables) => return variables.clone(),
-            Environment::Granted(grants) => grants,
+        let Some(Served { grants, .. }) = &self.served else {
+            return self.listing_variables.clone();
         };
         let mut variables = Vec::new();
         for (name, template) in &grants.config.env {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 
 pub use context::Announcer;
-pub use environment::Environment;
+pub use environment::listing_variables;
 
 use self::bindings::cubby::plugin::files as contract;
 use self::files::{FileRules, Files, FilesView};
@@ -37,9 +37,8 @@ pub struct Grants {
 }
 
 impl Grants {
-    /// The most memory that one call may have.
     pub fn memory(&self) -> u64 {
-        self.config.memory.unwrap_or(self.limits.memory)
+        self.config.memory_limit(&self.limits)
     }
 }
 
@@ -58,6 +57,32 @@ struct Served {
     read_only: bool,
 }
 
+impl Served {
+    fn files(&self, trail: &Trail) -> Files {
+        Files::new(
+            self.grants.files.clone(),
+            self.request.workspace.clone(),
+            self.request.caller.clone(),
+            self.read_only,
+            self.grants.limits.file_writes,
+            trail.clone(),
+        )
+    }
+
+    fn net(&self, trail: &Trail) -> Net {
+        let Self {
+            grants, request, ..
+        } = self;
+        let accounts = grants.accounts.as_ref();
+        Net::new(
+            grants.net.clone(),
+            grants.limits.http_body_size,
+            trail.clone(),
+        )
+        .with_account(accounts.map(|all| all.account(&request.caller)))
+    }
+}
+
 /// What one instance can reach. The default is nothing. It is large, so it travels in a box.
 #[derive(Default)]
 pub struct Capabilities {
@@ -65,10 +90,12 @@ pub struct Capabilities {
     served: Option<Served>,
     trail: Trail,
     table: ResourceTable,
-    environment: Environment,
+    /// What stands in for the `env` grant where no request is served.
+    listing_variables: Vec<(String, String)>,
     system: system::System,
-    files: Files,
-    net: Net,
+    // Each of these two is made at its first use, which most calls never come to.
+    files: Option<Box<Files>>,
+    net: Option<Box<Net>>,
     locks: state::Locks,
 }
 
@@ -82,55 +109,62 @@ impl Capabilities {
             trail,
             effect,
         } = call;
-        let read_only = effect == Effect::Reads;
-        let limits = &grants.limits;
         Box::new(Self {
             served: Some(Served {
                 grants: grants.clone(),
                 request: request.clone(),
-                read_only,
+                read_only: effect == Effect::Reads,
             }),
-            trail: trail.clone(),
-            table: Self::table(),
-            environment: Environment::Granted(grants.clone()),
-            system: system::System::new(limits.printed_size),
-            files: Files::new(
-                grants.files.clone(),
-                request.workspace.clone(),
-                request.caller.clone(),
-                read_only,
-                limits.file_writes,
-                trail.clone(),
-            ),
-            net: Net::new(grants.net.clone(), limits.http_body_size, trail.clone()).with_account(
-                grants
-                    .accounts
-                    .as_ref()
-                    .map(|all| all.account(&request.caller)),
-            ),
-            locks: state::Locks::default(),
+            ..Self::bare(&grants.limits, trail)
         })
     }
 
     /// What a plugin has while it describes itself.
-    pub fn for_listing(environment: Environment, limits: &Limits, trail: &Trail) -> Box<Self> {
+    pub fn for_listing(
+        variables: Vec<(String, String)>,
+        limits: &Limits,
+        trail: &Trail,
+    ) -> Box<Self> {
         Box::new(Self {
-            trail: trail.clone(),
-            table: Self::table(),
-            environment,
-            system: system::System::new(limits.printed_size),
-            ..Self::default()
+            listing_variables: variables,
+            ..Self::bare(limits, trail)
         })
+    }
+
+    fn bare(limits: &Limits, trail: &Trail) -> Self {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(Self::MAX_HANDLES);
+        Self {
+            served: None,
+            trail: trail.clone(),
+            table,
+            listing_variables: Vec::new(),
+            system: system::System::new(limits.printed_size),
+            files: None,
+            net: None,
+            locks: state::Locks::default(),
+        }
     }
 
     pub fn serves_a_request(&self) -> bool {
         self.served.is_some()
     }
 
-    fn table() -> ResourceTable {
-        let mut table = ResourceTable::new();
-        table.set_max_capacity(Self::MAX_HANDLES);
-        table
+    fn files(&mut self) -> FilesView<'_> {
+        self.drop_files_if_a_lock_is_lost();
+        let granted = || Some(Box::new(self.served.as_ref()?.files(&self.trail)));
+        FilesView {
+            files: (self.files).get_or_insert_with(|| granted().unwrap_or_default()),
+            table: &mut self.table,
+        }
+    }
+
+    fn net(&mut self) -> NetView<'_> {
+        let granted = || Some(Box::new(self.served.as_ref()?.net(&self.trail)));
+        NetView {
+            net: (self.net).get_or_insert_with(|| granted().unwrap_or_default()),
+            table: &mut self.table,
+        }
     }
 }
 
@@ -175,12 +209,7 @@ pub fn link_basics<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
 
 /// Defines the rest, which is far more.
 pub fn link_files_and_net<T: Holder>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
-    files::link(linker, |holder| {
-        let capabilities = holder.capabilities();
-        capabilities.drop_files_if_a_lock_is_lost();
-        let Capabilities { files, table, .. } = capabilities;
-        FilesView { files, table }
-    })?;
+    files::link(linker, |holder| holder.capabilities().files())?;
     contract::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)?;
     net::link(linker)
 }
@@ -191,20 +220,18 @@ impl contract::Host for Capabilities {
         path: String,
         with_sizes: bool,
     ) -> wasmtime::Result<Result<contract::Listing, contract::Error>> {
-        self.drop_files_if_a_lock_is_lost();
         let memory = self.served.as_ref().map_or(0, |it| it.grants.memory());
-        self.files.list_folder(&path, with_sizes, memory).await
+        let files = self.files().files;
+        files.list_folder(&path, with_sizes, memory).await
     }
 
     fn real_path(&mut self, path: String) -> wasmtime::Result<Result<String, contract::Error>> {
-        self.drop_files_if_a_lock_is_lost();
-        self.files.real_path(&path)
+        self.files().files.real_path(&path)
     }
 }
 
 impl<T: Holder> HasNet for T {
     fn net(&mut self) -> NetView<'_> {
-        let Capabilities { net, table, .. } = self.capabilities();
-        NetView { net, table }
+        self.capabilities().net()
     }
 }

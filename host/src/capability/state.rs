@@ -32,7 +32,7 @@ impl Capabilities {
     /// Locks guard files too, and by now another call may be at them.
     pub(super) fn drop_files_if_a_lock_is_lost(&mut self) {
         if check_held(&self.locks).is_err() {
-            self.files = files::Files::default();
+            self.files = Some(Box::default());
             let why = "It held a lock that was lost with the connection to cubby's store.";
             self.trail
                 .refused(Refusal::never("go on using files".into(), why));

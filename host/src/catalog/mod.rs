@@ -10,6 +10,7 @@ mod plugin;
 mod program;
 mod record;
 mod served;
+mod sides;
 mod slot;
 mod snapshot;
 mod sweep;
@@ -56,6 +57,9 @@ const FIRST_LIST_WAIT: Duration = Duration::from_secs(20);
 const HEAD_START: Duration = Duration::from_millis(20);
 /// A look at `cubby.toml` holds for this long. No command can save it and exit sooner.
 const FRESH_MICROS: u64 = 100;
+
+/// A snapshot that is held without a change to its count, which all processors would contend for.
+pub type Lent = arc_swap::Guard<Arc<Snapshot>>;
 
 /// Which of what is installed is served.
 #[derive(Clone, Debug, Default)]
@@ -163,11 +167,11 @@ impl Catalog {
             .subscribe()
             .wait_for(|progress| progress.busy == 0)
             .await;
-        self.snapshot()
+        self.snapshot.load_full()
     }
 
     /// The snapshot once the plugins found at start are loaded, or have had their time.
-    pub async fn loaded(self: &Arc<Self>) -> Arc<Snapshot> {
+    pub async fn loaded(self: &Arc<Self>) -> Lent {
         let deadline = self.opened + FIRST_LIST_WAIT;
         if self.progress.borrow().unknown > 0 && Instant::now() < deadline {
             let mut progress = self.progress.subscribe();
@@ -185,13 +189,13 @@ impl Catalog {
         self.progress.borrow().unknown > 0
     }
 
-    pub fn snapshot(&self) -> Arc<Snapshot> {
-        self.snapshot.load_full()
+    pub fn snapshot(&self) -> Lent {
+        self.snapshot.load()
     }
 
     /// The snapshot to run a call on. It does not wait for the watcher to notice a saved
     /// `cubby.toml`, so that a revoked grant is gone for the very next call.
-    pub fn current(self: &Arc<Self>) -> Arc<Snapshot> {
+    pub fn current(self: &Arc<Self>) -> Lent {
         let now = self.opened.elapsed().as_micros() as u64;
         if now < self.fresh_until.load(Ordering::Acquire) {
             return self.snapshot();

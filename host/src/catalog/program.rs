@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 use tokio::sync::OnceCell;
 
 use super::folder::Wasm;
+use super::sides::Sides;
 use super::template::Template;
 use super::workshop::Workshop;
-use crate::executor::LANES;
 use crate::model::Listing;
 use crate::sandbox::{Code, Fault, Sandbox, Turns};
 use crate::schema::Schema;
@@ -23,8 +23,7 @@ pub(super) struct Program {
     /// One for each of the listing's templates.
     templates: Box<[Template]>,
     code: OnceCell<Arc<Code>>,
-    /// For each of the workshop's side sandboxes.
-    side_code: [OnceLock<Option<Arc<Code>>>; LANES],
+    side_code: Sides<Arc<Code>>,
     pub(super) turns: Turns,
 }
 
@@ -44,7 +43,7 @@ impl Program {
                 .map(|_| Template::default())
                 .collect(),
             code: OnceCell::new(),
-            side_code: Default::default(),
+            side_code: Sides::new(),
             turns: Turns::default(),
             file,
             size,
@@ -58,11 +57,11 @@ impl Program {
         &'a self,
         workshop: &'a Workshop,
     ) -> Result<(&'a Sandbox, &'a Arc<Code>), Fault> {
-        if let Some((number, side)) = workshop.side_sandbox()
-            && let Some(code) =
-                self.side_code[number].get_or_init(|| workshop.cached(side, &self.digest).ok()?)
-        {
-            return Ok((side, code));
+        if let Some((side, sandbox)) = workshop.side_sandbox() {
+            let map = || workshop.cached(sandbox, &self.digest).ok()?;
+            if let Some(code) = self.side_code.get_or_make(side, map) {
+                return Ok((sandbox, code));
+            }
         }
         let code = match self.code.get() {
             Some(code) => code,

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Stamp;
-use crate::capability::Environment;
+use crate::capability::listing_variables;
 use crate::config::{Home, Pin, PluginConfig};
 use crate::disk;
 use crate::model::{Digest, Listing, PluginName};
@@ -29,7 +29,7 @@ pub(super) struct Key {
 
 impl Key {
     pub(super) fn new(stamp: Stamp, config: &PluginConfig, home: &Home) -> Self {
-        let env = Environment::for_listing(config, home);
+        let env = listing_variables(config, home);
         let env =
             (!env.is_empty()).then(|| Digest::of(format!("{env:?}").as_bytes()).hex().to_owned());
         let pin = config.pin.clone();

@@ -1,9 +1,10 @@
 //! Tools and prompts under the names that clients see.
 
-use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use serde_json::value::RawValue;
+
+use ahash::{HashMap, HashMapExt};
 
 use super::{Caching, Plugin, caching};
 use crate::config::{Callers, PluginConfig};

@@ -1,5 +1,6 @@
 //! Gets from a component's bytes to code that can run, through the cache in `cache/code/`.
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -10,12 +11,13 @@ use wasmtime::component::Component;
 
 use super::code_file;
 use super::folder::Wasm;
+use super::sides::{Side, Sides};
 use super::sweep::Sweeper;
 use super::vet;
-use crate::capability::{Capabilities, Environment};
+use crate::capability::{Capabilities, listing_variables};
 use crate::config::{Home, Limits, PluginConfig};
 use crate::disk;
-use crate::executor::{self, LANES};
+use crate::executor;
 use crate::model::{Exceeded, Listing, Trail};
 use crate::sandbox::{
     Bounds, Code, Docs, Fault, LISTING_SLOTS, Layout, Run, Sandbox, Turns, compiler,
@@ -30,7 +32,7 @@ pub(super) struct Workshop {
     pub(super) sweeper: Arc<Sweeper>,
     limits_at_start: Limits,
     sandbox: OnceLock<Result<Sandbox, String>>,
-    sides: [OnceLock<Option<Sandbox>>; LANES],
+    sides: Sides<Sandbox>,
     small_files: Semaphore,
     large_files: Semaphore,
     listing_slots: Semaphore,
@@ -50,7 +52,7 @@ impl Workshop {
             home,
             limits_at_start,
             sandbox: OnceLock::new(),
-            sides: Default::default(),
+            sides: Sides::new(),
             small_files: Semaphore::new(executor::processors().max(2)),
             large_files: Semaphore::new(2),
             listing_slots: Semaphore::new(LISTING_SLOTS as usize),
@@ -67,28 +69,30 @@ impl Workshop {
             .map_err(|why| Fault::Host(format!("the sandbox can't be set up: {why}")))
     }
 
-    /// The sandbox that this thread prefers to the main one, with its number. That is its lane's,
-    /// or 0 until the pool is reserved, which a process that makes one call never waits for.
-    pub(super) fn side_sandbox(&self) -> Option<(usize, &Sandbox)> {
-        let (number, sandbox) = match (self.sandbox.get(), executor::lane()) {
-            (None, _) => (0, self.sides[0].get_or_init(Sandbox::without_pool)),
-            (Some(Ok(main)), lane @ 1..) if main.layout() == Layout::Pooled => {
-                let make = || Sandbox::for_lane(&self.limits_at_start, lane);
-                (lane, self.sides[lane].get_or_init(make))
+    /// The sandbox that this thread prefers to the main one.
+    pub(super) fn side_sandbox(&self) -> Option<(Side, &Sandbox)> {
+        let side = match self.sandbox.get() {
+            None => Side::WithoutPool,
+            Some(Ok(main)) if main.layout() == Layout::Pooled => {
+                Side::Lane(NonZeroUsize::new(executor::lane())?)
             }
-            (Some(_), _) => return None,
+            Some(_) => return None,
         };
-        Some((number, sandbox.as_ref()?))
+        let make = || match side {
+            Side::WithoutPool => Sandbox::without_pool(),
+            Side::Lane(lane) => Sandbox::for_lane(&self.limits_at_start, lane.get()),
+        };
+        Some((side, self.sides.get_or_make(side, make)?))
     }
 
     /// Settles the sandboxes of this thread's lane.
     pub(super) fn settle(&self) {
-        let lane = executor::lane();
-        let main = self.sandbox.get().filter(|_| lane == 0);
-        let side = self.sides[lane].get();
-        (main.into_iter().flatten())
-            .chain(side.into_iter().flatten())
-            .for_each(Sandbox::settle);
+        let (side, main) = match NonZeroUsize::new(executor::lane()) {
+            Some(lane) => (Side::Lane(lane), None),
+            None => (Side::WithoutPool, self.sandbox.get()),
+        };
+        let sandboxes = main.into_iter().flatten().chain(self.sides.get(side));
+        sandboxes.for_each(Sandbox::settle);
     }
 
     /// The code of the component with this digest, if the cache has it whole.
@@ -180,18 +184,18 @@ impl Workshop {
         plugin: &PluginConfig,
         limits: &Limits,
     ) -> Result<Listing, Fault> {
-        let environment = Environment::Fixed(Environment::for_listing(plugin, &self.home));
+        let variables = listing_variables(plugin, &self.home);
         let trail = Trail::default();
         let _slot = self.listing_slots.acquire().await;
         let run = Run {
             sandbox: self.sandbox()?,
             code: &built.code,
             turns: &Turns::default(),
-            capabilities: Capabilities::for_listing(environment, limits, &trail),
+            capabilities: Capabilities::for_listing(variables, limits, &trail),
             bounds: Bounds {
                 time: LISTING_TIME,
                 out_of_time: Exceeded::ListingTime,
-                memory: plugin.memory.unwrap_or(limits.memory),
+                memory: plugin.memory_limit(limits),
                 result_size: limits.result_size,
             },
             trail: &trail,

@@ -177,6 +177,13 @@ pub struct PluginConfig {
     pub tools: BTreeMap<String, Quota>,
 }
 
+impl PluginConfig {
+    /// The most memory that one call may have.
+    pub fn memory_limit(&self, limits: &Limits) -> u64 {
+        self.memory.unwrap_or(limits.memory)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FileGrants {
     pub read: Vec<PathGrant>,

@@ -26,7 +26,7 @@ use self::cache::Cache;
 pub use self::questions::{APPROVAL_KEY, ROOTS_KEY};
 use self::routes::Routes;
 use self::telemetry::Telemetry;
-use crate::catalog::{Catalog, Snapshot};
+use crate::catalog::{Catalog, Lent, Snapshot};
 use crate::store::Store;
 
 pub struct Gate {
@@ -76,7 +76,7 @@ impl Gate {
     }
 
     /// The present snapshot if it `has` what is wanted, else the one that start-up ends with.
-    async fn snapshot_with(&self, has: impl Fn(&Snapshot) -> bool) -> Arc<Snapshot> {
+    async fn snapshot_with(&self, has: impl Fn(&Snapshot) -> bool) -> Lent {
         let snapshot = self.catalog.current();
         if has(&snapshot) {
             return snapshot;

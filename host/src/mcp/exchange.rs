@@ -22,7 +22,7 @@ pub struct Exchange {
     pub client: Client,
     pub id: Json,
     pub log_id: RequestId,
-    pub params: Params,
+    pub params: Box<Params>,
 }
 
 impl Exchange {

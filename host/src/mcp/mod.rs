@@ -34,7 +34,7 @@ pub use wire::envelope::Reply;
 pub use wire::message::{Incoming, Message, Request};
 pub use wire::results::freeze;
 
-use crate::catalog::Snapshot;
+use crate::catalog::Lent;
 use crate::gate::Gate;
 use crate::model::Caller;
 
@@ -90,17 +90,17 @@ impl Server {
         &self.gate
     }
 
-    pub fn snapshot(&self) -> Arc<Snapshot> {
+    pub fn snapshot(&self) -> Lent {
         self.gate.catalog().snapshot()
     }
 
     /// The snapshot that settles whether there is a tool called `name`. A tool that is known
     /// already does not wait for other plugins to load.
-    pub async fn snapshot_with(&self, name: &str) -> Arc<Snapshot> {
+    pub async fn snapshot_with(&self, name: &str) -> Lent {
         let snapshot = self.snapshot();
         if snapshot.tool(name).is_ok() {
             return snapshot;
         }
-        self.gate.catalog().loaded().await
+        Box::pin(self.gate.catalog().loaded()).await
     }
 }

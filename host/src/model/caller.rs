@@ -5,6 +5,8 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Caller {
     /// The person who started this process: on stdio, or at the command line.
@@ -12,7 +14,7 @@ pub enum Caller {
     /// Whoever reaches an HTTP server that was started without authentication.
     Anonymous,
     /// The holder of a token with this name.
-    Token(Arc<str>),
+    Token(SmolStr),
     /// Someone who signed in at the OpenID provider.
     User(Arc<User>),
 }

@@ -4,14 +4,14 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 
 /// A plugin's name: ASCII words in kebab-case, so it is safe in a path, a shell and a tool's name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub struct PluginName(Arc<str>);
+pub struct PluginName(SmolStr);
 
 #[derive(Debug, thiserror::Error)]
 #[error(

@@ -92,7 +92,6 @@ impl Scheduler {
 
     /// Runs `call` only if it ends within its first slice, without waiting.
     pub(super) fn now_or_never<T>(&self, call: impl Future<Output = T>) -> Option<T> {
-        let _runtime = executor::handle().enter();
         match self.poll(pin!(call), &mut Context::from_waker(Waker::noop())) {
             Poll::Ready(output) => Some(output),
             Poll::Pending => None,

@@ -5,17 +5,18 @@
 //! A spare instance is as new as one made on the spot: it serves one call and is then wiped.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
 use super::Code;
 use super::instance::{Guest, new_store};
 use super::scheduler::Scheduler;
+use crate::executor;
 
 /// How many used instances are renewed together.
 const BATCH: usize = 8;
@@ -29,20 +30,28 @@ const RENEWAL_TIME: Duration = Duration::from_micros(500);
 const MAX_MISSES: u32 = 4;
 
 pub(super) struct Standby {
-    /// No one waits for it: making or wiping an instance is quicker.
+    /// Unlocked during a renewal, so that a call can take a spare meanwhile.
     shelf: Mutex<Shelf>,
     batch: usize,
 }
 
 #[derive(Default)]
 struct Shelf {
-    used: Vec<(Arc<Code>, Store<Guest>)>,
+    used: Vec<Used>,
+    /// How many instances are off the shelf to be renewed. Their places are kept.
+    away: usize,
     /// The oldest first.
     spares: VecDeque<Spare>,
 }
 
-struct Spare {
+struct Used {
     code: Arc<Code>,
+    store: Store<Guest>,
+}
+
+struct Spare {
+    /// Gone once the plugin is replaced.
+    code: Weak<Code>,
     store: Store<Guest>,
     instance: Instance,
 }
@@ -65,9 +74,9 @@ impl Standby {
         memory: u64,
         scheduler: &Scheduler,
     ) -> Option<(Store<Guest>, Instance)> {
-        let mut shelf = self.shelf.try_lock()?;
+        let mut shelf = self.shelf.lock();
         if shelf.used.len() == self.batch {
-            shelf.renew(scheduler);
+            renew(&mut shelf, scheduler);
         }
         let index = shelf.spare_of(code)?;
         let spare = shelf.spares.remove(index)?;
@@ -77,63 +86,59 @@ impl Standby {
     /// Keeps a used instance for the next renewal, or else wipes it now.
     pub(super) fn retire(&self, code: &Arc<Code>, store: Store<Guest>) {
         let room = if is_small(&store) { self.batch } else { 1 };
-        if let Some(mut shelf) = self.shelf.try_lock().filter(|it| it.used.len() < room) {
-            if shelf.used.len() + shelf.spares.len() == self.batch + OTHERS {
+        let mut shelf = self.shelf.lock();
+        let unready = shelf.used.len() + shelf.away;
+        if shelf.used.len() < room && unready < self.batch {
+            if unready + shelf.spares.len() == self.batch + OTHERS {
                 shelf.spares.pop_front();
             }
-            shelf.used.push((code.clone(), store));
+            let code = code.clone();
+            shelf.used.push(Used { code, store });
         }
     }
 
     pub(super) fn settle(&self, scheduler: &Scheduler) {
-        if let Some(mut shelf) = self.shelf.try_lock() {
-            shelf.renew(scheduler);
-        }
+        renew(&mut self.shelf.lock(), scheduler);
     }
+}
+
+/// Wipes the used instances, and then makes a spare in place of each.
+fn renew(shelf: &mut MutexGuard<'_, Shelf>, scheduler: &Scheduler) {
+    if shelf.used.is_empty() {
+        return;
+    }
+    let used = Vec::from_iter(shelf.used.drain(..));
+    shelf.away += used.len();
+    let wipe = |Used { code, store }| (code, is_small(&store), store.data().meter.limit);
+    let wiped = MutexGuard::unlocked(shelf, || Vec::from_iter(used.into_iter().map(wipe)));
+
+    // For a component that starts by asking the host to wait.
+    let _runtime = executor::handle().enter();
+    let deadline = Instant::now() + RENEWAL_TIME;
+    for (code, is_small, memory) in wiped {
+        if (is_small || shelf.spare_of(&code).is_none()) && Instant::now() < deadline {
+            let spare = MutexGuard::unlocked(shelf, || Spare::make(&code, memory, scheduler));
+            shelf.spares.extend(spare);
+        }
+        shelf.away -= 1;
+    }
+    shelf.spares.retain(|spare| spare.code.strong_count() > 0);
 }
 
 impl Shelf {
     fn spare_of(&self, code: &Arc<Code>) -> Option<usize> {
-        self.spares
-            .iter()
-            .rposition(|spare| Arc::ptr_eq(&spare.code, code))
-    }
-
-    /// One that keeps the code of a replaced plugin mapped, since nothing but spares holds that.
-    fn outdated_spare(&self) -> Option<usize> {
-        self.spares.iter().position(|Spare { code, .. }| {
-            let holders = self.spares.iter().filter(|it| Arc::ptr_eq(&it.code, code));
-            holders.count() == Arc::strong_count(code)
-        })
-    }
-
-    /// Wipes the used instances, and then makes a spare in place of each.
-    fn renew(&mut self, scheduler: &Scheduler) {
-        if self.used.is_empty() {
-            return;
-        }
-        let wipe =
-            |(code, store): (_, Store<Guest>)| (code, is_small(&store), store.data().meter.limit);
-        let wiped: Vec<_> = self.used.drain(..).map(wipe).collect();
-        let deadline = Instant::now() + RENEWAL_TIME;
-        for (code, is_small, memory) in wiped {
-            if (is_small || self.spare_of(&code).is_none()) && Instant::now() < deadline {
-                self.spares.extend(Spare::make(code, memory, scheduler));
-            }
-        }
-        while let Some(index) = self.outdated_spare() {
-            self.spares.remove(index);
-        }
+        let is_its = |spare: &Spare| spare.code.as_ptr() == Arc::as_ptr(code);
+        self.spares.iter().rposition(is_its)
     }
 }
 
 impl Spare {
-    fn make(code: Arc<Code>, memory: u64, scheduler: &Scheduler) -> Option<Self> {
+    fn make(code: &Arc<Code>, memory: u64, scheduler: &Scheduler) -> Option<Self> {
         let misses = code.spare_misses.load(Relaxed);
         if misses >= MAX_MISSES {
             return None;
         }
-        let mut store = new_store(&code, memory);
+        let mut store = new_store(code, memory);
         let made = scheduler.now_or_never(code.pre.instantiate_async(&mut store));
         // What calls the host while it starts has to start inside a call, to see that call's grants.
         let (Some(Ok(instance)), None) = (made, &store.data().capabilities) else {
@@ -144,7 +149,7 @@ impl Spare {
             code.spare_misses.store(0, Relaxed);
         }
         Some(Self {
-            code,
+            code: Arc::downgrade(code),
             store,
             instance,
         })

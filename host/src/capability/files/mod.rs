@@ -13,10 +13,12 @@ mod flush;
 mod grants;
 pub mod hide;
 mod link;
+mod listing;
 mod meter;
 mod moves;
 pub mod names;
 mod open_file;
+mod pace;
 pub mod path;
 mod personal;
 mod policy;
@@ -77,7 +79,7 @@ impl FileRules {
 pub struct Files {
     terms: Option<Terms>,
     /// Made when the guest first names a path, which most calls never do.
-    access: OnceLock<Box<Access>>,
+    access: OnceLock<Arc<Access>>,
     last_listed: LastListed,
 }
 
@@ -125,10 +127,10 @@ impl Files {
         self.access().policy.folders()
     }
 
-    fn access(&self) -> &Access {
+    fn access(&self) -> &Arc<Access> {
         self.access.get_or_init(|| {
             let terms = self.terms.clone().unwrap_or_default();
-            Box::new(Access::new(
+            Arc::new(Access::new(
                 Policy::new(
                     terms.rules,
                     &terms.workspace,

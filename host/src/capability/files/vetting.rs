@@ -11,6 +11,7 @@ use rustix::fs::FileType;
 use super::access::{Access, Place};
 use super::entries::Entries;
 use super::fault::{Denial, Denied, ErrorCode, Fault, Intent, Result};
+use super::pace::Pace;
 use super::path::{self, within};
 use super::policy::Checked;
 use super::sys::{self, Entry};
@@ -27,7 +28,7 @@ impl Access {
         };
         let mut pending = vec![(from.clone(), to.clone(), kind, 0)];
         let mut linked = HashSet::new();
-        let mut steps = 0;
+        let mut pace = Pace::new();
         while let Some((old, new, kind, depth)) = pending.pop() {
             if kind.is_symlink() {
                 let target = Entry::at(old)?.read_link()?;
@@ -45,13 +46,13 @@ impl Access {
                     if changes_grant || !entry.kind.is_file() {
                         pending.push((old, new, entry.kind, depth + 1));
                     }
-                    take_turns(&mut steps).await;
+                    pace.step().await;
                 }
             } else if changes_grant && Entry::at(old)?.stat()?.st_nlink > 1 {
                 // Its other name would go on giving access after this grant is revoked.
                 return Err(refuse(&new, Denial::LinkAcrossGrants));
             }
-            take_turns(&mut steps).await;
+            pace.step().await;
         }
         Ok(())
     }
@@ -97,16 +98,6 @@ impl Access {
         }
         let end = self.policy.check(end, Intent::Write).map_err(|_| stray())?;
         Ok(sys::is_folder(&end).then_some(end))
-    }
-}
-
-/// Lets other calls run, and this one time out, during a long walk.
-async fn take_turns(steps: &mut usize) {
-    const STEPS_PER_TURN: usize = 512;
-
-    *steps += 1;
-    if steps.is_multiple_of(STEPS_PER_TURN) {
-        tokio::task::yield_now().await;
     }
 }
 

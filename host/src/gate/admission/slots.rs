@@ -1,8 +1,9 @@
 //! Who runs and who waits. No waiting call has its slots free: each release lets in all that fit.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::Arc;
 
+use ahash::HashMap;
 use tokio::sync::oneshot;
 
 use super::claim::{Claim, Counter, Kind};
@@ -129,8 +130,8 @@ impl Slots {
 
     /// The lane of the plugin, and then the caller, with most calls waiting. On a tie, `newest`.
     fn most_crowded(&self, newest: usize) -> usize {
-        let mut by_plugin = HashMap::<&PluginName, usize>::new();
-        let mut by_caller = HashMap::<&Caller, usize>::new();
+        let mut by_plugin = HashMap::<&PluginName, usize>::default();
+        let mut by_caller = HashMap::<&Caller, usize>::default();
         for Lane { first, waiters } in &self.lanes {
             *by_plugin.entry(&first.plugin).or_default() += waiters.len();
             *by_caller.entry(&first.caller).or_default() += waiters.len();

@@ -13,6 +13,7 @@ use crate::config::AuditConfig;
 
 /// Lines are written before the next `flush` once they are this long together.
 const MAX_PENDING_BYTES: usize = 64 << 10;
+const USUAL_LINE_BYTES: usize = 384;
 
 pub struct Writer {
     series: Series,
@@ -46,18 +47,18 @@ impl Writer {
     }
 
     pub fn write(&self, record: &impl Serialize, settings: &AuditConfig) {
-        let mut pending = self.pending.lock();
-        pending.settings.clone_from(settings);
-        let start = pending.lines.len();
-        serde_json::to_writer(&mut pending.lines, record).expect("a record is JSON");
+        // Apart, so that other calls wait only for a copy.
+        let mut line = Vec::with_capacity(USUAL_LINE_BYTES);
+        serde_json::to_writer(&mut line, record).expect("a record is JSON");
         if settings.values {
             // A client's JSON is copied as it is, and may break lines between its tokens.
-            let breaks = pending.lines[start..]
-                .iter_mut()
-                .filter(|byte| b"\r\n".contains(byte));
+            let breaks = line.iter_mut().filter(|byte| b"\r\n".contains(byte));
             breaks.for_each(|byte| *byte = b' ');
         }
-        pending.lines.push(b'\n');
+        line.push(b'\n');
+        let mut pending = self.pending.lock();
+        pending.settings.clone_from(settings);
+        pending.lines.extend_from_slice(&line);
         let is_large = pending.lines.len() >= MAX_PENDING_BYTES;
         drop(pending);
         if is_large {

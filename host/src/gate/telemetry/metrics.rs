@@ -1,10 +1,10 @@
 //! Counts of calls, for what is served and nothing else: no client or plugin can make them pile up.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use ahash::HashMap;
 use arc_swap::ArcSwap;
 
 use super::Ending;

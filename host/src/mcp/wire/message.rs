@@ -13,7 +13,6 @@ use crate::mcp::RpcError;
 use crate::model::Json;
 
 /// What one line or one HTTP body holds.
-#[expect(clippy::large_enum_variant, reason = "the large one is the common one")]
 pub enum Incoming {
     One(Message),
     Batch(Vec<Message>),
@@ -23,7 +22,7 @@ pub enum Message {
     Request(Request),
     Notification {
         method: String,
-        params: Params,
+        params: Box<Params>,
     },
     /// The answer to a request of the server's.
     Response {
@@ -37,7 +36,7 @@ pub enum Message {
 pub struct Request {
     pub id: Json,
     pub method: String,
-    pub params: Params,
+    pub params: Box<Params>,
 }
 
 #[derive(Deserialize)]
@@ -79,7 +78,7 @@ impl Incoming {
 
 impl Message {
     fn parse(text: &str, limits: &Limits) -> Self {
-        let envelope: Envelope<OnlyObject<Params>> = match serde_json::from_str(text) {
+        let envelope: Envelope<OnlyObject<Box<Params>>> = match serde_json::from_str(text) {
             Ok(OnlyObject(envelope)) => envelope,
             Err(error) => return diagnose(text, &error),
         };
@@ -136,7 +135,7 @@ fn diagnose(text: &str, error: &serde_json::Error) -> Message {
         // A notification gets no reply, however faulty. This one means nothing.
         Ok(_) => Message::Notification {
             method: String::new(),
-            params: Params::default(),
+            params: Box::default(),
         },
         Err(error) => {
             let identified = serde_json::from_str::<OnlyObject<Identified>>(text);

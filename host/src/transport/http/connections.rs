@@ -58,10 +58,8 @@ pub async fn accept(
     let room = Arc::new(Semaphore::new(MAX_CONNECTIONS));
     // Each connection holds a count of its runtime's.
     let loads = Vec::from_iter(runtimes.iter().map(|runtime| (runtime, Arc::new(()))));
-    while let Ok(place) = room.clone().acquire_owned().await
-        && let accepted = listener.accept().await
-        && let Some((runtime, load)) = loads.iter().min_by_key(|it| Arc::strong_count(&it.1))
-    {
+    while let Ok(place) = room.clone().acquire_owned().await {
+        let accepted = listener.accept().await;
         let stream = match accepted.and_then(|(stream, _)| stream.into_std()) {
             Ok(stream) => stream,
             Err(error) => {
@@ -71,6 +69,8 @@ pub async fn accept(
                 continue;
             }
         };
+        let least_loaded = loads.iter().min_by_key(|(_, load)| Arc::strong_count(load));
+        let (runtime, load) = least_loaded.expect("there is a processor");
         let served = serve(stream, tls.clone(), site.clone(), connections.watcher());
         let held = (place, load.clone());
         runtime.spawn(async move {

@@ -1,8 +1,8 @@
 //! Tokens that were found valid lately, so that a call pays for neither a query nor a signature.
 
-use std::collections::HashMap;
 use std::time::Instant;
 
+use ahash::HashMap;
 use parking_lot::RwLock;
 
 use super::tokens::Hash;

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
 
 use crate::random;
 use crate::store::{Commit, Error, Record, Records, Result, Store};
@@ -17,7 +18,7 @@ pub const DEFAULT_LIFETIME: Duration = Duration::from_hours(90 * 24);
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Token {
     /// The caller that it stands for.
-    pub name: Arc<str>,
+    pub name: SmolStr,
     pub created: SystemTime,
     pub expires: SystemTime,
 }

@@ -7,6 +7,7 @@
 pub mod lines;
 mod output;
 mod pipe;
+mod settler;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -18,6 +19,7 @@ use tokio_util::task::TaskTracker;
 use self::lines::{Line, Lines};
 use self::output::Output;
 use self::pipe::Pipe;
+use self::settler::Settler;
 use crate::executor;
 use crate::mcp::{
     Handled, Incoming, Message, Outlet, Peer, Pending, Reply, Revision, RpcError, Server, Session,
@@ -42,6 +44,7 @@ pub fn serve(server: &Arc<Server>) -> io::Result<()> {
         session: &session,
         output: &output,
         running: TaskTracker::new(),
+        settler: Settler::new(server.clone()),
     };
     let read = connection.read(Lines::new(Pipe::stdin()?));
 
@@ -64,13 +67,16 @@ struct Connection<'a> {
     session: &'a Session,
     output: &'a Output,
     running: TaskTracker,
+    settler: Settler,
 }
 
 impl Connection<'_> {
     fn read(&self, mut lines: Lines<Pipe>) -> io::Result<()> {
         let mut is_announcing = false;
         loop {
+            let idle_since = Instant::now();
             let has_more = lines.fill()?;
+            self.settler.note(idle_since.elapsed(), lines.arrived());
             self.serve_arrivals(&mut lines);
             if !is_announcing && self.session.revision().is_some() {
                 is_announcing = true;
@@ -127,7 +133,7 @@ impl Connection<'_> {
         let lines = std::mem::take(batch).lines;
         if !lines.is_empty() {
             self.output.write(lines);
-            self.server.gate().settle();
+            self.settler.settle();
         }
         self.output
             .wait_for_backlog_within(result_size.saturating_mul(2));

@@ -1,0 +1,58 @@
+//! Where the work that follows a reply is done.
+//!
+//! It is cheapest on the thread that wrote the reply, which has nothing else to do. But a client
+//! that sends each request as soon as it has the last reply would wait for it there.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::{Arc, OnceLock};
+use std::thread;
+use std::time::Duration;
+
+use crate::executor;
+use crate::mcp::Server;
+
+/// About as long as settling takes. A client that pauses for longer does not notice it.
+const SHORT_PAUSE: Duration = Duration::from_micros(60);
+
+pub struct Settler {
+    server: Arc<Server>,
+    is_hurried: AtomicBool,
+    other_thread: OnceLock<Option<SyncSender<()>>>,
+}
+
+impl Settler {
+    pub fn new(server: Arc<Server>) -> Self {
+        Self {
+            server,
+            is_hurried: AtomicBool::new(false),
+            other_thread: OnceLock::new(),
+        }
+    }
+
+    /// Takes how long the input was silent, and how many `lines` then came. With several, the
+    /// client is at work while they are served, and no processor is free.
+    pub fn note(&self, pause: Duration, lines: usize) {
+        let is_hurried = pause < SHORT_PAUSE && lines == 1 && executor::processors() > 1;
+        self.is_hurried.store(is_hurried, Relaxed);
+    }
+
+    pub fn settle(&self) {
+        if self.is_hurried.load(Relaxed)
+            && let Some(other_thread) = self.other_thread.get_or_init(|| self.start_thread())
+        {
+            // If that is full, a round is yet to begin, and will take this work too.
+            let _ = other_thread.try_send(());
+        } else {
+            self.server.gate().settle();
+        }
+    }
+
+    fn start_thread(&self) -> Option<SyncSender<()>> {
+        let (sender, rounds) = sync_channel(1);
+        let server = self.server.clone();
+        let settle = move || rounds.iter().for_each(|()| server.gate().settle());
+        let thread = thread::Builder::new().name("cubby-settler".into());
+        thread.spawn(settle).ok().map(|_| sender)
+    }
+}
