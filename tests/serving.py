@@ -15,6 +15,12 @@ import httpx2
 # It only ends a hang, so it allows for a loaded machine.
 DEADLINE_SECONDS = 120
 LATEST = "2026-07-28"
+# The parameters of `initialize`, in the last revision that has it.
+HELLO = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "test", "version": "1"},
+}
 
 
 def eventually(what, look):

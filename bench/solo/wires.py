@@ -8,7 +8,7 @@ from typing import Any
 
 from growth import Trial
 from lab import Lab
-from serving import Home, Server
+from serving import HELLO, Home, Server
 
 Check = Callable[[Any], object]
 
@@ -63,13 +63,7 @@ class Stdio(Wire):
         lab.cleanup.enter_context(process)
         assert process.stdin and process.stdout
         self._input, self._output = process.stdin, process.stdout
-        client = {"name": "bench", "version": "1"}
-        self.result(
-            "initialize",
-            protocolVersion="2025-11-25",
-            capabilities={},
-            clientInfo=client,
-        )
+        self.result("initialize", **HELLO)
         self._input.write(b'{"jsonrpc":"2.0","method":"notifications/initialized"}\n')
 
     def sender(self, method: str, params: dict[str, Any]) -> Callable[[], bytes]:

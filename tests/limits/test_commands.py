@@ -5,15 +5,16 @@ import os
 
 import pytest
 from confined import Stdio, assert_answers
-from upstreams import Endless, upstream
+from loopback import Loopback
+from upstreams import Endless
 
 PLUGIN_SIZE = 256 << 20
 
 
 @pytest.fixture
 def endless():
-    with upstream(Endless) as address:
-        yield address
+    with Loopback(Endless) as web:
+        yield web.address
 
 
 def assert_refused(home, name, *command, **options):

@@ -2,7 +2,8 @@
 
 import pytest
 from confined import assert_answers, refusal, soon, toml
-from upstreams import Silent, upstream
+from loopback import Loopback
+from upstreams import Silent
 
 SHORT_QUEUE = {"limits.calls_waiting": 1}
 
@@ -73,7 +74,8 @@ def test_a_rate(key, serve):
 
 
 def test_sockets_of_all_a_plugins_calls(serve):
-    with upstream(Silent) as address:
+    with Loopback(Silent) as silent:
+        address = silent.address
         settings = {"plugins.hostile-net.net": [f"tcp://{address}"]}
         with serve("hostile-net", settings=settings) as cubby:
             for count in [32] * 8 + [1]:

@@ -4,7 +4,7 @@ import select
 
 import pytest
 from confined import CAP_SECONDS, refusal
-from serving import Client, Server
+from serving import HELLO, Client, Server
 from web import begin_post, listening, response
 
 JSON = {"Content-Type": "application/json"}
@@ -42,9 +42,7 @@ def test_sessions(new_home):
         return server.http.post("/mcp", headers=headers, json=message)
 
     def initialize():
-        client = {"name": "test", "version": "1"}
-        hello = {"protocolVersion": "2025-11-25", "capabilities": {}}
-        return post("initialize", clientInfo=client, **hello).headers["Mcp-Session-Id"]
+        return post("initialize", **HELLO).headers["Mcp-Session-Id"]
 
     with listening(new_home(settings={"http.sessions": 3})) as server:
         oldest, *others = (initialize() for _ in range(4))

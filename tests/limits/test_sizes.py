@@ -7,7 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 from confined import refusal
-from upstreams import Echo, Sized, upstream
+from loopback import Loopback
+from serving import HELLO
+from upstreams import Echo, Sized
 
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 
@@ -111,8 +113,8 @@ FLOODS = {
 @pytest.fixture
 def at(limit, serve, tmp_path):
     """Where an attempt is made."""
-    with upstream(Sized) as web, upstream(Echo) as echo:
-        origin, file = f"http://{web}", tmp_path / "file"
+    with Loopback(Sized) as web, Loopback(Echo) as tcp:
+        origin, echo, file = web.origin, tcp.address, tmp_path / "file"
         grants = {
             "plugins.hostile-files.write": [str(tmp_path)],
             "plugins.hostile-net.net": [origin, f"tcp://{echo}"],
@@ -140,8 +142,7 @@ def test_a_million_levels_of_json(serve):
 
 
 def test_a_batch(serve):
-    hello = {"protocolVersion": "2025-03-26", "capabilities": {}}
-    hello["clientInfo"] = {"name": "test", "version": "1"}
+    hello = HELLO | {"protocolVersion": "2025-03-26"}
     ping = {"jsonrpc": "2.0", "id": 0, "method": "ping"}
     with serve() as cubby:
         cubby.send(json.dumps(ping | {"method": "initialize", "params": hello}))

@@ -1,25 +1,8 @@
-"""Servers on loopback, for cubby and its plugins to reach."""
+"""What answers on loopback when cubby or a plugin reaches out."""
 
-import socket
-import threading
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler
 from socketserver import BaseRequestHandler
-
-
-class Listener(ThreadingHTTPServer):
-    request_queue_size = socket.SOMAXCONN
-
-
-@contextmanager
-def upstream(handler):
-    """Gives HOST:PORT."""
-    with Listener(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=[0.005]).start()
-        try:
-            yield f"127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 class Web(BaseHTTPRequestHandler):

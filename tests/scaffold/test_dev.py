@@ -2,6 +2,8 @@
 
 import json
 
+from serving import HELLO
+
 WAITING = "Waiting for a save"
 
 
@@ -16,14 +18,7 @@ def request(server, method, **params):
 
 def connect(person):
     server = person.start("serve")
-    client = {"name": "test", "version": "1"}
-    request(
-        server,
-        "initialize",
-        protocolVersion="2025-11-25",
-        capabilities={},
-        clientInfo=client,
-    )
+    request(server, "initialize", **HELLO)
     send(server, "notifications/initialized")
     return server
 

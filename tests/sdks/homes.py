@@ -33,12 +33,9 @@ class Session(serving.Calls):
             )
         self._watchdog = threading.Timer(DEADLINE, self._server.kill)
         self._watchdog.start()
-        self.greeting = self.result(
-            "initialize",
-            protocolVersion="2025-11-25",
-            capabilities={"elicitation": {}, "sampling": {}, "roots": {}},
-            clientInfo={"name": "test", "version": "1"},
-        )
+        offered = {"elicitation": {}, "sampling": {}, "roots": {}}
+        hello = serving.HELLO | {"capabilities": offered}
+        self.greeting = self.result("initialize", **hello)
         self._send(method="notifications/initialized")
 
     def close(self):

@@ -2,11 +2,11 @@
 
 import json
 import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from homes import Home
+from loopback import Loopback
 
 KEY = "key-5f1d9c0b7a"
 
@@ -41,10 +41,8 @@ class Api(BaseHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def api():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Api) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with Loopback(Api) as server:
+        yield server.origin
 
 
 def with_key(home, api):

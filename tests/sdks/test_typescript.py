@@ -3,11 +3,11 @@
 import functools
 import json
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
 from kits import HERE, ROOT, build_typescript, run_typescript_builder
+from loopback import Loopback
 
 PROJECT = HERE / "typescript"
 IN_NODE = """
@@ -39,10 +39,8 @@ class Mirror(BaseHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Mirror) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+    with Loopback(Mirror) as server:
+        yield server.origin
 
 
 @pytest.fixture(scope="module")

@@ -8,11 +8,12 @@ import functools
 import json
 import operator
 import re
-import threading
 from collections import Counter, defaultdict
 from datetime import UTC, date, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs, unquote, urlsplit
+
+from loopback import Loopback
 
 SHOP = "https://shop.example/"
 BLOG = "sc-domain:blog.example"
@@ -161,24 +162,16 @@ def inspection(site, url):
     return reply(inspectionResult={"indexStatusResult": status})
 
 
-class SearchConsole(ThreadingHTTPServer):
+class SearchConsole(Loopback):
     """`tamper` may answer in its place: it gets the token, and gives a status, headers and body."""
 
-    request_queue_size = 64
-
     def __init__(self, user_of):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.user_of, self.tamper = user_of, lambda token: None
         self.permissions = {user: dict(sites) for user, sites in PERMISSIONS.items()}
         self.quotas, self.used = dict(QUOTAS), Counter()
         # The path and token of each request.
         self.requests = []
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def answer(self, method, target, token, body):
         user = token and self.user_of(token)

@@ -2,10 +2,10 @@
 
 import json
 import re
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
+from loopback import Loopback
 from serving import eventually
 
 TASKS = {"io.modelcontextprotocol/tasks": {}}
@@ -134,11 +134,9 @@ def webhook():
             self.send_response(500 if len(server.posts) == 1 else 204)
             self.end_headers()
 
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+    with Loopback(Receiver) as server:
         server.posts = []
-        threading.Thread(target=server.serve_forever, args=[0.02]).start()
         yield server
-        server.shutdown()
 
 
 @pytest.mark.parametrize("values", [False, True])
@@ -149,7 +147,7 @@ def test_an_approver_hears_of_a_call_and_decides(start, webhook, values):
         + "values = true"
         * values
     )
-    url = f"http://127.0.0.1:{webhook.server_port}/hidden-part"
+    url = f"{webhook.origin}/hidden-part"
     home.cubby("secret", "set", "hook", stdin=url)
     first, approver = sign_in("first"), sign_in("approver")
     waiting = first.failure("puppet_act", note="private")

@@ -2,10 +2,10 @@
 
 import socket
 import subprocess
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
+from loopback import Loopback
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
     ExportTraceServiceRequest,
 )
@@ -26,13 +26,11 @@ def home(new_home):
     return new_home("puppet", config=CONFIG)
 
 
-class Collector(ThreadingHTTPServer):
+class Collector(Loopback):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Export)
+        super().__init__(Export)
         self.requests, self.status = [], 200
-        self.env = {
-            "OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{self.server_port}"
-        }
+        self.env = {"OTEL_EXPORTER_OTLP_ENDPOINT": self.origin}
 
     def resources(self):
         exports = [ExportTraceServiceRequest.FromString(b) for *_, b in self.requests]
@@ -55,9 +53,7 @@ class Export(BaseHTTPRequestHandler):
 @pytest.fixture
 def collector():
     with Collector() as collector:
-        threading.Thread(target=collector.serve_forever, args=[0.02]).start()
         yield collector
-        collector.shutdown()
 
 
 def attributes(holder):

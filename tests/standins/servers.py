@@ -9,6 +9,8 @@ import sys
 import threading
 from pathlib import Path
 
+from serving import HELLO
+
 # It only ends a hang, so it allows for a loaded machine.
 DEADLINE_SECONDS = 180
 
@@ -39,13 +41,7 @@ class Server:
         self.lines = queue.Queue()
         self.ids = itertools.count()
         threading.Thread(target=self.listen, daemon=True).start()
-        client = {"name": "differential", "version": "1"}
-        self.request(
-            "initialize",
-            protocolVersion="2025-11-25",
-            capabilities={},
-            clientInfo=client,
-        )
+        self.request("initialize", **HELLO)
         self.send({"method": "notifications/initialized"})
 
     def listen(self):

@@ -1,9 +1,9 @@
 import gzip
-import threading
 import zlib
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
 import pytest
+from loopback import Loopback
 from servers import Pair, python_server
 
 PROSE = "Otters, who live by rivers, hold hands as they sleep. " * 12 + "Żółw 😀."
@@ -24,10 +24,9 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-class Site(ThreadingHTTPServer):
+class Site(Loopback):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.origin = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.pages, self.seen = {}, []
 
     def put(self, path, body="", kind="text/plain", status=200, **headers):
@@ -42,9 +41,7 @@ class Site(ThreadingHTTPServer):
 @pytest.fixture
 def site():
     with Site() as site:
-        threading.Thread(target=site.serve_forever, args=[0.01], daemon=True).start()
         yield site
-        site.shutdown()
 
 
 @pytest.fixture
