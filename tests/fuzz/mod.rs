@@ -4,12 +4,16 @@ mod check;
 
 #[path = "checks/addresses.rs"]
 mod addresses;
+#[path = "checks/changes.rs"]
+mod changes;
 #[path = "checks/config.rs"]
 mod config;
 #[path = "checks/messages.rs"]
 mod messages;
 #[path = "checks/paths.rs"]
 mod paths;
+#[path = "checks/policy.rs"]
+mod policy;
 #[path = "checks/schemas.rs"]
 mod schemas;
 #[path = "checks/streams.rs"]

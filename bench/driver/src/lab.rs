@@ -23,6 +23,18 @@ impl Lab {
         !self.left_out.contains(&peer)
     }
 
+    /// A copy of a program that was built here. The other peers are installed copies too, and a
+    /// file as the linker leaves it starts later.
+    pub fn installed(&self, built: &Path) -> Result<PathBuf> {
+        let name = built.file_name().context("a program needs a name")?;
+        let installed = self.dir.join("bin").join(name);
+        if fs::read(&installed).ok() != Some(read(built)?) {
+            fs::create_dir_all(self.dir.join("bin"))?;
+            fs::copy(built, &installed)?;
+        }
+        Ok(installed)
+    }
+
     /// A server's `HOME`. It lasts from run to run, and so do the caches in it.
     pub fn home(&self, name: &str) -> Result<PathBuf> {
         let home = self.dir.join("homes").join(name);

@@ -21,7 +21,8 @@ pub enum Order {
 
 pub fn names(path: &str) -> Result<String> {
     let listing = files::list(path).explain(format_args!("Can't list {path}"))?;
-    let mut text = String::new();
+    let most = |entry: Entry| "[FILE] \n".len() + entry.name.len();
+    let mut text = String::with_capacity(listing.iter().map(most).sum());
     for entry in listing.iter() {
         // Apart, each is a copy of known length, which WebAssembly makes without a call.
         if is_folder(entry) {

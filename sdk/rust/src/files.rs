@@ -1,7 +1,10 @@
 //! Two things for which `std::fs` asks the host once for each name. Paths are absolute, and the
 //! grants and refusals are those of `std::fs`.
 
-use std::io::{self, ErrorKind};
+use std::{
+    io::{self, ErrorKind},
+    mem,
+};
 
 pub use crate::bindings::files::Kind;
 use crate::{
@@ -39,15 +42,14 @@ impl Listing {
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Entry<'_>> {
         let contract::Listing {
             names,
+            ends,
             kinds,
             sizes,
         } = &self.0;
-        let mut rest = names.as_str();
-        kinds.iter().enumerate().map(move |(index, &kind)| {
-            // Names are too short for `split` to make up for its start.
-            let end = rest.bytes().position(|byte| byte == b'/');
-            let (name, after) = rest.split_at(end.expect("each name ends in a slash"));
-            rest = &after[1..];
+        let mut start = 0;
+        let entries = ends.iter().zip(kinds).enumerate();
+        entries.map(move |(index, (&end, &kind))| {
+            let name = &names[mem::replace(&mut start, end as usize)..end as usize];
             let size = sizes.get(index).copied().unwrap_or(0);
             Entry { name, kind, size }
         })

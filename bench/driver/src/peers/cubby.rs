@@ -37,7 +37,8 @@ pub fn crowd(lab: &Lab, count: usize) -> Result<Crowd> {
 pub fn at_home(lab: &Lab, name: &str) -> Result<Program> {
     let home = lab.home(name)?;
     remove_dir(&home.join("cubby/data"))?;
-    Ok(Program::new(binary(lab)?, home.clone()).env("CUBBY_HOME", home.join("cubby")))
+    Ok(Program::new(lab.installed(&binary(lab)?)?, home.clone())
+        .env("CUBBY_HOME", home.join("cubby")))
 }
 
 /// The same, with these plugins in place and compiled.

@@ -31,26 +31,34 @@ impl Route {
     pub fn to(written: impl AsRef<Path>) -> Option<Self> {
         // A guest's paths are Unicode, so it reaches nothing at or below a name that is not.
         let written = written.as_ref().to_string_lossy();
+        if !path::climbs(&written) && sys::has_no_links(&written) {
+            return Some(Self::straight(&written));
+        }
         let (mut links, mut steps) = (Vec::new(), Vec::new());
-        let end = if !path::climbs(&written) && sys::has_no_links(&written) {
-            path::join("/", &written)
-        } else {
-            let look = |step: &str| match sys::link_target(step) {
-                Some(target) => {
-                    links.push(Link {
-                        path: step.to_owned(),
-                        target: target.clone(),
-                    });
-                    Ok(Step::Link(target))
-                }
-                None => {
-                    steps.push(step.to_owned());
-                    Ok(Step::Plain)
-                }
-            };
-            path::resolve("/", &written, true, look).ok()?
+        let look = |step: &str| match sys::link_target(step) {
+            Some(target) => {
+                links.push(Link {
+                    path: step.to_owned(),
+                    target: target.clone(),
+                });
+                Ok(Step::Link(target))
+            }
+            None => {
+                steps.push(step.to_owned());
+                Ok(Step::Plain)
+            }
         };
+        let end = path::resolve("/", &written, true, look).ok()?;
         Some(Self { end, links, steps })
+    }
+
+    /// For a path that has neither a link nor a `..`.
+    pub fn straight(written: &str) -> Self {
+        Self {
+            end: path::join("/", written),
+            links: Vec::new(),
+            steps: Vec::new(),
+        }
     }
 
     /// These, and the folders above them, are all that decides where the route ends.

@@ -159,14 +159,16 @@ impl Table {
 
     fn into_listing(self, with_sizes: bool) -> Listing {
         let Self { names, rows } = self;
-        let mut joined = String::with_capacity(names.len() + rows.len());
-        for row in &rows {
+        let mut joined = String::with_capacity(names.len());
+        let add = |row: &Row| {
             joined.push_str(row.name(&names));
-            joined.push('/');
-        }
+            joined.len() as u32
+        };
+        let ends = rows.iter().map(add).collect();
         let sizes = rows.iter().filter(|_| with_sizes).map(|row| row.size);
         Listing {
             names: joined,
+            ends,
             sizes: sizes.collect(),
             kinds: rows.iter().map(|row| row.kind).collect(),
         }

@@ -18,11 +18,12 @@ mod meter;
 mod moves;
 pub mod names;
 mod open_file;
+mod own;
 mod pace;
 pub mod path;
 mod personal;
-mod policy;
-mod sieve;
+pub mod policy;
+pub mod sieve;
 mod sys;
 #[cfg(test)]
 mod tests;
@@ -35,10 +36,12 @@ use std::sync::{Arc, OnceLock};
 use wasmtime::component::ResourceTable;
 
 use self::access::Access;
+pub use self::fault::Intent;
 pub use self::grants::workspace_paths;
 use self::hide::Hide;
 pub use self::link::link;
 use self::meter::Meter;
+use self::own::OwnPaths;
 use self::policy::Policy;
 use self::wasi::LastListed;
 use crate::config::{FileGrants, Home};
@@ -48,24 +51,22 @@ use crate::model::{Caller, Trail, Workspace};
 #[derive(Debug, Default)]
 pub struct FileRules {
     grants: FileGrants,
-    /// cubby's own files and folders.
-    own: Vec<PathBuf>,
+    own: OwnPaths,
     hide: OnceLock<Hide>,
 }
 
 impl FileRules {
     pub fn new(grants: &FileGrants, home: &Home) -> Self {
-        let own = [&home.config_file, &home.plugins, &home.data, &home.cache];
         Self {
             grants: grants.clone(),
-            own: own.map(PathBuf::clone).into(),
+            own: OwnPaths::of(home),
             hide: OnceLock::new(),
         }
     }
 
     /// Puts the ends of these links out of reach too: whoever can write there chooses a plugin.
     pub fn guarding(mut self, plugin_links: &[PathBuf]) -> Self {
-        self.own.extend_from_slice(plugin_links);
+        self.own = self.own.and(plugin_links);
         self
     }
 

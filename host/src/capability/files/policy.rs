@@ -1,10 +1,11 @@
 //! The one place that decides what a call may do with a real path.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use super::fault::{Denial, Denied, Intent};
 use super::grants::{Grant, Grants, Route};
 use super::names::{self, fold};
+use super::own::Own;
 use super::path::{self, within};
 use super::{FileRules, Folder};
 use crate::disk::DRAFT_PREFIX;
@@ -30,9 +31,8 @@ pub enum Waypoint<'a> {
 pub struct Policy {
     rules: Arc<FileRules>,
     grants: Grants,
-    /// cubby's own files and folders, folded.
-    own: Vec<String>,
-    /// What the ways to grants and to cubby's own files lead through, folded.
+    own: Arc<Own>,
+    /// What the ways to grants lead through, folded.
     pins: Vec<String>,
     read_only: bool,
 }
@@ -44,20 +44,10 @@ impl Policy {
         caller: Option<&Caller>,
         read_only: bool,
     ) -> Self {
-        static BINARY: LazyLock<Option<Route>> = LazyLock::new(|| {
-            let binary = std::env::current_exe().ok()?;
-            // How Linux names a running binary that an update has replaced.
-            Route::to(binary.to_string_lossy().trim_end_matches(" (deleted)"))
-        });
-
         let mut grants = Grants::resolve(&rules.grants, workspace, caller);
-        let mut own: Vec<_> = rules.own.iter().filter_map(Route::to).collect();
-        own.extend(BINARY.clone());
-        let routes = own
-            .iter()
-            .chain(grants.all.iter().map(|grant| &grant.route));
-        let pins = routes.flat_map(Route::stops).map(fold).collect();
-        let own: Vec<_> = own.iter().map(|route| fold(&route.end)).collect();
+        let own = rules.own.resolve();
+        let stops = grants.all.iter().flat_map(|grant| grant.route.stops());
+        let pins = stops.map(fold).collect();
         grants
             .all
             .retain(|grant| forbidden(&own, &grant.folded).is_none());
@@ -130,7 +120,7 @@ impl Policy {
     /// Whether `folder` is visible, and so is each of its entries that has no protected name.
     pub fn goes_by_names_in(&self, folder: &str) -> bool {
         let folded = fold(folder);
-        let holds_own = self.own.iter().any(|own| path::parent(own) == folded);
+        let holds_own = self.own.ends.iter().any(|own| path::parent(own) == folded);
         let has_other_rules = !self.rules.hide().is_empty() || !self.grants.shelves.is_empty();
         folded != "/" && !holds_own && !has_other_rules && self.is_visible(folder)
     }
@@ -138,8 +128,8 @@ impl Policy {
     /// Whether changing what `path` is could change where a rule applies.
     pub fn is_pinned(&self, path: &str) -> bool {
         let folded = fold(path);
-        let mut pins = self.pins.iter().chain(&self.rules.hide().links);
-        pins.any(|pin| within(pin, &folded))
+        let pins = [&self.pins, &self.own.stops, &self.rules.hide().links];
+        pins.into_iter().flatten().any(|pin| within(pin, &folded))
     }
 
     pub fn is_on_a_shelf(&self, path: &str) -> bool {
@@ -181,10 +171,10 @@ impl Policy {
 }
 
 /// Why no grant at all gives this folded path.
-fn forbidden(own: &[String], path: &str) -> Option<Denial> {
+fn forbidden(own: &Own, path: &str) -> Option<Denial> {
     if matches!(path::names(path).next(), Some("proc" | "sys" | "dev")) {
         Some(Denial::System)
-    } else if own.iter().any(|own| within(path, own)) || path.contains(DRAFT_PREFIX) {
+    } else if own.ends.iter().any(|own| within(path, own)) || path.contains(DRAFT_PREFIX) {
         Some(Denial::Own)
     } else {
         None

@@ -101,6 +101,20 @@ pub fn has_no_links(written: &str) -> bool {
     )
 }
 
+/// False also where the system can't tell that at once.
+pub fn exists_without_links(path: &str) -> bool {
+    cfg_select! {
+        target_os = "linux" => {
+            let (flags, no_links) = (OFlags::PATH | OFlags::CLOEXEC, fs::ResolveFlags::NO_SYMLINKS);
+            fs::openat2(fs::CWD, path, flags, Mode::empty(), no_links).is_ok()
+        }
+        _ => {
+            let _ = path;
+            false
+        }
+    }
+}
+
 /// The target of a link on the way to a path that the user wrote.
 pub fn link_target(step: &str) -> Option<String> {
     let target = fs::readlink(step, Vec::new()).ok()?;

@@ -25,14 +25,39 @@ const ANNOTATIONS: [&str; 7] = [
     "title",
 ];
 
+/// Without one of these, another keyword takes over, or a default that may be stricter.
+const HANDING_OVER: [&str; 3] = ["minContains", "patternProperties", "prefixItems"];
+
+/// Under one of these, a schema that accepts more can make the whole accept less.
+const INVERTING: [&str; 4] = ["contains", "if", "not", "oneOf"];
+
 pub(super) fn compare(schemas: [&Json; 2], flow: Flow, log: &mut Log) {
     let [old, new] = schemas.map(|it| serde_json::from_str(it.get()).unwrap_or_default());
     let root = if flow == Flow::In { "input" } else { "output" };
-    Walk { flow, log }.schema(root, [&old, &new]);
+    let mut walk = Walk {
+        flow,
+        is_entangled: is_entangled(&old, false) || is_entangled(&new, false),
+        log,
+    };
+    walk.schema(root, [&old, &new]);
+}
+
+/// Whether a change in one place can have the opposite effect in another.
+fn is_entangled(part: &Value, is_inverted: bool) -> bool {
+    match part {
+        Value::Array(items) => items.iter().any(|item| is_entangled(item, is_inverted)),
+        Value::Object(members) => members.iter().any(|(key, value)| match key.as_str() {
+            "unevaluatedItems" | "unevaluatedProperties" => true,
+            "$ref" | "$dynamicRef" if is_inverted => true,
+            key => is_entangled(value, is_inverted || INVERTING.contains(&key)),
+        }),
+        _ => false,
+    }
 }
 
 struct Walk<'a> {
     flow: Flow,
+    is_entangled: bool,
     log: &'a mut Log,
 }
 
@@ -46,7 +71,7 @@ impl Walk<'_> {
             match key {
                 "properties" => self.properties(path, values),
                 "$defs" | "definitions" => self.definitions(path, values),
-                "required" => self.required(path, values, &new["properties"]),
+                "required" => self.required(path, schemas),
                 "items" if values.iter().all(|it| it.is_object()) => {
                     self.schema(&format!("{path}[]"), values);
                 }
@@ -75,19 +100,22 @@ impl Walk<'_> {
         }
     }
 
-    fn required(&mut self, path: &str, lists: [&Value; 2], properties: &Value) {
-        let [old, new] = lists.map(|list| {
-            let names = list.as_array().into_iter().flatten();
+    fn required(&mut self, path: &str, schemas: [&Value; 2]) {
+        let [old, new] = schemas.map(|schema| {
+            let names = schema["required"].as_array().into_iter().flatten();
             BTreeSet::from_iter(names.filter_map(Value::as_str))
         });
         for name in new.difference(&old) {
             let what = format!("{path}.{name} is now required");
-            self.log.note(what, self.flow == Flow::In);
+            self.log
+                .note(what, self.is_entangled || self.flow == Flow::In);
         }
         for name in old.difference(&new) {
-            if properties.get(name).is_some() {
+            let is_gone = schemas.map(|it| it["properties"].get(name).is_some()) == [true, false];
+            if !is_gone {
                 let what = format!("{path}.{name} is now optional");
-                self.log.note(what, self.flow == Flow::Out);
+                self.log
+                    .note(what, self.is_entangled || self.flow == Flow::Out);
             }
         }
     }
@@ -97,6 +125,8 @@ impl Walk<'_> {
             return;
         }
         let breaks = match self.flow {
+            _ if ANNOTATIONS.contains(&key) => false,
+            _ if self.is_entangled => true,
             Flow::In => refuses_more(key, old, new),
             Flow::Out => refuses_more(key, new, old),
         };
@@ -109,16 +139,15 @@ impl Walk<'_> {
 /// Whether `key` with the value `to` may refuse what it accepted with `from`.
 fn refuses_more(key: &str, from: Option<&Value>, to: Option<&Value>) -> bool {
     let (from, to) = match (from, to) {
-        _ if ANNOTATIONS.contains(&key) => return false,
-        (_, None) => return false,
+        (_, None) => return HANDING_OVER.contains(&key),
         (None, Some(_)) => return true,
         (Some(from), Some(to)) => (from, to),
     };
     match key {
         "type" if *from == "integer" && *to == "number" => false,
         "type" | "enum" | "anyOf" => !choices(from).is_subset(&choices(to)),
-        _ if key.starts_with("min") || key == "exclusiveMinimum" => to.as_f64() > from.as_f64(),
-        _ if key.starts_with("max") || key == "exclusiveMaximum" => to.as_f64() < from.as_f64(),
+        _ if key.starts_with("min") || key == "exclusiveMinimum" => to.as_f64() >= from.as_f64(),
+        _ if key.starts_with("max") || key == "exclusiveMaximum" => to.as_f64() <= from.as_f64(),
         _ => true,
     }
 }

@@ -59,6 +59,39 @@ fn a_narrower_input_and_a_wider_output_break_a_caller() {
 }
 
 #[test]
+fn a_looser_keyword_that_makes_the_whole_stricter_breaks_a_caller() {
+    let either = |a| json!({"oneOf": [{"$ref": "#/$defs/a"}, {"const": 1}], "$defs": {"a": a}});
+    for (wide, narrow) in [
+        (
+            json!({"prefixItems": [{}], "items": false}),
+            json!({"items": false}),
+        ),
+        (
+            json!({"patternProperties": {"a": {}}, "additionalProperties": false}),
+            json!({"additionalProperties": false}),
+        ),
+        (
+            json!({"contains": false, "minContains": 0}),
+            json!({"contains": false}),
+        ),
+        (
+            json!({"items": true, "unevaluatedItems": false}),
+            json!({"unevaluatedItems": false}),
+        ),
+        (either(json!({"const": 2})), either(json!({}))),
+        (
+            json!({"maximum": 9_007_199_254_740_993_u64}),
+            json!({"maximum": 9_007_199_254_740_992_u64}),
+        ),
+        (json!({}), json!({"required": ["undeclared"]})),
+    ] {
+        let strict = listing(&narrow, &narrow);
+        assert!(breaks(&listing(&wide, &narrow), &strict), "{wide}");
+        assert!(breaks(&strict, &listing(&narrow, &wide)), "{wide}");
+    }
+}
+
+#[test]
 fn what_is_gone_breaks_a_caller_and_what_is_new_or_reworded_does_not() {
     let with = |properties| listing(&json!({"properties": properties}), &json!({}));
     let (bare, full) = (with(json!({})), with(json!({"title": {}})));

@@ -8,12 +8,14 @@ pub fn list_folder(path: &str, with_sizes: bool) -> Result<Listing, Error> {
     let entries = fs::read_dir(path).and_then(Iterator::collect);
     let mut entries: Vec<fs::DirEntry> = entries.map_err(refusal)?;
     entries.sort_by_key(fs::DirEntry::file_name);
-    let (mut names, mut kinds, mut sizes) = (String::new(), Vec::new(), Vec::new());
+    let mut names = String::new();
+    let (mut ends, mut kinds, mut sizes) = (Vec::new(), Vec::new(), Vec::new());
     for entry in entries {
         let Ok(name) = entry.file_name().into_string() else {
             continue;
         };
-        names.extend([&name, "/"]);
+        names.push_str(&name);
+        ends.push(names.len() as u32);
         kinds.push(match entry.file_type().map_err(refusal)? {
             kind if kind.is_file() => Kind::File,
             kind if kind.is_dir() => Kind::Folder,
@@ -24,6 +26,7 @@ pub fn list_folder(path: &str, with_sizes: bool) -> Result<Listing, Error> {
     }
     Ok(Listing {
         names,
+        ends,
         kinds,
         sizes,
     })
