@@ -11,10 +11,10 @@ use crate::{
 };
 
 pub fn everything() -> Result<Graph> {
-    snapshot(|_| {
+    snapshot(|head| {
         Ok(Graph {
-            entities: entities(every_page(ENTITIES), |_| true)?,
-            relations: relations(every_page(RELATIONS), |_| true)?,
+            entities: entities(every_page(ENTITIES, head.last_entity_page), |_| true)?,
+            relations: relations(every_page(RELATIONS, head.last_relation_page), |_| true)?,
         })
     })
 }
@@ -34,7 +34,7 @@ pub fn search(query: &str) -> Result<Graph> {
         query.find(lowered.as_bytes()).is_some()
     };
     snapshot(|head| {
-        let found = entities(every_page(ENTITIES), |entity| {
+        let found = entities(every_page(ENTITIES, head.last_entity_page), |entity| {
             entity.texts().any(&mut mentions)
         })?;
         with_relations(head, found)
@@ -64,7 +64,7 @@ pub fn relations_of(head: &Head, names: &HashSet<&str>) -> Result<Vec<Relation>>
         |relation: &Relation<&str>| names.contains(relation.from) || names.contains(relation.to);
     // Looking up a name costs about as much as reading four pages.
     if 4 * names.len() > head.last_relation_page as usize {
-        return relations(every_page(RELATIONS), touches);
+        return relations(every_page(RELATIONS, head.last_relation_page), touches);
     }
     let mut pages = BTreeSet::new();
     for prefix in names
@@ -99,8 +99,10 @@ fn snapshot(mut read: impl FnMut(&Head) -> Result<Graph>) -> Result<Graph> {
     })
 }
 
-fn every_page(kind: Pages) -> impl Iterator<Item = Result<Vec<u8>>> {
-    state::scan(kind.0).map(|entry| Ok(entry?.value))
+fn every_page(kind: Pages, last: u32) -> impl Iterator<Item = Result<Vec<u8>>> {
+    // Stopping there saves asking the store whether there are more.
+    let pages = state::scan(kind.0).take(last as usize + 1);
+    pages.map(|entry| Ok(entry?.value))
 }
 
 fn some_pages(kind: Pages, pages: BTreeSet<u32>) -> impl Iterator<Item = Result<Vec<u8>>> {

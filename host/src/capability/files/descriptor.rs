@@ -143,7 +143,7 @@ impl Access {
         };
         let (id, size) = (FileId::of(&stat), sys::size(&stat));
         if sys::kind(&stat).is_dir() {
-            let entries = Entries::new(fd, &stat)?;
+            let entries = Entries::new(fd, id)?;
             return Ok(Descriptor::folder(path.as_str(), Some(entries), Some(slot)));
         }
         if how.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE) && size == 0 {

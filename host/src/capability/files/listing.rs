@@ -8,7 +8,7 @@ use tokio::sync::Semaphore;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::access::{Access, Place};
-use super::entries::Entries;
+use super::batches::{Batches, Found};
 use super::fault::{Fault, Intent, Result};
 use super::pace::Pace;
 use super::sieve::Sieve;
@@ -28,9 +28,10 @@ pub async fn list(
     memory: u64,
 ) -> Result<Listing> {
     let _slot = access.meter.slot()?;
-    let (mut entries, folder) = access.at(place, true, Intent::Read, |folder| {
-        Ok((Entries::open(&folder)?, folder))
+    let ((fd, stat), folder) = access.at(place, true, Intent::Read, |folder| {
+        Ok((sys::open_folder(&folder)?, folder))
     })?;
+    let mut entries = Batches::new(fd, &stat)?;
     let mut reader = Reader {
         access: access.clone(),
         folder: folder.as_str().into(),
@@ -65,21 +66,20 @@ struct Reader {
 }
 
 impl Reader {
-    async fn read(self, mut entries: Entries) -> Result<Table> {
+    async fn read(self, mut entries: Batches) -> Result<Table> {
         let policy = &self.access.policy;
         let mut sieve = Sieve::new(policy, self.folder.clone());
-        let (mut table, mut pace) = (Table::default(), Pace::new());
-        while let Some(entry) = entries.read()? {
-            if let Some(name) = entry.name()
-                && sieve.shows(policy, name)
-            {
-                let size = self.with_sizes.then(|| self.size_of(&entries, name));
-                table.push(name, entry.kind, size.flatten().unwrap_or(0));
+        let (mut table, mut pace) = (Table::new(), Pace::new());
+        while entries.read(|found| {
+            if sieve.shows(policy, found.name) {
+                let size = self.with_sizes.then(|| self.size_of(&found));
+                table.push(found.name, found.kind, size.flatten().unwrap_or(0));
             }
+        })? {
             if table.bytes() > self.room {
                 return Err(Fault::Trap(Exceeded::Memory(self.memory).into()));
             }
-            pace.step().await;
+            pace.give_way().await;
         }
         let Table { names, rows } = &mut table;
         rows.sort_unstable_by(|a, b| a.compare(b, names));
@@ -87,19 +87,18 @@ impl Reader {
     }
 
     /// Of the entry, or of what it links to if the plugin may see that.
-    fn size_of(&self, entries: &Entries, path: &str) -> Option<u64> {
-        let stat = entries.stat(path).ok()?;
+    fn size_of(&self, found: &Found<'_>) -> Option<u64> {
+        let stat = sys::stat_in(found.folder, found.name).ok()?;
         if !sys::kind(&stat).is_symlink() {
             return Some(sys::size(&stat));
         }
-        let base = &self.folder;
+        let (base, path) = (&self.folder, found.name);
         let facts = self.access.facts_at(Place { base, path }, true);
         Some(facts.ok()?.stat.size)
     }
 }
 
 /// Entries, with all their names in one text.
-#[derive(Default)]
 struct Table {
     names: String,
     rows: Vec<Row>,
@@ -117,6 +116,14 @@ struct Row {
 impl Table {
     /// Keeps an offset within 32 bits. No plugin could take more.
     const MAX_BYTES: u64 = 3 << 30;
+
+    /// With room for most folders.
+    fn new() -> Self {
+        Self {
+            names: String::with_capacity(2 << 10),
+            rows: Vec::with_capacity(128),
+        }
+    }
 
     fn push(&mut self, name: &str, kind: FileType, size: u64) {
         let mut start = [0; 16];

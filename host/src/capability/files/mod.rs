@@ -5,6 +5,7 @@
 //! following a link: a path that is swapped in between fails, rather than leading elsewhere.
 
 mod access;
+mod batches;
 mod contract;
 mod descriptor;
 mod entries;

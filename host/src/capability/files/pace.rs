@@ -4,27 +4,20 @@
 use std::time::{Duration, Instant};
 
 const SLICE: Duration = Duration::from_millis(10);
-/// A step can be quicker than a look at the clock.
-const STEPS_BETWEEN_LOOKS: u32 = 128;
 
-pub struct Pace {
-    steps: u32,
-    since: Instant,
-}
+/// When the present slice began.
+pub struct Pace(Instant);
 
 impl Pace {
     pub fn new() -> Self {
-        Self {
-            steps: 0,
-            since: Instant::now(),
-        }
+        Self(Instant::now())
     }
 
-    pub async fn step(&mut self) {
-        self.steps = self.steps.wrapping_add(1);
-        if self.steps.is_multiple_of(STEPS_BETWEEN_LOOKS) && self.since.elapsed() > SLICE {
+    /// If the slice is used up.
+    pub async fn give_way(&mut self) {
+        if self.0.elapsed() > SLICE {
             tokio::task::yield_now().await;
-            self.since = Instant::now();
+            *self = Self::new();
         }
     }
 }

@@ -38,6 +38,10 @@ pub fn open(path: &Checked, flags: OFlags, intent: Intent) -> Result<(OwnedFd, S
     }
 }
 
+pub fn open_folder(path: &Checked) -> Result<(OwnedFd, Stat)> {
+    open(path, OFlags::RDONLY | OFlags::DIRECTORY, Intent::Read)
+}
+
 /// Containers and chroots mount these at other places than /proc and /sys.
 #[cfg(target_os = "linux")]
 fn is_kernel_view(fd: &OwnedFd) -> Result<bool> {

@@ -46,13 +46,13 @@ impl Access {
                     if changes_grant || !entry.kind.is_file() {
                         pending.push((old, new, entry.kind, depth + 1));
                     }
-                    pace.step().await;
+                    pace.give_way().await;
                 }
             } else if changes_grant && Entry::at(old)?.stat()?.st_nlink > 1 {
                 // Its other name would go on giving access after this grant is revoked.
                 return Err(refuse(&new, Denial::LinkAcrossGrants));
             }
-            pace.step().await;
+            pace.give_way().await;
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustix::fs::{AtFlags, OFlags};
+use rustix::fs::AtFlags;
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry, MetadataHashValue,
@@ -149,8 +149,7 @@ impl FilesView<'_> {
                     .access()
                     .policy
                     .check(folder.path.to_string(), Intent::Read)?;
-                let (folder, _) =
-                    sys::open(&path, OFlags::RDONLY | OFlags::DIRECTORY, Intent::Read)?;
+                let (folder, _) = sys::open_folder(&path)?;
                 flush(folder).await
             }
         }

@@ -12,14 +12,13 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::runtime::{Builder, Handle, Runtime};
+use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use tokio::time::sleep;
 
 use super::response::Response;
 use super::stall::Impatient;
 use super::{PATIENCE, Tls};
-use crate::executor;
 
 /// Further connections wait to be accepted.
 const MAX_CONNECTIONS: usize = 16_384;
@@ -31,21 +30,6 @@ pub trait Site: Send + Sync + 'static {
         self: &Arc<Self>,
         request: http::Request<Incoming>,
     ) -> impl Future<Output = Response> + Send;
-}
-
-/// A runtime of one thread for each processor. In a shared one, connections would wander between
-/// threads, and in the executor's, busy plugins would hold them all up.
-pub fn runtimes(when_idle: impl Fn() + Clone + Send + Sync + 'static) -> io::Result<Vec<Runtime>> {
-    let runtime = |number| {
-        Builder::new_multi_thread()
-            .worker_threads(1)
-            .thread_name("cubby-http")
-            .on_thread_start(move || executor::enter_lane(number))
-            .on_thread_park(when_idle.clone())
-            .enable_all()
-            .build()
-    };
-    (0..executor::processors()).map(runtime).collect()
 }
 
 pub async fn accept(

@@ -1,6 +1,8 @@
 //! What each HTTP request means.
 
+use std::future::poll_fn;
 use std::sync::Arc;
+use std::task::Poll;
 
 use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
 use http::request::Parts;
@@ -169,9 +171,14 @@ impl App {
 
 /// Lets the other ready connections catch up, so that a thread reads many requests, then runs them,
 /// then writes their replies. The code of one such step fits the processor's caches, and that of all
-/// three does not.
+/// three does not. Tokio's own yield would also ask the system for news each time.
 async fn keep_in_step() {
-    tokio::task::yield_now().await;
+    poll_fn(|context| {
+        context.waker().wake_by_ref();
+        Poll::Ready(())
+    })
+    .await;
+    futures::pending!();
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {

@@ -19,6 +19,7 @@ mod response;
 mod sessions;
 mod stall;
 mod streamable;
+mod threads;
 mod tls;
 pub mod tokens;
 
@@ -38,6 +39,7 @@ use self::drain::{Drain, LAST_WORDS, Signals};
 pub use self::oauth::Endpoints;
 use self::probes::Readiness;
 use self::sessions::Sessions;
+use self::threads::Threads;
 pub use self::tls::Tls;
 use crate::mcp::Server;
 
@@ -67,8 +69,7 @@ pub fn serve(
     ready: impl FnOnce(),
 ) -> io::Result<()> {
     let catalog = server.gate().catalog().clone();
-    let runtimes = connections::runtimes(move || catalog.settle())?;
-    let handles = Vec::from_iter(runtimes.iter().map(|runtime| runtime.handle().clone()));
+    let threads = Threads::start(move || catalog.settle())?;
     let app = Arc::new(App {
         server,
         auth,
@@ -80,14 +81,14 @@ pub fn serve(
         unsettled: Notify::new(),
     });
     listener.set_nonblocking(true)?;
-    let served = handles[0].block_on(async {
+    let served = threads.runtimes[0].block_on(async {
         let listener = TcpListener::from_std(listener)?;
         let signals = Signals::handle()?;
         ready();
         let serving = async {
             let connections = GracefulShutdown::new();
             tokio::select! {
-                () = accept(listener, tls, &app, &handles, &connections) => {}
+                () = accept(listener, tls, &app, &threads.runtimes, &connections) => {}
                 () = app.keep_settled() => {}
                 () = app.server.drained() => {}
             }
@@ -98,9 +99,7 @@ pub fn serve(
         app.run_until_signal(serving, signals).await;
         Ok(())
     });
-    for runtime in runtimes {
-        runtime.shutdown_timeout(LAST_WORDS);
-    }
+    threads.stop(LAST_WORDS);
     app.server.gate().settle();
     served
 }
