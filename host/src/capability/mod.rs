@@ -150,6 +150,7 @@ impl Capabilities {
         self.served.is_some()
     }
 
+    /// They give no access once a lock is lost.
     fn files(&mut self) -> FilesView<'_> {
         self.drop_files_if_a_lock_is_lost();
         let granted = || Some(Box::new(self.served.as_ref()?.files(&self.trail)));

@@ -59,6 +59,7 @@ const HEAD_START: Duration = Duration::from_millis(20);
 const FRESH_MICROS: u64 = 100;
 
 /// A snapshot that is held without a change to its count, which all processors would contend for.
+/// Where a thread has more than eight at a time, the further ones are counted after all.
 pub type Lent = arc_swap::Guard<Arc<Snapshot>>;
 
 /// Which of what is installed is served.

@@ -2,9 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use serde_json::value::RawValue;
-
 use ahash::{HashMap, HashMapExt};
+use serde_json::value::RawValue;
 
 use super::{Caching, Plugin, caching};
 use crate::config::{Callers, PluginConfig};

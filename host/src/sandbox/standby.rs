@@ -30,7 +30,7 @@ const RENEWAL_TIME: Duration = Duration::from_micros(500);
 const MAX_MISSES: u32 = 4;
 
 pub(super) struct Standby {
-    /// Unlocked during a renewal, so that a call can take a spare meanwhile.
+    /// Unlocked while an instance is wiped or made, so that a call can take a spare meanwhile.
     shelf: Mutex<Shelf>,
     batch: usize,
 }
@@ -80,6 +80,7 @@ impl Standby {
         }
         let index = shelf.spare_of(code)?;
         let spare = shelf.spares.remove(index)?;
+        drop(shelf);
         (spare.store.data().meter.limit == memory).then_some((spare.store, spare.instance))
     }
 
@@ -89,11 +90,11 @@ impl Standby {
         let mut shelf = self.shelf.lock();
         let unready = shelf.used.len() + shelf.away;
         if shelf.used.len() < room && unready < self.batch {
-            if unready + shelf.spares.len() == self.batch + OTHERS {
-                shelf.spares.pop_front();
-            }
+            let is_full = unready + shelf.spares.len() == self.batch + OTHERS;
+            let _oldest = shelf.spares.pop_front_if(|_| is_full);
             let code = code.clone();
             shelf.used.push(Used { code, store });
+            drop(shelf);
         }
     }
 
@@ -122,7 +123,11 @@ fn renew(shelf: &mut MutexGuard<'_, Shelf>, scheduler: &Scheduler) {
         }
         shelf.away -= 1;
     }
-    shelf.spares.retain(|spare| spare.code.strong_count() > 0);
+    let is_outdated = |spare: &Spare| spare.code.strong_count() == 0;
+    while let Some(index) = shelf.spares.iter().position(is_outdated) {
+        let outdated = shelf.spares.remove(index);
+        MutexGuard::unlocked(shelf, || drop(outdated));
+    }
 }
 
 impl Shelf {

@@ -62,7 +62,9 @@ mod system {
             let folder = fs::openat(&self.folder, c".", flags, Mode::empty()).ok()?;
             let goes_by_hashes = fs::fstatfs(&folder).ok()?.f_type == EXT4_MAGIC
                 && fs::seek(&folder, SeekFrom::End(0)) == Ok(LAST_HASH);
-            goes_by_hashes.then_some(())?;
+            if !goes_by_hashes {
+                return None;
+            }
             let middle = fs::seek(&folder, SeekFrom::Start(LAST_HASH / 2 + 1)).ok()?;
             Some(Self {
                 folder,

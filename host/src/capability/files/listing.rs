@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rustix::fs::FileType;
-use tokio::sync::Semaphore;
-use tokio_util::task::AbortOnDropHandle;
+use tokio::sync::{Semaphore, oneshot};
 
 use super::access::{Access, Place};
 use super::batches::{Batches, Found};
@@ -20,7 +20,7 @@ use crate::model::Exceeded;
 /// One listing at a time has a second thread, so that many gain a plugin nothing.
 static SECOND_THREAD: Semaphore = Semaphore::const_new(1);
 
-/// It holds no more than `memory` bytes.
+/// It stops once the entries that it holds take more than `memory` bytes.
 pub async fn list(
     access: &Arc<Access>,
     place: Place<'_>,
@@ -32,58 +32,74 @@ pub async fn list(
         Ok((sys::open_folder(&folder)?, folder))
     })?;
     let mut entries = Batches::new(fd, &stat)?;
-    let mut reader = Reader {
+    let job = Arc::new(Job {
         access: access.clone(),
-        folder: folder.as_str().into(),
+        sieve: Sieve::new(&access.policy, folder.as_str().into()),
         with_sizes,
         memory,
-        room: memory.min(Table::MAX_BYTES),
-    };
-    let table = if entries.is_long()
-        && executor::processors() > 1
-        && let Ok(_turn) = SECOND_THREAD.try_acquire()
-        && let Some(second_half) = entries.halve()
-    {
-        reader.room /= 2;
-        let second = executor::handle().spawn(reader.clone().read(second_half));
-        let second = AbortOnDropHandle::new(second);
-        let first = reader.read(entries).await?;
-        first.merge(second.await.map_err(|error| Fault::Trap(error.into()))??)
-    } else {
-        reader.read(entries).await?
-    };
+        held: AtomicU64::new(0),
+    });
+    let second_half = job.share(&mut entries);
+
+    let (mut table, mut pace) = (Table::new(), Pace::new());
+    while job.read(&mut entries, &mut table)? {
+        pace.give_way().await;
+    }
+    table.sort();
+    if let Some(second_half) = second_half {
+        let ended = second_half.await;
+        table.merge(ended.map_err(|error| Fault::Trap(error.into()))??);
+    }
     Ok(table.into_listing(with_sizes))
 }
 
-#[derive(Clone)]
-struct Reader {
+struct Job {
     access: Arc<Access>,
-    folder: Arc<str>,
+    sieve: Sieve,
     with_sizes: bool,
     memory: u64,
-    /// This reader's part of `memory`.
-    room: u64,
+    /// The bytes in the tables of both halves.
+    held: AtomicU64,
 }
 
-impl Reader {
-    async fn read(self, mut entries: Batches) -> Result<Table> {
+impl Job {
+    /// Leaves half of a long folder to another thread, which stops if no one waits for it.
+    fn share(self: &Arc<Self>, entries: &mut Batches) -> Option<oneshot::Receiver<Result<Table>>> {
+        if !entries.is_long() || executor::processors() == 1 {
+            return None;
+        }
+        let permit = SECOND_THREAD.try_acquire().ok()?;
+        let (job, mut half) = (self.clone(), entries.halve()?);
+        let (sender, receiver) = oneshot::channel();
+        executor::handle().spawn_blocking(move || {
+            let _permit = permit;
+            let mut read = || {
+                let mut table = Table::new();
+                while !sender.is_closed() && job.read(&mut half, &mut table)? {}
+                table.sort();
+                Ok(table)
+            };
+            let table = read();
+            let _ = sender.send(table);
+        });
+        Some(receiver)
+    }
+
+    /// Adds a batch to `table`. False after the last.
+    fn read(&self, entries: &mut Batches, table: &mut Table) -> Result<bool> {
         let policy = &self.access.policy;
-        let mut sieve = Sieve::new(policy, self.folder.clone());
-        let (mut table, mut pace) = (Table::new(), Pace::new());
-        while entries.read(|found| {
+        let (mut sieve, before) = (self.sieve.clone(), table.bytes());
+        let has_more = entries.read(|found| {
             if sieve.shows(policy, found.name) {
                 let size = self.with_sizes.then(|| self.size_of(&found));
                 table.push(found.name, found.kind, size.flatten().unwrap_or(0));
             }
-        })? {
-            if table.bytes() > self.room {
-                return Err(Fault::Trap(Exceeded::Memory(self.memory).into()));
-            }
-            pace.give_way().await;
+        })?;
+        let added = table.bytes() - before;
+        if self.held.fetch_add(added, Relaxed) + added > self.memory.min(Table::MAX_BYTES) {
+            return Err(Fault::Trap(Exceeded::Memory(self.memory).into()));
         }
-        let Table { names, rows } = &mut table;
-        rows.sort_unstable_by(|a, b| a.compare(b, names));
-        Ok(table)
+        Ok(has_more)
     }
 
     /// Of the entry, or of what it links to if the plugin may see that.
@@ -92,7 +108,7 @@ impl Reader {
         if !sys::kind(&stat).is_symlink() {
             return Some(sys::size(&stat));
         }
-        let (base, path) = (&self.folder, found.name);
+        let (base, path) = (&self.sieve.folder, found.name);
         let facts = self.access.facts_at(Place { base, path }, true);
         Some(facts.ok()?.stat.size)
     }
@@ -149,9 +165,14 @@ impl Table {
         (self.names.len() + size_of_val(self.rows.as_slice())) as u64
     }
 
-    /// Both are in order, and so is the result.
-    fn merge(mut self, other: Self) -> Self {
-        let Self { names, rows } = &mut self;
+    fn sort(&mut self) {
+        let Self { names, rows } = self;
+        rows.sort_unstable_by(|a, b| a.compare(b, names));
+    }
+
+    /// Both are sorted, and so is the result.
+    fn merge(&mut self, other: Self) {
+        let Self { names, rows } = self;
         rows.extend(other.rows.into_iter().map(|row| Row {
             offset: row.offset + names.len() as u32,
             ..row
@@ -161,7 +182,6 @@ impl Table {
         rows.sort_by(|a, b| a.compare(b, names));
         // In a folder that changes meanwhile, the halves can overlap.
         rows.dedup_by(|a, b| a.compare(b, names).is_eq());
-        self
     }
 
     fn into_listing(self, with_sizes: bool) -> Listing {

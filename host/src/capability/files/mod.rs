@@ -67,7 +67,7 @@ impl FileRules {
 
     /// Puts the ends of these links out of reach too: whoever can write there chooses a plugin.
     pub fn guarding(mut self, plugin_links: &[PathBuf]) -> Self {
-        self.own = self.own.and(plugin_links);
+        plugin_links.iter().for_each(|link| self.own.add_link(link));
         self
     }
 

@@ -11,7 +11,6 @@ use crate::config::Home;
 
 #[derive(Debug, Default)]
 pub struct OwnPaths {
-    /// Folders first.
     written: Vec<PathBuf>,
     tour: OnceLock<Option<Tour>>,
 }
@@ -34,16 +33,15 @@ struct Tour {
 impl OwnPaths {
     pub fn of(home: &Home) -> Self {
         let written = [&home.plugins, &home.data, &home.cache, &home.config_file];
-        Self::new(written.map(PathBuf::clone).into())
+        Self {
+            written: written.map(PathBuf::clone).into(),
+            tour: OnceLock::new(),
+        }
     }
 
-    pub fn and(self, more: &[PathBuf]) -> Self {
-        Self::new([&self.written, more].concat())
-    }
-
-    fn new(written: Vec<PathBuf>) -> Self {
-        let tour = OnceLock::new();
-        Self { written, tour }
+    pub fn add_link(&mut self, link: &Path) {
+        self.written.push(link.to_owned());
+        self.tour = None.into();
     }
 
     pub fn resolve(&self) -> Arc<Own> {
@@ -55,6 +53,7 @@ impl OwnPaths {
 }
 
 impl Tour {
+    /// All but the last are folders.
     fn through(written: &[PathBuf]) -> Option<Self> {
         let is_plain = |path: &&str| Path::new(path).is_absolute() && !path::climbs(path);
         let places = written.iter().map(|path| path.to_str().filter(is_plain));

@@ -8,6 +8,7 @@ use super::path;
 use super::policy::Policy;
 use crate::disk::DRAFT_PREFIX;
 
+#[derive(Clone)]
 pub struct Sieve {
     pub folder: Arc<str>,
     /// The folder's own name, folded, if no rule tells its entries apart by their paths.

@@ -105,7 +105,7 @@ pub fn has_no_links(written: &str) -> bool {
     )
 }
 
-/// False also where the system can't tell that at once.
+/// Whether all of `path` exists, with no link in it. False where the system can't tell that at once.
 pub fn exists_without_links(path: &str) -> bool {
     cfg_select! {
         target_os = "linux" => {

@@ -49,6 +49,11 @@ fn is_entangled(part: &Value, is_inverted: bool) -> bool {
         Value::Object(members) => members.iter().any(|(key, value)| match key.as_str() {
             "unevaluatedItems" | "unevaluatedProperties" => true,
             "$ref" | "$dynamicRef" if is_inverted => true,
+            // Their keys are names.
+            "$defs" | "definitions" | "patternProperties" | "properties" => {
+                let mut schemas = value.as_object().into_iter().flatten();
+                schemas.any(|(_, schema)| is_entangled(schema, is_inverted))
+            }
             key => is_entangled(value, is_inverted || INVERTING.contains(&key)),
         }),
         _ => false,
@@ -94,7 +99,9 @@ impl Walk<'_> {
             let path = format!("{lead}{name:.64}");
             match maps.map(|map| map.get(name)) {
                 [Some(old), Some(new)] => self.schema(&path, [old, new]),
-                [None, Some(new)] => self.log.note(format!("{path} is new: {new}"), false),
+                [None, Some(new)] => self
+                    .log
+                    .note(format!("{path} is new: {new}"), self.is_entangled),
                 [_, None] => self.log.note(format!("{path} is gone"), loss_breaks),
             }
         }
@@ -146,10 +153,17 @@ fn refuses_more(key: &str, from: Option<&Value>, to: Option<&Value>) -> bool {
     match key {
         "type" if *from == "integer" && *to == "number" => false,
         "type" | "enum" | "anyOf" => !choices(from).is_subset(&choices(to)),
-        _ if key.starts_with("min") || key == "exclusiveMinimum" => to.as_f64() >= from.as_f64(),
-        _ if key.starts_with("max") || key == "exclusiveMaximum" => to.as_f64() <= from.as_f64(),
+        _ if key.starts_with("min") || key == "exclusiveMinimum" => may_exceed(to, from),
+        _ if key.starts_with("max") || key == "exclusiveMaximum" => may_exceed(from, to),
         _ => true,
     }
+}
+
+/// Of two numbers that are written differently. Large ones can be equal as floats, and yet differ.
+fn may_exceed(one: &Value, other: &Value) -> bool {
+    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    let floats = one.as_f64().zip(other.as_f64());
+    floats.is_none_or(|(one, other)| one > other || (one == other && one.abs() >= EXACT))
 }
 
 fn choices(value: &Value) -> BTreeSet<String> {

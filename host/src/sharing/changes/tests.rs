@@ -101,6 +101,8 @@ fn what_is_gone_breaks_a_caller_and_what_is_new_or_reworded_does_not() {
         &full,
         &with(json!({"title": {"description": "New."}}))
     ));
+    let bounded = |least| with(json!({"not": {"$ref": "#"}, "n": {"minimum": least}}));
+    assert!(!breaks(&bounded(json!(0.0)), &bounded(json!(0))));
     assert!(between(&full, &full).is_empty());
 }
 

@@ -2,7 +2,7 @@
 
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Poll};
 
 use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
 use http::request::Parts;
@@ -173,12 +173,15 @@ impl App {
 /// then writes their replies. The code of one such step fits the processor's caches, and that of all
 /// three does not. Tokio's own yield would also ask the system for news each time.
 async fn keep_in_step() {
-    poll_fn(|context| {
+    let mut has_yielded = false;
+    let yield_once = |context: &mut Context<'_>| {
+        if std::mem::replace(&mut has_yielded, true) {
+            return Poll::Ready(());
+        }
         context.waker().wake_by_ref();
-        Poll::Ready(())
-    })
-    .await;
-    futures::pending!();
+        Poll::Pending
+    };
+    poll_fn(yield_once).await;
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {

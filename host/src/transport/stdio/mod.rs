@@ -1,7 +1,7 @@
 //! MCP on stdin and stdout.
 //!
-//! The calling thread reads, serves and writes. A call that ends at once meets no other thread,
-//! since waking one costs more than the call. Only a burst of calls that change nothing is shared
+//! The calling thread reads, serves and writes. A call that ends at once waits for no other
+//! thread, since waking one costs more than the call. Only a burst of calls that change nothing is shared
 //! among threads; whatever follows it waits until each has begun.
 
 pub mod lines;

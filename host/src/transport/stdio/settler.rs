@@ -38,14 +38,15 @@ impl Settler {
     }
 
     pub fn settle(&self) {
-        if self.is_hurried.load(Relaxed)
-            && let Some(other_thread) = self.other_thread.get_or_init(|| self.start_thread())
-        {
-            // If that is full, a round is yet to begin, and will take this work too.
-            let _ = other_thread.try_send(());
-        } else {
+        if !(self.is_hurried.load(Relaxed) && self.hand_over()) {
             self.server.gate().settle();
         }
+    }
+
+    /// False if the other thread is a round behind, so that audit records never pile up for it.
+    fn hand_over(&self) -> bool {
+        let other_thread = self.other_thread.get_or_init(|| self.start_thread());
+        (other_thread.as_ref()).is_some_and(|rounds| rounds.try_send(()).is_ok())
     }
 
     fn start_thread(&self) -> Option<SyncSender<()>> {
