@@ -14,6 +14,7 @@ use wasmtime::component::{HasSelf, Linker, ResourceTable};
 
 pub use context::Announcer;
 pub use environment::listing_variables;
+pub use files::Leftover;
 
 use self::bindings::cubby::plugin::files as contract;
 use self::files::{FileRules, Files, FilesView};
@@ -148,6 +149,11 @@ impl Capabilities {
 
     pub fn serves_a_request(&self) -> bool {
         self.served.is_some()
+    }
+
+    /// Lets go of locks, files and connections, and gives what can wait for the reply.
+    pub fn end(self) -> Option<Leftover> {
+        self.files?.into_leftover()
     }
 
     /// They give no access once a lock is lost.

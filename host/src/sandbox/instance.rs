@@ -10,7 +10,7 @@ use wasmtime::component::Instance;
 use super::meter::Meter;
 use super::scheduler::{FIRST_SLICE, Turns};
 use super::{Code, Fault, Sandbox};
-use crate::capability::{Capabilities, Holder};
+use crate::capability::{Capabilities, Holder, Leftover};
 use crate::executor;
 use crate::model::{Exceeded, Trail};
 
@@ -43,6 +43,8 @@ pub(super) struct Guest {
     /// None before and after the call.
     pub(super) capabilities: Option<Box<Capabilities>>,
     pub(super) meter: Meter,
+    /// Goes when the instance is wiped.
+    leftover: Option<Leftover>,
 }
 
 impl Holder for Guest {
@@ -55,6 +57,7 @@ pub(super) fn new_store(code: &Code, memory: u64) -> Store<Guest> {
     let guest = Guest {
         capabilities: None,
         meter: Meter::new(memory),
+        leftover: None,
     };
     let mut store = Store::new(code.pre.engine(), guest);
     store.limiter(|guest| &mut guest.meter);
@@ -106,11 +109,11 @@ impl Run<'_> {
         };
 
         // Locks, files and connections go now. Wiping the memory can wait for the reply.
-        let served = store
-            .data_mut()
-            .capabilities
-            .take()
-            .is_some_and(|held| held.serves_a_request());
+        let capabilities = store.data_mut().capabilities.take();
+        let served = capabilities
+            .as_ref()
+            .is_some_and(|it| it.serves_a_request());
+        store.data_mut().leftover = capabilities.and_then(|it| it.end());
         // Each thread settles only its own lane's sandbox.
         if served && matches!(outcome, Some(Ok(_))) && sandbox.lane == executor::lane() {
             sandbox.standby.retire(code, store);

@@ -32,8 +32,8 @@ fn nothing_is_allowed_but_what_a_grant_gives(input: &mut Input) -> Option<()> {
     let is_plain = |text: &&str| text.len() < 100 && !path::climbs(text) && !text.contains('\0');
     let target = path::join(ROOT, input.text().filter(is_plain)?);
     let (mut read, mut write, mut hide) = (Vec::new(), Vec::new(), Vec::new());
-    for rule in iter::from_fn(|| input.text().filter(is_plain)).take(6) {
-        match rule.split_at_checked(1)? {
+    for rule in iter::from_fn(|| input.text()).take(6) {
+        match rule.split_at_checked(1).filter(|rule| is_plain(&rule.1))? {
             ("r", place) => read.push(path::join(ROOT, place)),
             ("w", place) => write.push(path::join(ROOT, place)),
             (_, pattern) => hide.push(pattern.trim_start_matches('/').to_owned()),

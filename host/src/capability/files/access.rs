@@ -1,12 +1,12 @@
 //! From a path as a guest gives it to a checked one.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 
 use super::fault::{ErrorCode, Fault, Intent, Result};
 use super::meter::Meter;
+use super::moves::Leftover;
 use super::path::{self, Step};
 use super::policy::{Checked, Policy, Waypoint};
 use super::sys::{Entry, FileId};
@@ -30,8 +30,7 @@ pub struct Access {
     pub meter: Arc<Meter>,
     /// The file that the call last created exclusively.
     pub claimed: Mutex<Option<FileId>>,
-    /// Whether the call has left a replaced file for another thread to free.
-    pub has_left_a_file: AtomicBool,
+    pub leftover: Mutex<Option<Leftover>>,
 }
 
 impl Access {
@@ -40,7 +39,7 @@ impl Access {
             policy,
             meter: Arc::new(meter),
             claimed: Mutex::new(None),
-            has_left_a_file: AtomicBool::new(false),
+            leftover: Mutex::new(None),
         }
     }
 

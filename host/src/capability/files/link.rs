@@ -8,7 +8,7 @@ use wasmtime_wasi::p2::IoError;
 use super::FilesView;
 use super::descriptor::Descriptor;
 use super::fault::{ErrorCode, Fault, Result};
-use super::wasi::Listing;
+use super::wasi::{LastFound, Listing};
 
 type View<T> = fn(&mut T) -> FilesView<'_>;
 
@@ -117,9 +117,10 @@ fn link_resource<T: 'static, R: 'static>(
 
 impl FilesView<'_> {
     fn reply<R>(
-        &self,
+        &mut self,
         outcome: Result<R>,
     ) -> wasmtime::Result<(std::result::Result<R, ErrorCode>,)> {
+        self.files.last_found.take_if(LastFound::age);
         Ok((match outcome {
             Ok(value) => Ok(value),
             Err(fault) => Err(self.files.access().report(fault)?),

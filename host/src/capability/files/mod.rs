@@ -42,9 +42,10 @@ pub use self::grants::workspace_paths;
 use self::hide::Hide;
 pub use self::link::link;
 use self::meter::Meter;
+pub use self::moves::Leftover;
 use self::own::OwnPaths;
 use self::policy::Policy;
-use self::wasi::LastListed;
+use self::wasi::LastFound;
 use crate::config::{FileGrants, Home};
 use crate::model::{Caller, Trail, Workspace};
 
@@ -82,7 +83,7 @@ pub struct Files {
     terms: Option<Terms>,
     /// Made when the guest first names a path, which most calls never do.
     access: OnceLock<Arc<Access>>,
-    last_listed: LastListed,
+    last_found: Option<LastFound>,
 }
 
 #[derive(Clone, Default)]
@@ -127,6 +128,11 @@ impl Files {
     /// What this call may read and write.
     pub fn folders(&self) -> Vec<Folder> {
         self.access().policy.folders()
+    }
+
+    /// Ends the call's access.
+    pub fn into_leftover(self) -> Option<Leftover> {
+        self.access.get()?.leftover.lock().take()
     }
 
     fn access(&self) -> &Arc<Access> {

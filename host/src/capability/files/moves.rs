@@ -1,6 +1,6 @@
 //! Making, moving and removing names.
 
-use std::sync::atomic::Ordering;
+use std::os::fd::OwnedFd;
 
 use rustix::fs::{self, AtFlags, Mode, OFlags, Stat};
 
@@ -12,6 +12,18 @@ use super::sys::{self, Entry, FileId};
 use super::vetting::refuse;
 use crate::disk::DRAFT_PREFIX;
 use crate::executor;
+
+/// A file that a call has replaced. Freeing its blocks takes longer than all the rest of the call, so
+/// that waits until this is dropped, and is then done on another thread.
+pub struct Leftover(Option<OwnedFd>);
+
+impl Drop for Leftover {
+    fn drop(&mut self) {
+        if let Some(file) = self.0.take() {
+            executor::handle().spawn_blocking(|| drop(file));
+        }
+    }
+}
 
 impl Access {
     pub fn create_folder(&self, place: Place<'_>) -> Result<()> {
@@ -91,23 +103,21 @@ impl Access {
             self.require_unpinned(&to.path)?;
         }
         self.vet_move(&from.path, &to.path, kind).await?;
-        let mut held = None;
         if kind.is_file()
             && let Ok(old_stat) = to.stat()
         {
             self.carry_mode(&old_stat, &from, &stat)?;
-            // Freeing its blocks takes longer than all the rest. Once a call, so that none pile up.
-            if old_stat.st_blocks > 0 && !self.has_left_a_file.swap(true, Ordering::Relaxed) {
-                held = to.hold();
+            if old_stat.st_blocks > 0 {
+                // Once a call, so that none pile up.
+                self.leftover
+                    .lock()
+                    .get_or_insert_with(|| Leftover(to.hold()));
             }
         }
         if replaces_grant {
             rename_regular_file(&from, &to)?;
         } else {
             fs::renameat(&from.folder, from.name(), &to.folder, to.name())?;
-        }
-        if let Some(replaced) = held {
-            executor::handle().spawn_blocking(|| drop(replaced));
         }
         self.meter.changed(&from.path);
         self.meter.changed(&to.path);

@@ -12,7 +12,7 @@ use wasmtime_wasi::p2::{DynInputStream, DynOutputStream};
 
 use super::FilesView;
 use super::access::{Access, Place};
-use super::descriptor::Descriptor;
+use super::descriptor::{Descriptor, Facts};
 use super::entries::Entries;
 use super::fault::{ErrorCode, Fault, Intent, Result};
 use super::flush::flush;
@@ -30,11 +30,20 @@ pub struct Listing {
     _slot: Slot,
 }
 
-/// The entry that a listing gave last. libc asks for the hash of each, which then needs no syscall.
-#[derive(Default)]
-pub struct LastListed {
-    name: String,
-    found: Option<(Arc<str>, FileId)>,
+/// What a listing or a `stat-at` found last. libc asks for its hash next, which then needs no syscall.
+pub struct LastFound {
+    base: Arc<str>,
+    path: String,
+    follows: bool,
+    id: FileId,
+    has_aged: bool,
+}
+
+impl LastFound {
+    /// To be called as each function returns. True once another has run, which may have changed it.
+    pub fn age(&mut self) -> bool {
+        std::mem::replace(&mut self.has_aged, true)
+    }
 }
 
 fn follows(flags: PathFlags) -> bool {
@@ -183,9 +192,13 @@ impl FilesView<'_> {
                 && listing.sieve.shows(&self.files.access().policy, name)
             {
                 let name = name.to_owned();
-                let last = &mut self.files.last_listed;
-                last.name.clone_from(&name);
-                last.found = Some((listing.sieve.folder.clone(), entry.id));
+                self.files.last_found = Some(LastFound {
+                    base: listing.sieve.folder.clone(),
+                    path: name.clone(),
+                    follows: false,
+                    id: entry.id,
+                    has_aged: false,
+                });
                 let type_ = sys::wasi_type(entry.kind);
                 return Ok(Some(DirectoryEntry { type_, name }));
             }
@@ -197,11 +210,24 @@ impl FilesView<'_> {
         Ok(self.access().facts(self.table.get(&fd)?)?.stat)
     }
 
-    pub(super) fn stat_at(&self, fd: Fd, flags: PathFlags, path: String) -> Result<DescriptorStat> {
-        Ok(self
-            .access()
-            .facts_at(self.place(&fd, &path)?, follows(flags))?
-            .stat)
+    pub(super) fn stat_at(
+        &mut self,
+        fd: Fd,
+        flags: PathFlags,
+        path: String,
+    ) -> Result<DescriptorStat> {
+        self.files.last_found = None;
+        let (place, follows) = (self.place(&fd, &path)?, follows(flags));
+        let Facts { stat, id } = self.access().facts_at(place, follows)?;
+        let base = place.base.into();
+        self.files.last_found = Some(LastFound {
+            base,
+            path,
+            follows,
+            id,
+            has_aged: false,
+        });
+        Ok(stat)
     }
 
     pub(super) fn metadata_hash(&self, fd: Fd) -> Result<MetadataHashValue> {
@@ -214,17 +240,15 @@ impl FilesView<'_> {
         flags: PathFlags,
         path: String,
     ) -> Result<MetadataHashValue> {
-        let just_listed = self.files.last_listed.found.take();
-        let place = self.place(&fd, &path)?;
-        let id = match just_listed {
-            Some((folder, id))
-                if !follows(flags)
-                    && *folder == *place.base
-                    && self.files.last_listed.name == path =>
+        let last = self.files.last_found.take();
+        let (place, follows) = (self.place(&fd, &path)?, follows(flags));
+        let id = match last {
+            Some(last)
+                if (&*last.base, &last.path, last.follows) == (place.base, &path, follows) =>
             {
-                id
+                last.id
             }
-            _ => self.access().facts_at(place, follows(flags))?.id,
+            _ => self.access().facts_at(place, follows)?.id,
         };
         Ok(id.into())
     }

@@ -3,10 +3,10 @@
 //! It is cheapest on the thread that wrote the reply, which has nothing else to do. But a client
 //! that sends each request as soon as it has the last reply would wait for it there.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::{Arc, OnceLock};
-use std::thread;
+use std::thread::{self, Thread};
 use std::time::Duration;
 
 use crate::executor;
@@ -18,7 +18,9 @@ const SHORT_PAUSE: Duration = Duration::from_micros(60);
 pub struct Settler {
     server: Arc<Server>,
     is_hurried: AtomicBool,
-    other_thread: OnceLock<Option<SyncSender<()>>>,
+    other_thread: OnceLock<Option<Thread>>,
+    /// Whether that thread has a round to do that it has not begun.
+    is_due: Arc<AtomicBool>,
 }
 
 impl Settler {
@@ -27,6 +29,7 @@ impl Settler {
             server,
             is_hurried: AtomicBool::new(false),
             other_thread: OnceLock::new(),
+            is_due: Arc::default(),
         }
     }
 
@@ -46,14 +49,21 @@ impl Settler {
     /// False if the other thread is a round behind, so that audit records never pile up for it.
     fn hand_over(&self) -> bool {
         let other_thread = self.other_thread.get_or_init(|| self.start_thread());
-        (other_thread.as_ref()).is_some_and(|rounds| rounds.try_send(()).is_ok())
+        let free = other_thread
+            .as_ref()
+            .filter(|_| !self.is_due.swap(true, AcqRel));
+        free.map(Thread::unpark).is_some()
     }
 
-    fn start_thread(&self) -> Option<SyncSender<()>> {
-        let (sender, rounds) = sync_channel(1);
-        let server = self.server.clone();
-        let settle = move || rounds.iter().for_each(|()| server.gate().settle());
-        let thread = thread::Builder::new().name("cubby-settler".into());
-        thread.spawn(settle).ok().map(|_| sender)
+    fn start_thread(&self) -> Option<Thread> {
+        let (server, is_due) = (self.server.clone(), self.is_due.clone());
+        let settle = move || loop {
+            while !is_due.swap(false, AcqRel) {
+                thread::park();
+            }
+            server.gate().settle();
+        };
+        let builder = thread::Builder::new().name("cubby-settler".into());
+        Some(builder.spawn(settle).ok()?.thread().clone())
     }
 }
