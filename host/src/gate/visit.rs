@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use serde_json::value::to_raw_value;
+use smol_str::ToSmolStr;
 
 use super::admission::{Claim, Permit};
 use super::audit::{ApprovalMark, Method, Outcome, PluginLog, Record};
@@ -208,7 +209,10 @@ impl<'a> Visit<'a> {
     fn write_record(&mut self, took: Duration) {
         let (audit, settings) = (&self.gate.audit, &self.config.audit);
         let refusals = self.refusals(self.outcome != Outcome::Ok);
-        let (id, caller) = (self.request.id.to_string(), self.request.caller.to_string());
+        let (id, caller) = (
+            self.request.id.to_smolstr(),
+            self.request.caller.to_smolstr(),
+        );
         let plugin = self.plugin;
         let mut record = Record {
             name: self.name.map(Cow::from),

@@ -12,6 +12,8 @@ use serde::Serialize;
 
 use crate::mcp::{Reply, RpcError, Verdict};
 
+const USUAL_REQUEST_HEADERS: usize = 12;
+
 pub type Response = http::Response<Either<Full<Bytes>, UnsyncBoxBody<Bytes, Infallible>>>;
 
 /// Why a request goes no further. Its body is a JSON-RPC error, which clients show.
@@ -48,6 +50,8 @@ pub fn json(reply: Reply) -> Response {
         Verdict::Malformed => StatusCode::BAD_REQUEST,
         Verdict::UnknownMethod => StatusCode::NOT_FOUND,
     };
+    // hyper reads the next request's headers into this map.
+    response.headers_mut().reserve(USUAL_REQUEST_HEADERS);
     response.headers_mut().insert(
         CONTENT_TYPE,
         const { HeaderValue::from_static("application/json") },

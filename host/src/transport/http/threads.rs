@@ -22,6 +22,8 @@ impl Threads {
         let (stop, (running, ended)) = (CancellationToken::new(), mpsc::channel());
         let start = |lane| {
             let runtime = Builder::new_current_thread()
+                // A request takes three polls, and newcomers should not break the step of those in hand.
+                .event_interval(256)
                 .on_thread_park(when_idle.clone())
                 .enable_all()
                 .build()?;
