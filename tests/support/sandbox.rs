@@ -107,7 +107,9 @@ impl Sandbox {
 
     /// The binary, with nothing of the real user's environment but `PATH`.
     pub fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_cubby"));
+        // `scripts/abuse` names a release build, which the tests would take long to be linked as.
+        let abused = std::env::var_os("CUBBY_ABUSED");
+        let mut command = Command::new(abused.unwrap_or(env!("CARGO_BIN_EXE_cubby").into()));
         command
             .args(args)
             .current_dir(self.work())
