@@ -14,6 +14,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use self::full::Full;
+pub use self::plain::EXACT;
 use self::plain::Plain;
 pub use self::strict::parse;
 

@@ -11,7 +11,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// Integers up to this size are exact as floats.
-const EXACT: f64 = (1_u64 << 53) as f64;
+pub const EXACT: f64 = (1_u64 << 53) as f64;
 
 const NULL: u8 = 1;
 const BOOLEAN: u8 = 1 << 1;

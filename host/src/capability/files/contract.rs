@@ -10,7 +10,7 @@ use crate::capability::bindings::cubby::plugin::files::{Error, Listing};
 type Reply<T> = wasmtime::Result<std::result::Result<T, Error>>;
 
 impl Files {
-    /// The host holds no more for it than the plugin's own `memory`.
+    /// It traps once the entries take more than the plugin's own `memory`.
     pub async fn list_folder(&self, path: &str, with_sizes: bool, memory: u64) -> Reply<Listing> {
         let listing = list(self.access(), from_root(path), with_sizes, memory);
         self.reply(listing.await)

@@ -216,7 +216,6 @@ impl FilesView<'_> {
         flags: PathFlags,
         path: String,
     ) -> Result<DescriptorStat> {
-        self.files.last_found = None;
         let (place, follows) = (self.place(&fd, &path)?, follows(flags));
         let Facts { stat, id } = self.access().facts_at(place, follows)?;
         let base = place.base.into();

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Log;
 use crate::model::Json;
+use crate::schema::EXACT;
 
 /// A caller is harmed if an input accepts less, or if an output promises less.
 #[derive(Clone, Copy, PartialEq)]
@@ -161,7 +162,6 @@ fn refuses_more(key: &str, from: Option<&Value>, to: Option<&Value>) -> bool {
 
 /// Of two numbers that are written differently. Large ones can be equal as floats, and yet differ.
 fn may_exceed(one: &Value, other: &Value) -> bool {
-    const EXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
     let floats = one.as_f64().zip(other.as_f64());
     floats.is_none_or(|(one, other)| one > other || (one == other && one.abs() >= EXACT))
 }

@@ -1,8 +1,8 @@
 //! MCP on stdin and stdout.
 //!
 //! The calling thread reads, serves and writes. A call that ends at once waits for no other
-//! thread, since waking one costs more than the call. Only a burst of calls that change nothing is shared
-//! among threads; whatever follows it waits until each has begun.
+//! thread, since waking one costs more than the call. Only a burst of calls that change nothing is
+//! shared among threads; whatever follows it waits until each has begun.
 
 pub mod lines;
 mod output;
@@ -76,8 +76,9 @@ impl Connection<'_> {
         loop {
             let idle_since = Instant::now();
             let has_more = lines.fill()?;
-            self.settler.note(idle_since.elapsed(), lines.arrived());
-            self.serve_arrivals(&mut lines);
+            let (pause, arrived) = (idle_since.elapsed(), lines.arrived());
+            self.settler.note(pause, arrived);
+            self.serve_arrivals(&mut lines, arrived);
             if !is_announcing && self.session.revision().is_some() {
                 is_announcing = true;
                 executor::handle().spawn(self.peer.clone().announce_changes(self.server.clone()));
@@ -88,10 +89,10 @@ impl Connection<'_> {
         }
     }
 
-    fn serve_arrivals(&self, lines: &mut Lines<Pipe>) {
+    fn serve_arrivals(&self, lines: &mut Lines<Pipe>, arrived: usize) {
         let snapshot = self.server.snapshot();
         let limits = &snapshot.config.limits;
-        let threads = (lines.arrived() / CALLS_FOR_A_THREAD).min(executor::processors());
+        let threads = (arrived / CALLS_FOR_A_THREAD).min(executor::processors());
         let mut messages = iter::from_fn(|| {
             Some(match lines.next(limits.message_size)? {
                 Line::Whole(line) => Incoming::parse(line, limits),
