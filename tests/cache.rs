@@ -4,7 +4,7 @@ use std::fs::{self, File, FileTimes};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use cubby::model::Digest;
+use cubby_model::Digest;
 use serde_json::json;
 
 use crate::support::*;

@@ -31,7 +31,7 @@ async fn respond(request: Request<Incoming>) -> Result<Response<Full<Bytes>>, In
 }
 
 fn upstream() -> SocketAddr {
-    let runtime = cubby::executor::handle();
+    let runtime = cubby_support::executor::handle();
     let listener = runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
     let address = listener.local_addr().unwrap();
     runtime.spawn(async move {

@@ -57,7 +57,7 @@ fn install_tiny(sandbox: &Sandbox, number: usize) {
             (func (export "number") (result u32) (canon lift (core func $i "number"))))"#
     );
     let file = sandbox.home().join("plugins/tiny.wasm");
-    cubby::disk::write_atomically(&file, &wat::parse_str(text).unwrap()).unwrap();
+    cubby_platform::disk::write_atomically(&file, &wat::parse_str(text).unwrap()).unwrap();
 }
 
 #[track_caller]

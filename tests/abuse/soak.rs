@@ -98,7 +98,7 @@ impl Soak {
             bytes.extend(custom_section);
         }
         let file = self.sandbox.home().join(format!("plugins/{name}.wasm"));
-        cubby::disk::write_atomically(&file, &bytes).unwrap();
+        cubby_platform::disk::write_atomically(&file, &bytes).unwrap();
     }
 
     fn send(&mut self) {

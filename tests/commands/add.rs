@@ -62,7 +62,7 @@ fn a_person_chooses_folders_values_and_secrets() {
     let rest = ["y", "yes", "hunter2", "metric", ""];
     typed(&sandbox, "add needy.wasm", &[&files[..], &rest].concat()).ok();
     assert_snapshot!(config(&sandbox));
-    let secrets = cubby::config::Secrets::of(&cubby::config::Home::at(&sandbox.home()));
+    let secrets = cubby_config::Secrets::of(&cubby_config::Home::at(&sandbox.home()));
     let stored = secrets
         .get(&"needy-notes-example".parse().unwrap())
         .unwrap();
@@ -254,7 +254,7 @@ fn a_typed_url_becomes_a_secret_and_a_grant_of_its_server_alone() {
         "{config}"
     );
     assert!(!config.contains("hidden"), "{config}");
-    let secrets = cubby::config::Secrets::of(&cubby::config::Home::at(&sandbox.home()));
+    let secrets = cubby_config::Secrets::of(&cubby_config::Home::at(&sandbox.home()));
     let stored = secrets.get(&"postgres-database-url".parse().unwrap());
     assert_eq!(stored.unwrap().unwrap(), url);
 }

@@ -4,7 +4,7 @@ use std::io::{self, BufReader, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cubby::model::Digest;
+use cubby_model::Digest;
 use parking_lot::Mutex;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
@@ -32,7 +32,7 @@ impl Web {
         let root = CertifiedIssuer::self_signed(root, key()).unwrap();
         let (leaf, key) = (CertificateParams::new(["localhost".into()]).unwrap(), key());
         let leaf = leaf.signed_by(&key, &root).unwrap();
-        let tls = ServerConfig::builder_with_provider(cubby::web::cryptography().into());
+        let tls = ServerConfig::builder_with_provider(cubby_support::web::cryptography().into());
         let tls = tls.with_safe_default_protocol_versions().unwrap();
         let tls = tls.with_no_client_auth();
         let tls = tls.with_single_cert(vec![leaf.der().clone()], key.into());

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use cubby::model::Digest;
+use cubby_model::Digest;
 use insta::assert_snapshot;
 use serde_json::json;
 

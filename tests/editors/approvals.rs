@@ -162,7 +162,7 @@ fn a_notification_cannot_approve_and_a_click_leads_to_the_page() {
     let link = regex::Regex::new(r"url=(http://127.0.0.1:\d+)/#token=(\w+)/approvals").unwrap();
     let link = link.captures(&redirect).expect(&redirect);
     let ask = |token: &str| {
-        drop(cubby::web::cryptography().install_default());
+        drop(cubby_support::web::cryptography().install_default());
         let client = reqwest::blocking::Client::builder()
             .no_proxy()
             .build()

@@ -91,7 +91,7 @@ async fn on_stdio() {
 async fn on_http() {
     let sandbox = fixtures("");
     // The client wants a provider even where it uses no TLS.
-    drop(cubby::web::cryptography().install_default());
+    drop(cubby_support::web::cryptography().install_default());
     let token = auth::create(&sandbox, "rmcp");
     let server = Server::start(&sandbox, &[]);
     for lifecycle in lifecycles() {

@@ -16,7 +16,7 @@ fn certificate() -> CertifiedKey<KeyPair> {
 
 /// Whether a new connection that trusts only `trusted` gets an answer.
 fn answers(server: &Server, trusted: &CertifiedKey<KeyPair>) -> bool {
-    cubby::web::use_ring();
+    cubby_support::web::use_ring();
     let root = Certificate::from_der(trusted.cert.der()).unwrap();
     let client = reqwest::blocking::Client::builder().no_proxy();
     let client = client.tls_certs_only([root]).build().unwrap();

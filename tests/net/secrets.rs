@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use cubby::config::{Home, Secrets};
+use cubby_config::{Home, Secrets};
 use serde_json::json;
 
 use super::*;

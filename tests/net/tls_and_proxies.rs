@@ -37,7 +37,7 @@ fn secure(sandbox: &Sandbox, protocol: &str) -> (Server, String) {
     let acceptor = TlsAcceptor::from(Arc::new(config));
     let server = Server::tcp(move |stream, _| {
         stream.set_nonblocking(true)?;
-        cubby::executor::handle().block_on(async {
+        cubby_support::executor::handle().block_on(async {
             let stream = tokio::net::TcpStream::from_std(stream)?;
             let stream = acceptor.accept(stream).await?;
             auto::Builder::new(TokioExecutor::new())

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use cubby::model::Digest;
+use cubby_model::Digest;
 
 use super::*;
 
@@ -33,7 +33,8 @@ fn a_server_is_ready_once_its_plugins_have_their_verdict() {
     let digest = Digest::of(&fs::read(plugin("echo")).unwrap())
         .hex()
         .to_owned();
-    let compiling = cubby::disk::lock(&sandbox.home().join("cache/locks").join(&digest[..2]));
+    let compiling =
+        cubby_platform::disk::lock(&sandbox.home().join("cache/locks").join(&digest[..2]));
     let server = Server::open(&sandbox);
     assert_eq!(get(&server, "/readyz"), (503, "loading\n".into()));
     assert_eq!(get(&server, "/healthz").0, 200);

@@ -26,7 +26,7 @@ def forget_own_crates():
     """Cargo takes an unpacked crate or a git checkout to be unchanged. In a shared
     target folder it would mistake one build of cubby's crates for another."""
     for pattern in [
-        "debug/.fingerprint/cubby-mcp-*",
+        "debug/.fingerprint/cubby-*",
         "plugins/plugin/.fingerprint/cubby-sdk-*",
         "plugins/*/plugin/.fingerprint/cubby-sdk-*",
     ]:

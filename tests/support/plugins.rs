@@ -26,7 +26,8 @@ fn obtain(name: &str) -> PathBuf {
     let folder = if let Some(folder) = env::var_os(PREBUILT) {
         workspace.join(folder)
     } else if let Some(component) = cubby::bundled::get(name) {
-        cubby::disk::write_atomically(&scratch.join(format!("{name}.wasm")), component).unwrap();
+        cubby_platform::disk::write_atomically(&scratch.join(format!("{name}.wasm")), component)
+            .unwrap();
         scratch.to_owned()
     } else {
         build(workspace, scratch.parent().unwrap(), &[name])

@@ -101,7 +101,7 @@ impl Sandbox {
 
     /// In one step, so that a running server never sees half of it.
     fn replace(&self, file: &str, contents: &[u8]) -> Self {
-        cubby::disk::write_atomically(&self.home().join(file), contents).unwrap();
+        cubby_platform::disk::write_atomically(&self.home().join(file), contents).unwrap();
         self.clone()
     }
 
@@ -179,9 +179,9 @@ fn link_code(from: &Path, to: &Path) {
     for entry in fs::read_dir(from).into_iter().flatten().flatten() {
         let (source, copy) = (entry.path(), to.join(entry.file_name()));
         if source.extension() == Some("cwasm".as_ref()) && !copy.exists() {
-            cubby::disk::create_private_dir(to)
+            cubby_platform::disk::create_private_dir(to)
                 .and_then(|()| fs::hard_link(&source, &copy))
-                .or_else(|_| cubby::disk::write_private(&copy, &fs::read(&source)?))
+                .or_else(|_| cubby_platform::disk::write_private(&copy, &fs::read(&source)?))
                 .ok();
         }
     }

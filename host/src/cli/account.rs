@@ -5,15 +5,14 @@ mod loopback;
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow};
+use cubby_accounts::{Account, Accounts, Status};
+use cubby_config::{Config, Home};
+use cubby_model::{Caller, PluginName};
 use serde::Serialize;
 
 use super::failure::Hint;
 use super::installed;
 use super::output::{self, Format};
-use crate::accounts::{Account, Accounts, Status};
-use crate::config::{Config, Home};
-use crate::model::{Caller, PluginName};
-use crate::store;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,7 +55,7 @@ struct Entry {
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let config = Config::load(&home)?;
-        let store = store::open(&home, &config);
+        let store = cubby_store::open(&home, &config);
         let find = |Whose { plugin, caller }: &Whose| {
             let Some(accounts) = Accounts::of(plugin, &config, &home, &store) else {
                 installed::require(&home, plugin)?;

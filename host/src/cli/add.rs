@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
+use cubby_config::{ConfigEdit, Grant, Home, Secrets, TrustedKey};
+use cubby_model::PluginName;
 
 use self::plan::{Author, Plan};
 use super::ask::Consent;
@@ -16,8 +18,6 @@ use super::failure::Hint;
 use super::grant_flags::GrantFlags;
 use super::source::Source;
 use super::{installed, key, output};
-use crate::config::{ConfigEdit, Grant, Home, Secrets, TrustedKey};
-use crate::model::PluginName;
 
 #[derive(clap::Args)]
 pub struct Args {

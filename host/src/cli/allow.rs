@@ -3,12 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::anyhow;
+use cubby_config::{ConfigEdit, Home};
+use cubby_model::PluginName;
 
 use super::failure::Hint;
 use super::grant_flags::{self, GrantFlags};
 use super::{installed, output};
-use crate::config::{ConfigEdit, Home};
-use crate::model::PluginName;
 
 #[derive(clap::Args)]
 pub struct Args {

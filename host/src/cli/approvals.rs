@@ -3,15 +3,14 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use cubby_config::{Config, Home};
+use cubby_gate::approval::{Approval, Desk, DeskError, Status};
+use cubby_model::Caller;
+use cubby_model::text::escape;
 use jiff::Timestamp;
 
 use super::failure::Hint;
 use super::output::{self, Format};
-use crate::config::{Config, Home};
-use crate::gate::approval::{Approval, Desk, DeskError, Status};
-use crate::model::Caller;
-use crate::model::text::escape;
-use crate::store;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -35,7 +34,7 @@ enum Action {
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let config = Config::load(&home)?;
-        let desk = Desk::new(&home, store::open(&home, &config));
+        let desk = Desk::new(&home, cubby_store::open(&home, &config));
         match self.action.unwrap_or(Action::List(self.format)) {
             Action::List(format) => list(&desk.list(&Caller::Local, &config).await?, &format)?,
             Action::Grant { id } => decide(&desk, &id, Status::Granted, &config).await?,

@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Context;
+use cubby_config::Home;
+use cubby_model::PluginName;
 
 use self::tool::Tool;
 use super::language::Language;
 use super::{installed, output, report};
-use crate::config::Home;
-use crate::model::PluginName;
 
 /// The folder in a project where its component is left.
 const DIST: &str = "dist";

@@ -5,6 +5,13 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
+use cubby_catalog::ServedTool;
+use cubby_config::{Home, nearest};
+use cubby_gate::Gate;
+use cubby_model::{
+    CallError, Caller, Json, Level, Output, PluginName, Progress, Request, Sink, TaskSupport,
+    Workspace,
+};
 use indicatif::ProgressBar;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -12,14 +19,6 @@ use serde_json::value::RawValue;
 use super::failure::Hint;
 use super::output::{self, Format};
 use super::{installed, progress};
-use crate::catalog::ServedTool;
-use crate::config::{Home, nearest};
-use crate::gate::Gate;
-use crate::mcp;
-use crate::model::{
-    CallError, Caller, Json, Level, Output, PluginName, Progress, Request, Sink, TaskSupport,
-    Workspace,
-};
 
 /// What a shell reports for a command that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
@@ -51,7 +50,7 @@ impl Args {
         let Some(output) = output.transpose()? else {
             return Ok(INTERRUPTED.into());
         };
-        let result = mcp::freeze(&output)?;
+        let result = cubby_protocol::freeze(&output)?;
         match (self.format.json, output.is_error) {
             (true, _) => output::json(&result)?,
             (false, true) => output::note(text_of(&result)?),

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::sandbox::{Layout, compiler};
+use cubby_sandbox::{Layout, compiler};
 
 #[derive(clap::Args)]
 pub struct Args {

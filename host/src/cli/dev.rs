@@ -7,6 +7,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use cubby_config::{Grant, Home};
+use cubby_model::PluginName;
 use jiff::Timestamp;
 
 use self::saves::Saves;
@@ -14,8 +16,6 @@ use super::ask::Consent;
 use super::grant_flags::GrantFlags;
 use super::language::Language;
 use super::{add, build, failure, log, output};
-use crate::config::{Grant, Home};
-use crate::model::PluginName;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -10,12 +10,12 @@ mod storage;
 
 use std::process::ExitCode;
 
+use cubby_config::{Config, Home};
 use serde::Serialize;
 
 use self::finding::{Finding, Status};
 use super::installed;
 use super::output::{self, Format};
-use crate::config::{Config, Home};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -5,15 +5,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, ensure};
+use cubby_config::{Config, ConfigEdit, Home, PluginConfig};
+use cubby_model::{Digest, PluginName};
+use cubby_platform::disk;
+use cubby_sharing::pin;
+use cubby_sharing::previous::{Archive, Previous, Restrictions};
 
 use super::installed::{self, Folder};
 use super::release::Release;
 use super::{output, source};
-use crate::config::{Config, ConfigEdit, Home, PluginConfig};
-use crate::disk;
-use crate::model::{Digest, PluginName};
-use crate::sharing::pin;
-use crate::sharing::previous::{Archive, Previous, Restrictions};
 
 #[derive(PartialEq)]
 pub struct ExistingPlugin {

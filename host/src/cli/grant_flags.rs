@@ -5,9 +5,9 @@ use std::{env, fs};
 
 use anyhow::{Context, anyhow};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use cubby_config::{ClientAccess, Grant, NetRule, PathGrant, Template};
 
 use super::output;
-use crate::config::{ClientAccess, Grant, NetRule, PathGrant, Template};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Grants (each can be repeated)")]

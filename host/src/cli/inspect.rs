@@ -4,15 +4,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::bail;
+use cubby_catalog::{Catalog, Snapshot, prefixed};
+use cubby_config::{Home, SecretName, Secrets};
+use cubby_model::text::shorten;
+use cubby_model::{Effect, PluginName};
 use serde::Serialize;
 
 use super::installed;
 use super::output::{self, Format};
 use super::report::{FailureReport, GrantReport, NeedReport, Report, ToolReport};
-use crate::catalog::{Catalog, Snapshot, prefixed};
-use crate::config::{Home, SecretName, Secrets};
-use crate::model::text::shorten;
-use crate::model::{Effect, PluginName};
 
 #[derive(clap::Args)]
 pub struct Args {

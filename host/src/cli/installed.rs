@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
+use cubby_catalog::{Catalog, Selection, Snapshot};
+use cubby_config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
+use cubby_model::{Listing, PluginName};
+use cubby_platform::disk;
+use cubby_sharing::staged;
 
 use super::failure::Hint;
 use super::{output, progress};
-use crate::catalog::{self, Catalog, Selection, Snapshot};
-use crate::config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
-use crate::disk;
-use crate::model::{Listing, PluginName};
-use crate::sharing::staged;
 
 pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
     staged::recover(&home).context("can't finish installing a plugin")?;
@@ -53,7 +53,7 @@ pub struct Folder(BTreeMap<PluginName, Vec<PathBuf>>);
 impl Folder {
     pub fn read(home: &Home) -> Self {
         let mut named = BTreeMap::<_, Vec<_>>::new();
-        for (file, name) in catalog::files(home) {
+        for (file, name) in cubby_catalog::files(home) {
             if let Ok(name) = name {
                 named.entry(name).or_default().push(file);
             }
@@ -79,7 +79,7 @@ pub fn delete(files: &[PathBuf]) -> anyhow::Result<()> {
 }
 
 pub fn require(home: &Home, plugin: &PluginName) -> anyhow::Result<()> {
-    let names = catalog::names(home);
+    let names = cubby_catalog::names(home);
     if names.contains(plugin) {
         return Ok(());
     }
@@ -92,7 +92,7 @@ pub fn require(home: &Home, plugin: &PluginName) -> anyhow::Result<()> {
 
 /// A warning, if a model could read files with one tool and send them anywhere with another.
 pub fn exposure(home: &Home, config: &Config) -> Option<String> {
-    let names = catalog::names(home);
+    let names = cubby_catalog::names(home);
     let holders = |holds: fn(&PluginConfig) -> bool| {
         let holders = names.iter().filter(|name| holds(&config.plugin(name)));
         let holders: Vec<_> = holders.map(PluginName::as_str).collect();

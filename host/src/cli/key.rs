@@ -5,14 +5,14 @@ use std::process::ExitCode;
 use std::{fs, io};
 
 use anyhow::{Context, ensure};
+use cubby_config::{Home, TrustedKey};
+use cubby_platform::disk;
+use cubby_sharing::signature::Signature;
 use minisign::{KeyAlgorithm, KeyPair, PublicKey, SecretKeyBox};
 
 use super::ask::has_terminal;
 use super::failure::Hint;
 use super::{output, source};
-use crate::config::{Home, TrustedKey};
-use crate::disk;
-use crate::sharing::signature::Signature;
 
 #[derive(clap::Args)]
 pub struct Args {

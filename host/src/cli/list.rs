@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
+use cubby_catalog::Snapshot;
+use cubby_config::Home;
 use serde::Serialize;
 
 use super::installed;
 use super::output::{self, Format};
 use super::report::{self, FailureReport, Report};
-use crate::catalog::{self, Snapshot};
-use crate::config::Home;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -106,7 +106,7 @@ fn problems(plugin: &Report<'_>) -> Vec<String> {
 }
 
 pub fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
-    let names = catalog::names(home);
+    let names = cubby_catalog::names(home);
     let tables = snapshot.config.plugins.iter();
     let leftovers = tables.filter(|(name, _)| !names.contains(*name));
     let leftovers = leftovers.map(|(name, table)| {

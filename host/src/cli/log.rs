@@ -9,6 +9,9 @@ use std::time::Duration;
 use std::{io, iter};
 
 use anyhow::Context;
+use cubby_config::Home;
+use cubby_gate::audit::{FORMAT, Log, PluginLog, Reader, Record};
+use cubby_model::PluginName;
 use jiff::Timestamp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,9 +20,6 @@ use self::filter::Filter;
 use self::lines::Line;
 use self::summary::Summary;
 use super::output::{self, Batch, Format};
-use crate::config::Home;
-use crate::gate::audit::{FORMAT, Log, PluginLog, Reader, Record};
-use crate::model::PluginName;
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 const UNREADABLE: &str = "can't read the log";

@@ -36,6 +36,7 @@ pub fn to_stderr(format: Format) {
     let level = level.and_then(|level| level.parse().ok());
     let level = level.unwrap_or(Level::WARN);
     let filter = Targets::new()
+        // As a prefix, it covers the inner crates too.
         .with_target(env!("CARGO_CRATE_NAME"), level)
         .with_default(level.min(Level::WARN));
     let lines = tracing_subscriber::fmt::layer()

@@ -44,10 +44,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-
-use crate::config::Home;
-use crate::executor;
-use crate::sandbox::compiler;
+use cubby_config::Home;
+use cubby_sandbox::compiler;
+use cubby_support::executor;
 
 /// One MCP server that runs every tool as a sandboxed WebAssembly component.
 #[derive(Parser)]

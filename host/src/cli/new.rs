@@ -8,12 +8,12 @@ use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
+use cubby_model::PluginName;
+use cubby_model::text::shell_word;
 
 use super::failure::Hint;
 use super::language::Language;
 use super::output;
-use crate::model::PluginName;
-use crate::model::text::shell_word;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
+use cubby_model::text::{escape, escape_json};
 use serde::Serialize;
 
 use super::logging::{self, NOTES};
-use crate::model::text::{escape, escape_json};
 
 #[derive(clap::Args)]
 pub struct Format {

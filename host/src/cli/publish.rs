@@ -4,15 +4,15 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use cubby_config::Home;
+use cubby_model::text::shell_word;
+use cubby_model::{Digest, PluginName};
+use cubby_sharing::oci::{self, Reference};
+use cubby_sharing::signature::Signature;
 
 use super::key::KeyFile;
 use super::source::Source;
 use super::{installed, output, progress};
-use crate::config::Home;
-use crate::model::text::shell_word;
-use crate::model::{Digest, PluginName};
-use crate::sharing::oci::{self, Reference};
-use crate::sharing::signature::Signature;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,16 +4,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Context;
+use cubby_catalog::Catalog;
+use cubby_config::{ConfigEdit, Pin, TrustedKey};
+use cubby_model::{Digest, Listing, PluginName};
+use cubby_sharing::Package;
+use cubby_sharing::signature::Signature;
+use cubby_sharing::staged::Staged;
 
 use super::failure::Hint;
 use super::source::Source;
 use super::{installed, output};
-use crate::catalog::Catalog;
-use crate::config::{ConfigEdit, Pin, TrustedKey};
-use crate::model::{Digest, Listing, PluginName};
-use crate::sharing::Package;
-use crate::sharing::signature::Signature;
-use crate::sharing::staged::Staged;
 
 pub struct Release {
     pub name: PluginName,

@@ -3,14 +3,14 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
+use cubby_config::{Config, ConfigEdit, Home, Secrets};
+use cubby_model::PluginName;
+use cubby_sharing::previous::Archive;
+use cubby_sharing::staged;
+use cubby_store::Store;
 
 use super::ask::Consent;
 use super::{installed, output};
-use crate::config::{Config, ConfigEdit, Home, Secrets};
-use crate::model::PluginName;
-use crate::sharing::previous::Archive;
-use crate::sharing::staged;
-use crate::store::{self, Store};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,7 +24,7 @@ impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         staged::recover(&home)?;
         let config = Config::load(&home)?;
-        let store = store::open(&home, &config);
+        let store = cubby_store::open(&home, &config);
         for plugin in &self.plugins {
             if store.has_entries(plugin.as_str()).await? {
                 let question = format!("Remove {plugin} and erase its stored state for good?");

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
+use cubby_catalog::{Failure, Plugin, Snapshot};
+use cubby_config::{Grant, PluginConfig, SecretName, Template};
+use cubby_gate::needs;
+use cubby_model::{Access, Effect, Json, Label, Link, Need, PluginName, PromptArgument};
 use serde::Serialize;
 
 use super::output;
-use crate::catalog::{Failure, Plugin, Snapshot};
-use crate::config::{Grant, PluginConfig, SecretName, Template};
-use crate::gate::needs;
-use crate::model::{Access, Effect, Json, Label, Link, Need, PluginName, PromptArgument};
 
 #[derive(Serialize)]
 pub struct Report<'a> {

@@ -3,6 +3,11 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
+use cubby_catalog::Catalog;
+use cubby_config::Home;
+use cubby_model::PluginName;
+use cubby_sharing::Package;
+use cubby_sharing::previous::Archive;
 
 use super::ask::Consent;
 use super::existing::ExistingPlugin;
@@ -10,11 +15,6 @@ use super::installed::{self, Folder};
 use super::output;
 use super::release::Release;
 use super::review::Review;
-use crate::catalog::Catalog;
-use crate::config::Home;
-use crate::model::PluginName;
-use crate::sharing::Package;
-use crate::sharing::previous::Archive;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,6 +3,11 @@
 mod guards;
 
 use anyhow::anyhow;
+use cubby_catalog::Catalog;
+use cubby_config::{ConfigEdit, Home, PluginConfig};
+use cubby_model::{Listing, Manifest, Need, PluginName};
+use cubby_sharing::changes;
+use cubby_sharing::previous::{Previous, Restrictions};
 
 use super::ask::Consent;
 use super::existing::ExistingPlugin;
@@ -10,11 +15,6 @@ use super::failure::Hint;
 use super::release::Release;
 use super::report::{self, NeedReport};
 use super::{installed, output};
-use crate::catalog::Catalog;
-use crate::config::{ConfigEdit, Home, PluginConfig};
-use crate::model::{Listing, Manifest, Need, PluginName};
-use crate::sharing::changes;
-use crate::sharing::previous::{Previous, Restrictions};
 
 pub struct Review {
     name: PluginName,

@@ -4,14 +4,13 @@ use std::fs;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
+use cubby_accounts::Accounts;
+use cubby_config::{Config, ConfigEdit, Grant, Home, PathGrant};
+use cubby_model::PluginName;
 
 use super::failure::Hint;
 use super::grant_flags::GrantFlags;
 use super::{installed, output};
-use crate::accounts::Accounts;
-use crate::config::{Config, ConfigEdit, Grant, Home, PathGrant};
-use crate::model::PluginName;
-use crate::store;
 
 #[derive(clap::Args)]
 #[command(
@@ -72,7 +71,8 @@ impl Args {
 }
 
 async fn erase_accounts(plugin: &PluginName, config: &Config, home: &Home) -> anyhow::Result<()> {
-    let Some(accounts) = Accounts::of(plugin, config, home, &store::open(home, config)) else {
+    let Some(accounts) = Accounts::of(plugin, config, home, &cubby_store::open(home, config))
+    else {
         return Ok(());
     };
     (accounts.erase().await)

@@ -5,12 +5,12 @@ use std::io::{self, Read};
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
+use cubby_config::{Config, Home, SecretName, Secrets};
 use serde::Serialize;
 
 use super::ask::has_terminal;
 use super::failure::Hint;
 use super::output::{self, Format};
-use crate::config::{Config, Home, SecretName, Secrets};
 
 const MAX_KIB: usize = 64;
 

@@ -7,16 +7,16 @@ use std::net::SocketAddr;
 use std::process::ExitCode;
 
 use anyhow::Context;
+use cubby_catalog::{Catalog, Selection};
+use cubby_config::Home;
+use cubby_gate::Gate;
+use cubby_gate::telemetry::{Metrics, Telemetry, Traces};
+use cubby_model::PluginName;
+use cubby_protocol::Server;
+use cubby_support::executor;
+use cubby_transport::stdio;
 
 use super::{ask, logging, output};
-use crate::catalog::{self, Catalog, Selection};
-use crate::config::Home;
-use crate::executor;
-use crate::gate::Gate;
-use crate::gate::telemetry::{Metrics, Telemetry, Traces};
-use crate::mcp::Server;
-use crate::model::PluginName;
-use crate::transport::stdio;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -96,7 +96,7 @@ fn telemetry(is_http: bool) -> Telemetry {
 
 /// Not an error, since the plugin is served if it is added later.
 pub fn warn_of_missing(only: &[PluginName], home: &Home) {
-    let installed = catalog::names(home);
+    let installed = cubby_catalog::names(home);
     for name in only.iter().filter(|name| !installed.contains(*name)) {
         output::warn(format_args!("--only names {name}, which is not installed"));
     }

@@ -11,6 +11,8 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, anyhow};
+use cubby_config::Home;
+use cubby_model::PluginName;
 
 pub use self::clients::Client;
 use self::entry::ServeArgs;
@@ -19,8 +21,6 @@ use self::project::Project;
 pub use self::settings::Settings;
 use super::failure::Hint;
 use super::{output, serve};
-use crate::config::Home;
-use crate::model::PluginName;
 
 /// The server's name in every client.
 pub const NAME: &str = "cubby";

@@ -6,13 +6,13 @@ use std::path::{self, Path, PathBuf};
 use std::{fmt, io};
 
 use anyhow::{Context, anyhow, bail};
+use cubby_config::{Home, nearest};
+use cubby_model::{Digest, PluginName};
+use cubby_sharing::{Order, Package, Remote, signature};
 
 use super::failure::Hint;
 use super::{output, progress};
 use crate::bundled;
-use crate::config::{Home, nearest};
-use crate::model::{Digest, PluginName};
-use crate::sharing::{Order, Package, Remote, signature};
 
 /// These take the place of well-known servers, so they keep those servers' tool names.
 const STAND_INS: [&str; 4] = ["fetch", "filesystem", "memory", "time"];

@@ -3,6 +3,10 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
+use cubby_catalog::Catalog;
+use cubby_config::{Config, ConfigEdit, Home, OwnSetting, Secrets};
+use cubby_model::{Digest, PluginName};
+use cubby_sharing::{pin, signature};
 
 use super::ask::Consent;
 use super::existing::ExistingPlugin;
@@ -11,10 +15,6 @@ use super::installed::{self, Folder};
 use super::release::Release;
 use super::source::Source;
 use super::{output, report};
-use crate::catalog::Catalog;
-use crate::config::{Config, ConfigEdit, Home, OwnSetting, Secrets};
-use crate::model::{Digest, PluginName};
-use crate::sharing::{pin, signature};
 
 #[derive(clap::Args)]
 pub struct Args {

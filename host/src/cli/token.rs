@@ -4,13 +4,12 @@ use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{anyhow, ensure};
+use cubby_config::{Config, Home};
+use cubby_gate::tokens::{DEFAULT_LIFETIME, Token, Tokens};
 use serde_json::{Value, json};
 
 use super::failure::Hint;
 use super::output::{self, Format};
-use crate::config::{Config, Home};
-use crate::gate::tokens::{DEFAULT_LIFETIME, Token, Tokens};
-use crate::store;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,7 +41,7 @@ enum Action {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let tokens = Tokens::new(store::open(&home, &Config::load(&home)?));
+        let tokens = Tokens::new(cubby_store::open(&home, &Config::load(&home)?));
         match self.action {
             Action::Create {
                 name,

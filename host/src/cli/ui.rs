@@ -12,15 +12,15 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Context;
+use cubby_config::Home;
+use cubby_gate::Gate;
+use cubby_support::random;
+use cubby_transport::http::console::Console;
 use tokio::net::TcpListener;
 
 pub use self::api::Api;
 use super::failure::Hint;
 use super::{installed, output};
-use crate::config::Home;
-use crate::gate::Gate;
-use crate::random;
-use crate::transport::http::console::Console;
 
 #[derive(clap::Args)]
 pub struct Args {

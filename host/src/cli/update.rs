@@ -4,6 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
+use cubby_catalog::Catalog;
+use cubby_config::Home;
+use cubby_model::PluginName;
 
 use super::ask::Consent;
 use super::existing::ExistingPlugin;
@@ -13,9 +16,6 @@ use super::output;
 use super::release::Release;
 use super::review::Review;
 use super::source::Source;
-use crate::catalog::{self, Catalog};
-use crate::config::Home;
-use crate::model::PluginName;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -38,7 +38,7 @@ impl Args {
         let catalog = installed::open(home.clone())?;
         if self.plugins.is_empty() {
             let config = &catalog.snapshot().config;
-            let names = catalog::names(&home).into_iter();
+            let names = cubby_catalog::names(&home).into_iter();
             self.plugins = Vec::from_iter(names.filter(|it| config.plugin(it).source.is_some()));
         }
         if self.plugins.is_empty() {

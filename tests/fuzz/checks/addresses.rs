@@ -4,14 +4,14 @@ use std::fmt::{Debug, Display};
 use std::path::Path;
 use std::str::FromStr;
 
-use cubby::capability::net::entry_for;
-use cubby::catalog::template::Template as UriTemplate;
-use cubby::config::{NetRule, Origin, PathGrant, Template};
-use cubby::model::text::{escape, shell_word};
-use cubby::model::{Digest, PluginName};
-use cubby::sharing::Remote;
-use cubby::sharing::signature::{Signature, claims_one_of};
-use cubby::store::postgres::address::Address;
+use cubby_capability::net::entry_for;
+use cubby_catalog::template::Template as UriTemplate;
+use cubby_config::{NetRule, Origin, PathGrant, Template};
+use cubby_model::text::{escape, shell_word};
+use cubby_model::{Digest, PluginName};
+use cubby_sharing::Remote;
+use cubby_sharing::signature::{Signature, claims_one_of};
+use cubby_store::postgres::address::Address;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use url::Url;
 

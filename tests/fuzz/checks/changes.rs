@@ -1,8 +1,8 @@
 //! What `cubby update` says of a changed schema, held to what the two schemas accept.
 
-use cubby::model::{Effect, Label, Listing, TaskSupport, Tool};
-use cubby::schema::Schema;
-use cubby::sharing::changes::{Change, between};
+use cubby_model::{Effect, Label, Listing, TaskSupport, Tool};
+use cubby_schema::Schema;
+use cubby_sharing::changes::{Change, between};
 use serde_json::value::RawValue;
 
 use super::check::{Check, Input};

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use cubby::cli::setup::settings::Settings;
-use cubby::config::{
+use cubby_config::{
     ClientAccess, Config, ConfigEdit, ConfigError, CredentialRule, Grant, Home, PathGrant,
     Placement,
 };
-use cubby::model::PluginName;
+use cubby_model::PluginName;
 use serde_json::{Value, json};
 
 use super::check::{Check, Input};

@@ -4,16 +4,16 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use cubby::config::{Config, Home, HttpConfig, Limits};
-use cubby::gate::approval::canonical;
-use cubby::mcp::seal::{Seal, Suspended};
-use cubby::mcp::wire::{json, shape, shapes};
-use cubby::mcp::work::Work;
-use cubby::mcp::{Incoming, Message, Revision};
-use cubby::model::text::escape_json;
-use cubby::model::{Caller, Json, Object};
-use cubby::transport::http::{mirror, origin};
-use cubby::{executor, schema, store};
+use cubby_config::{Config, Home, HttpConfig, Limits};
+use cubby_gate::approval::canonical;
+use cubby_model::text::escape_json;
+use cubby_model::{Caller, Json, Object};
+use cubby_protocol::seal::{Seal, Suspended};
+use cubby_protocol::wire::{json, shape, shapes};
+use cubby_protocol::work::Work;
+use cubby_protocol::{Incoming, Message, Revision};
+use cubby_support::executor;
+use cubby_transport::http::{mirror, origin};
 use http::header::{HOST, ORIGIN};
 use http::{HeaderMap, HeaderValue};
 use serde_json::value::RawValue;
@@ -26,7 +26,7 @@ pub const CHECKS: &[Check] = &[ENVELOPE, WRITER, SHAPES, MIRROR, ORIGINS, SEALED
 
 /// None for text that has no one meaning, such as with a key given twice.
 fn value(json: &RawValue) -> Option<Value> {
-    schema::parse(json).ok()
+    cubby_schema::parse(json).ok()
 }
 
 const ENVELOPE: Check = Check {
@@ -307,7 +307,10 @@ const SEALED: Check = Check {
 fn a_state_opens_only_whole_and_for_its_request(input: &mut Input) -> Option<()> {
     static SEAL: LazyLock<Seal> = LazyLock::new(|| {
         let folder = tempfile::tempdir().unwrap();
-        let seal = Seal::new(store::open(&Home::at(folder.path()), &Config::default()));
+        let seal = Seal::new(cubby_store::open(
+            &Home::at(folder.path()),
+            &Config::default(),
+        ));
         // Its first use loads the key, after which it needs no folder.
         let opened = executor::handle().block_on(seal.open("", &Caller::Local, &read("")));
         assert!(opened.is_err());

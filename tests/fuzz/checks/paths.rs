@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::iter;
 
-use cubby::capability::files::hide::Hide;
-use cubby::capability::files::names::{fold, has_obeyed, has_secret};
-use cubby::capability::files::path::{self, Step};
+use cubby_capability::files::hide::Hide;
+use cubby_capability::files::names::{fold, has_obeyed, has_secret};
+use cubby_capability::files::path::{self, Step};
 use unicode_normalization::UnicodeNormalization;
 
 use super::check::{Check, Input};

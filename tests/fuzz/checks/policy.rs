@@ -3,12 +3,12 @@
 use std::iter;
 use std::path::Path;
 
-use cubby::capability::files::names::{fold, has_obeyed, has_secret};
-use cubby::capability::files::policy::Policy;
-use cubby::capability::files::sieve::Sieve;
-use cubby::capability::files::{FileRules, Intent, path};
-use cubby::config::{FileGrants, Home, PathGrant};
-use cubby::model::Workspace;
+use cubby_capability::files::names::{fold, has_obeyed, has_secret};
+use cubby_capability::files::policy::Policy;
+use cubby_capability::files::sieve::Sieve;
+use cubby_capability::files::{FileRules, Intent, path};
+use cubby_config::{FileGrants, Home, PathGrant};
+use cubby_model::Workspace;
 
 use super::check::{Check, Input};
 

@@ -2,10 +2,10 @@
 
 use std::slice::Iter;
 
-use cubby::sandbox::Docs;
-use cubby::sandbox::plain::json::{Typed, arguments};
-use cubby::sandbox::plain::shape::{Integer, Shape};
-use cubby::schema::{self, Schema};
+use cubby_sandbox::Docs;
+use cubby_sandbox::plain::json::{Typed, arguments};
+use cubby_sandbox::plain::shape::{Integer, Shape};
+use cubby_schema::Schema;
 use jsonschema::PatternOptions;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -46,7 +46,7 @@ const VERDICTS: Check = Check {
 
 fn the_verdict_is_the_librarys(input: &mut Input) -> Option<()> {
     let (source, json) = (json(input)?, json(input)?);
-    let value = schema::parse(json).ok()?;
+    let value = cubby_schema::parse(json).ok()?;
     Schema::vet(source).ok()?;
     let verdict = Schema::compile(source).unwrap().check(json);
     if let Err(complaint) = &verdict {
@@ -58,7 +58,7 @@ fn the_verdict_is_the_librarys(input: &mut Input) -> Option<()> {
         .offline()
         .should_validate_formats(false)
         .with_pattern_options(PatternOptions::regex())
-        .build(&schema::parse(source).unwrap());
+        .build(&cubby_schema::parse(source).unwrap());
     assert_eq!(
         verdict.is_ok(),
         library.unwrap().is_valid(&value),
@@ -79,7 +79,7 @@ const STRICT: Check = Check {
 fn a_plugin_reads_the_value_that_was_checked(input: &mut Input) -> Option<()> {
     let json = json(input)?;
     let read: Value = serde_json::from_str(json.get()).ok()?;
-    if let Ok(checked) = schema::parse(json) {
+    if let Ok(checked) = cubby_schema::parse(json) {
         assert_eq!(checked, read);
     }
     let schema = to_raw_value(&json!({"properties": {"a": {"type": "number"}}})).unwrap();

@@ -5,11 +5,11 @@ use std::io::{self, Read, Write};
 use std::iter;
 use std::sync::Arc;
 
-use cubby::capability::net::http::redact::{Filter, Redactor};
-use cubby::config::Home;
-use cubby::gate::audit::{Log, Reader};
-use cubby::mcp::paging;
-use cubby::transport::stdio::lines::{Line, Lines};
+use cubby_capability::net::http::redact::{Filter, Redactor};
+use cubby_config::Home;
+use cubby_gate::audit::{Log, Reader};
+use cubby_protocol::paging;
+use cubby_transport::stdio::lines::{Line, Lines};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use url::form_urlencoded::byte_serialize;
 

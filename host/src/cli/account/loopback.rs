@@ -6,6 +6,7 @@ use std::net::Ipv4Addr;
 use std::sync::OnceLock;
 
 use anyhow::{Context, bail};
+use cubby_accounts::{Account, Accounts, Error, FLOW_LIFETIME, Flow};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use http::{Request, Response, StatusCode, header};
@@ -16,7 +17,6 @@ use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{Instant, sleep_until};
 
-use crate::accounts::{self, Account, Accounts, Error, FLOW_LIFETIME, Flow};
 use crate::cli::failure::Hint;
 use crate::cli::output;
 
@@ -25,7 +25,7 @@ pub async fn connect(accounts: &Accounts, account: &Account, port: u16) -> anyho
     let listener = (TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await)
         .with_context(|| format!("can't listen on port {port}"))
         .hint("choose another with --port, or leave it out")?;
-    let path = accounts::callback_path(&accounts.plugin);
+    let path = cubby_accounts::callback_path(&accounts.plugin);
     let (page, flow) = client.begin(format!("http://{}{path}", listener.local_addr()?).parse()?);
     output::note(format_args!(
         "Open this page in a browser on this machine, and sign in:\n\n{page}\n"
@@ -52,7 +52,7 @@ async fn visit(
     path: &str,
     account: &Account,
     flow: &Flow,
-) -> Option<accounts::Result<()>> {
+) -> Option<cubby_accounts::Result<()>> {
     let ended = OnceLock::new();
     let service = service_fn(|request| respond(request, path, account, flow, &ended));
     let mut server = http1::Builder::new();
@@ -67,7 +67,7 @@ async fn respond(
     path: &str,
     account: &Account,
     flow: &Flow,
-    ended: &OnceLock<accounts::Result<()>>,
+    ended: &OnceLock<cubby_accounts::Result<()>>,
 ) -> Result<Response<String>, Infallible> {
     let query = request.uri().query().unwrap_or_default();
     // On another path it is another service's code, which this one must not be sent.

@@ -1,12 +1,12 @@
 //! Whether a newcomer may have a name, and what was there under it.
 
 use anyhow::ensure;
+use cubby_model::PluginName;
+use cubby_store::Store;
 
 use crate::cli::ask::Consent;
 use crate::cli::existing::ExistingPlugin;
 use crate::cli::output;
-use crate::model::PluginName;
-use crate::store::Store;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Arrival {

@@ -4,17 +4,17 @@ mod account;
 
 use std::collections::BTreeSet;
 
+use cubby_config::{
+    ClientAccess, CredentialRule, Grant, NetRule, Origin, PathGrant, Placement, Scheme, SecretName,
+    Template,
+};
+use cubby_gate::needs::port_of_chosen_host;
+use cubby_model::{Access, Credential, CredentialForm, Need, PluginName};
 use heck::ToKebabCase;
 
 use super::service_url;
 use crate::cli::ask::{self, Consent};
 use crate::cli::{grant_flags, output, report, secret};
-use crate::config::{
-    ClientAccess, CredentialRule, Grant, NetRule, Origin, PathGrant, Placement, Scheme, SecretName,
-    Template,
-};
-use crate::gate::needs::port_of_chosen_host;
-use crate::model::{Access, Credential, CredentialForm, Need, PluginName};
 
 /// What a plugin needs to do its main job: its required needs, and changing the files that it has
 /// to read. Whatever else is optional is shown, but not offered.

@@ -6,21 +6,21 @@ mod summary;
 use std::collections::BTreeSet;
 
 use anyhow::ensure;
+use cubby_catalog::Catalog;
+use cubby_config::{ConfigEdit, Grant, Home, SecretName, Secrets, TrustedKey};
+use cubby_model::PluginName;
+use cubby_sharing::previous::Archive;
+use cubby_store::Store;
 
 pub use self::grants::hand_out;
 use super::arrival::Arrival;
 use super::offer::NewSecret;
-use crate::catalog::Catalog;
 use crate::cli::ask::Consent;
 use crate::cli::existing::ExistingPlugin;
 use crate::cli::release::Release;
 use crate::cli::review::Review;
 use crate::cli::source::Source;
 use crate::cli::{installed, output};
-use crate::config::{ConfigEdit, Grant, Home, SecretName, Secrets, TrustedKey};
-use crate::model::PluginName;
-use crate::sharing::previous::Archive;
-use crate::store::Store;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Author {

@@ -21,7 +21,7 @@ pub fn tcp_entry(text: &str, usual_port: &str) -> Option<String> {
         format!("tcp://{server}:{usual_port}"),
     ];
     let mut entries = entries.into_iter();
-    entries.find(|entry| entry.parse::<crate::config::Origin>().is_ok())
+    entries.find(|entry| entry.parse::<cubby_config::Origin>().is_ok())
 }
 
 #[cfg(test)]

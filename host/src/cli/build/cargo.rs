@@ -4,13 +4,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
+use cubby_model::PluginName;
+use cubby_platform::disk;
 use serde::Deserialize;
 
 use super::DIST;
 use super::tool::Tool;
 use crate::cli::failure::Hint;
-use crate::disk;
-use crate::model::PluginName;
 
 const TARGET: &str = "wasm32-wasip2";
 

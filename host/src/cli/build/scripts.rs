@@ -4,11 +4,11 @@ use std::path::{self, Path};
 use std::{fs, iter};
 
 use anyhow::Context;
+use cubby_platform::disk;
 use serde::Deserialize;
 
 use super::tool::Tool;
 use crate::cli::language::Language;
-use crate::disk;
 
 const PYTHON_SDK: &str = "./vendor/cubby/sdk/python";
 const VENV_PROGRAMS: &str = if cfg!(windows) {

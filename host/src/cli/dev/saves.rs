@@ -5,13 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use cubby_config::Home;
+use cubby_platform::disk;
 use globset::{Glob, GlobMatcher};
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 use tokio::time::timeout;
-
-use crate::config::Home;
-use crate::disk;
 
 /// A save is many events. It is over once they pause for this long.
 const QUIET: Duration = Duration::from_millis(100);

@@ -5,6 +5,7 @@ use std::{env, fs};
 
 use anyhow::ensure;
 use clap::ValueEnum;
+use cubby_config::{Config, Home};
 use serde_json::Value;
 
 use super::finding::Finding;
@@ -12,7 +13,6 @@ use super::launch::{Launch, Place};
 use super::probe;
 use crate::cli::setup::{self, Client, Settings};
 use crate::cli::{output, progress, report};
-use crate::config::{Config, Home};
 
 /// A project's file is a stranger's, and may be a link to anything.
 const MAX_PROJECT_FILE: u64 = 1 << 20;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, iter};
 
 use clap::CommandFactory;
+use cubby_config::Home;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::process::Command;
@@ -13,7 +14,6 @@ use tokio::process::Command;
 use super::finding::Status;
 use crate::cli::Cli;
 use crate::cli::setup::{self, Client};
-use crate::config::Home;
 
 /// What even the most sparing clients pass on to a server.
 const INHERITED: [&str; 6] = ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];

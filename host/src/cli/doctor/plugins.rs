@@ -1,12 +1,13 @@
 //! Whether each plugin loads, and has what it needs.
 
+use cubby_catalog::{Plugin, Snapshot};
+use cubby_config::{Grant, Home, PathGrant};
+use cubby_gate::needs;
+use cubby_model::Remedy;
+
 use super::finding::Finding;
-use crate::catalog::{Plugin, Snapshot};
 use crate::cli::output;
 use crate::cli::report::{self, FailureReport, NeedReport, Report};
-use crate::config::{Grant, Home, PathGrant};
-use crate::gate::needs;
-use crate::model::Remedy;
 
 const ALL: &str = "plugins";
 

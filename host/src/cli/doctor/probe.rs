@@ -4,11 +4,10 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
+use cubby_catalog::RESERVED_PREFIX;
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
-
-use crate::catalog::RESERVED_PREFIX;
 
 /// As long as Zed waits.
 const PATIENCE: Duration = Duration::from_mins(1);

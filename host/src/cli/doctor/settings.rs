@@ -1,9 +1,10 @@
 //! Whether `cubby.toml` loads, and all that it refers to is there.
 
+use cubby_catalog::Snapshot;
+use cubby_config::{Home, SecretName, Secrets};
+
 use super::finding::Finding;
-use crate::catalog::Snapshot;
 use crate::cli::list;
-use crate::config::{Home, SecretName, Secrets};
 
 const SUBJECT: &str = "settings";
 

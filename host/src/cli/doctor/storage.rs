@@ -5,13 +5,13 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, ensure};
 use bytesize::ByteSize;
+use cubby_catalog::Snapshot;
+use cubby_config::Home;
+use cubby_platform::disk;
+use cubby_store::{Commit, Space, Store};
 
 use super::finding::Finding;
-use crate::catalog::{self, Snapshot};
 use crate::cli::output;
-use crate::config::Home;
-use crate::disk;
-use crate::store::{Commit, Space, Store};
 
 const PATIENCE: Duration = Duration::from_mins(1);
 
@@ -52,7 +52,7 @@ pub fn cache(home: &Home, snapshot: &Snapshot) -> Finding {
         let message = format_args!("{folder} can't be written, so every start compiles: {error}");
         return Finding::problem(SUBJECT, message).fix("delete it, or let cubby write there");
     }
-    let cached = catalog::cached_code(home);
+    let cached = cubby_catalog::cached_code(home);
     let size = ByteSize(cached.iter().map(|code| code.size).sum());
     let limit = ByteSize(snapshot.config.limits.cache_size);
     let digests: HashSet<_> = cached.iter().map(|code| &code.digest).collect();

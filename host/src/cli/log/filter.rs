@@ -3,10 +3,9 @@
 use std::convert::Infallible;
 use std::time::SystemTime;
 
+use cubby_gate::audit::Outcome;
+use cubby_model::PluginName;
 use jiff::Timestamp;
-
-use crate::gate::audit::Outcome;
-use crate::model::PluginName;
 
 #[derive(Default, clap::Args)]
 pub struct Filter {

@@ -1,10 +1,10 @@
 //! Records as a person reads them: a heading, and the details indented below it.
 
+use cubby_gate::audit::{PluginLog, Record};
 use serde::Serialize;
 
 use super::filter::Facts;
 use crate::cli::output::one_line;
-use crate::gate::audit::{PluginLog, Record};
 
 pub trait Line {
     fn facts(&self) -> Facts<'_>;

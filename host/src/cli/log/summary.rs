@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::iter;
 
+use cubby_gate::audit::{Figures, Record, Tally};
 use serde::Serialize;
 
 use super::lines::duration;
 use crate::cli::output::{self, Format};
-use crate::gate::audit::{Figures, Record, Tally};
 
 #[derive(Default)]
 pub struct Summary(BTreeMap<String, Tally>);

@@ -2,10 +2,10 @@
 
 use std::iter;
 
+use cubby_model::PluginName;
 use toml_edit::{Array, DocumentMut, value};
 
 use crate::cli::language::Language;
-use crate::model::PluginName;
 
 /// Made by `build/sources.rs`.
 const PACKED: &str = include_str!(concat!(env!("OUT_DIR"), "/sources"));
@@ -55,6 +55,12 @@ fn sdk_workspace(ours: &str) -> anyhow::Result<String> {
     if let Some(workspace) = manifest["workspace"].as_table_mut() {
         workspace.retain(|key, _| !matches!(key, "default-members" | "exclude"));
         workspace["members"] = value(Array::from_iter(["sdk/rust"]));
+        if let Some(dependencies) = workspace["dependencies"].as_table_mut() {
+            let (_, sdk) = packed()
+                .find(|(path, _)| *path == "sdk/rust/Cargo.toml")
+                .unwrap_or_default();
+            dependencies.retain(|name, _| sdk.contains(&format!("\n{name}")));
+        }
     }
     Ok(manifest.to_string())
 }

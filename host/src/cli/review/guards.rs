@@ -3,10 +3,10 @@
 
 use std::collections::HashMap;
 
-use crate::catalog::ToolRules;
-use crate::config::{Approve, PluginConfig};
-use crate::model::{Effect, Listing, PluginName, Tool};
-use crate::sharing::previous::Restrictions;
+use cubby_catalog::ToolRules;
+use cubby_config::{Approve, PluginConfig};
+use cubby_model::{Effect, Listing, PluginName, Tool};
+use cubby_sharing::previous::Restrictions;
 
 /// With no `old` version to compare with, any tool may be new.
 pub fn needed(
@@ -51,8 +51,8 @@ fn starts_writing(old: &Tool, new: &Tool) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::{Config, Home};
-    use crate::model::{Label, TaskSupport};
+    use cubby_config::{Config, Home};
+    use cubby_model::{Label, TaskSupport};
 
     /// A name that ends with `!` is that of a tool that writes.
     fn listing(names: &str) -> Listing {

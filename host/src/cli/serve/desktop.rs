@@ -8,14 +8,14 @@ use std::net::Ipv4Addr;
 use std::process::Stdio;
 use std::sync::Arc;
 
+use cubby_gate::Gate;
+use cubby_model::PendingApproval;
+use cubby_platform::disk;
 use tokio::net::TcpListener;
 use tokio::process::Command;
 use tokio::sync::watch::Receiver;
 
 use crate::cli::ui;
-use crate::disk;
-use crate::gate::Gate;
-use crate::model::PendingApproval;
 
 /// Each notification takes the place of the last in listening for a click.
 pub async fn notify(mut waiting: Receiver<Option<PendingApproval>>, gate: Arc<Gate>) {

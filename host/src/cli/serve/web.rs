@@ -4,14 +4,14 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, ToSocketAddrs};
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
+use cubby_config::Config;
+use cubby_gate::tokens::{DEFAULT_LIFETIME, Tokens};
+use cubby_protocol::Server;
+use cubby_support::executor;
+use cubby_transport::http::{self, Auth, Tls};
 
 use crate::cli::failure::Hint;
 use crate::cli::{logging, output, token};
-use crate::config::Config;
-use crate::executor;
-use crate::gate::tokens::{DEFAULT_LIFETIME, Tokens};
-use crate::mcp::Server;
-use crate::transport::http::{self, Auth, Tls};
 
 pub fn address(text: &str) -> anyhow::Result<SocketAddr> {
     if let Ok(port) = text.strip_prefix(':').unwrap_or(text).parse() {
@@ -138,7 +138,7 @@ async fn introduce(tokens: &Tokens, origin: &str) -> anyhow::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::config::Home;
+    use cubby_config::Home;
 
     #[test]
     fn a_bare_port_is_on_loopback() {

@@ -4,11 +4,11 @@ use std::env;
 use std::path::Path;
 
 use anyhow::{Context, bail};
+use cubby_config::Home;
 use serde_json::{Map, Value, json};
 
 use super::{Client, FOLDER_VARIABLES, NAME, Settings, program};
 use crate::cli::output;
-use crate::config::Home;
 
 /// The arguments of `cubby serve`.
 pub struct ServeArgs(Vec<String>);

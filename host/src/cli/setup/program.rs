@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::{env, io};
 
 use anyhow::Context;
+use cubby_config::Home;
+use cubby_platform::disk;
 use etcetera::BaseStrategy;
 
 use crate::cli::output;
-use crate::config::Home;
-use crate::disk;
 
 /// This program, or a copy of it if it lies where it may be deleted without notice.
 pub fn lasting_path(home: &Home) -> anyhow::Result<PathBuf> {

@@ -4,12 +4,12 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow};
+use cubby_capability::files::workspace_paths;
+use cubby_model::Workspace;
 use serde_json::Value;
 
 use super::Client;
-use crate::capability::files::workspace_paths;
 use crate::cli::failure::Hint;
-use crate::model::Workspace;
 
 pub struct Project {
     folder: PathBuf,

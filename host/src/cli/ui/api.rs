@@ -4,6 +4,10 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::bail;
+use cubby_gate::Gate;
+use cubby_gate::approval::{Approval, Desk, Status};
+use cubby_model::{Caller, Json};
+use cubby_transport::http::console::Backend;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -14,11 +18,6 @@ use super::history::History;
 use super::timeline::Range;
 use crate::cli::call;
 use crate::cli::list::Overview;
-use crate::gate::Gate;
-use crate::gate::approval::{Approval, Desk, Status};
-use crate::mcp;
-use crate::model::{Caller, Json};
-use crate::transport::http::console::Backend;
 
 /// Longer arguments are left to `cubby approvals`: all are sent at every look.
 const MAX_SHOWN_ARGUMENT_BYTES: usize = 256 << 10;
@@ -123,7 +122,7 @@ impl Api {
         let structured = output.structured.take();
         Ok(to_raw_value(&json!({
             "micros": micros,
-            "result": mcp::freeze(&output)?,
+            "result": cubby_protocol::freeze(&output)?,
             "structured": structured.as_ref().map(|json| json.get()),
         }))?)
     }

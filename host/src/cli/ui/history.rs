@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use cubby_config::Home;
+use cubby_gate::audit::{FORMAT, Log, Reader, Record};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::refusals::{Refusals, Refused};
 use super::timeline::{Chart, Range, Timeline};
-use crate::config::Home;
-use crate::gate::audit::{FORMAT, Log, Reader, Record};
 
 /// How long one look reads. A large log takes several, and the page fills in meanwhile.
 const SLICE: Duration = Duration::from_millis(200);

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use cubby_gate::audit::Record;
 use jiff::Timestamp;
 use serde::Serialize;
-
-use crate::gate::audit::Record;
 
 /// By plugin, so that one that is refused all day can't push another's refusals out.
 const MAX_OF_A_PLUGIN: usize = 25;

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use cubby_gate::audit::{Figures, Record, Tally};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-use crate::gate::audit::{Figures, Record, Tally};
 
 /// Further tools of one step are counted together, under a name that no tool can have.
 const MAX_TOOLS: usize = 100;
@@ -117,7 +116,7 @@ fn two_digits(micros: u64) -> u64 {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::gate::audit::{Method, Outcome};
+    use cubby_gate::audit::{Method, Outcome};
 
     const NOON: i64 = 1_800_000_000;
 

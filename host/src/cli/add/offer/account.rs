@@ -1,9 +1,10 @@
 //! Offering to set up the OAuth account that a plugin says it needs.
 
+use cubby_config::{AccountRule, Grant, OAuthClient, OAuthService, Origin, Template};
+use cubby_model::Object;
+
 use super::{NewSecret, Offer};
 use crate::cli::{ask, output, secret};
-use crate::config::{AccountRule, Grant, OAuthClient, OAuthService, Origin, Template};
-use crate::model::Object;
 
 impl Offer<'_> {
     pub(super) fn account(

@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::anyhow;
+use cubby_config::{Grant, SecretName};
+use cubby_gate::needs;
+use cubby_model::{Access, Need};
 
 use super::Plan;
 use crate::cli::add::arrival::Arrival;
@@ -11,9 +14,6 @@ use crate::cli::add::offer::{self, Offer};
 use crate::cli::ask::{self, Consent};
 use crate::cli::failure::Hint;
 use crate::cli::{output, report};
-use crate::config::{Grant, SecretName};
-use crate::gate::needs;
-use crate::model::{Access, Need};
 
 /// Among several plugins, a grant goes only to those that need it.
 pub fn hand_out(grants: Vec<Grant>, plans: &mut [Plan]) -> anyhow::Result<()> {

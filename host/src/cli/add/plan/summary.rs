@@ -1,11 +1,12 @@
 //! What a person is told once a plan has been carried out.
 
+use cubby_config::{Config, Grant};
+
 use super::Plan;
 use crate::cli::add::arrival::Arrival;
 use crate::cli::report::{self, NeedReport};
 use crate::cli::review::Review;
 use crate::cli::{grant_flags, output};
-use crate::config::{Config, Grant};
 
 impl Plan {
     pub fn report(&self, config: &Config) -> anyhow::Result<()> {

@@ -6,11 +6,11 @@ mod toml;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use cubby_platform::disk;
 use serde_json::Value;
 
 pub use self::json::JsonSettings;
 use self::toml::TomlSettings;
-use crate::disk;
 
 pub struct Settings {
     file: PathBuf,

@@ -3,9 +3,8 @@
 use std::mem::discriminant;
 
 use anyhow::{Context, bail};
+use cubby_config::TomlDocument;
 use serde_json::Value;
-
-use crate::config::TomlDocument;
 
 pub struct TomlSettings(TomlDocument);
 

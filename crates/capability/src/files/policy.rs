@@ -1,0 +1,228 @@
+//! The one place that decides what a call may do with a real path.
+
+use std::sync::Arc;
+
+use cubby_model::{Caller, Workspace};
+use cubby_platform::disk::DRAFT_PREFIX;
+
+use super::fault::{Denial, Denied, Intent};
+use super::grants::{Grant, NoWorkspace, ResolvedGrants, Route};
+use super::link_targets::Target;
+use super::names::{self, fold};
+use super::own::Own;
+use super::path::{self, within};
+use super::{FileRules, Folder, markers};
+
+/// A real path that the policy has let through. Files are opened by no other kind.
+#[derive(Clone, Debug)]
+pub struct Checked(String);
+
+impl Checked {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Something outside the grants on the way to one. A guest may know that much of it and no more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Waypoint<'a> {
+    Folder,
+    Link(&'a str),
+}
+
+pub struct Policy {
+    rules: Arc<FileRules>,
+    grants: ResolvedGrants,
+    own: Arc<Own>,
+    /// What the ways to grants lead through, folded.
+    pins: Vec<String>,
+    link_targets: Vec<Target>,
+    read_only: bool,
+}
+
+impl Policy {
+    pub fn new(
+        rules: Arc<FileRules>,
+        workspace: &Workspace,
+        caller: Option<&Caller>,
+        read_only: bool,
+    ) -> Self {
+        let mut grants = ResolvedGrants::resolve(&rules.grants, workspace, caller);
+        let own = rules.own.resolve();
+        let stops = grants.all.iter().flat_map(|grant| grant.route.stops());
+        let pins = stops.map(fold).collect();
+        grants
+            .all
+            .retain(|grant| forbidden(&own, &grant.folded).is_none());
+        let mut link_targets = Vec::new();
+        for grant in &grants.all {
+            link_targets.extend_from_slice(&rules.link_targets.of(grant));
+        }
+        Self {
+            link_targets,
+            rules,
+            grants,
+            own,
+            pins,
+            read_only,
+        }
+    }
+
+    pub fn check(&self, path: String, intent: Intent) -> Result<Checked, Denied> {
+        self.check_levels(path, intent, usize::MAX)
+    }
+
+    /// As [`Self::check`], for an entry of a folder that has passed it with the same `intent`.
+    pub fn check_entry(
+        &self,
+        folder: &Checked,
+        name: &str,
+        intent: Intent,
+    ) -> Result<Checked, Denied> {
+        self.check_levels(path::join(folder.as_str(), name), intent, 1)
+    }
+
+    /// Looks for markers in so many `levels` of the folders above `path`.
+    fn check_levels(&self, path: String, intent: Intent, levels: usize) -> Result<Checked, Denied> {
+        let denial = match self.decide(&path, intent) {
+            Ok(grant) => markers::denial(&path, intent, grant, levels),
+            Err(denial) => Some(denial),
+        };
+        match denial {
+            None => Ok(Checked(path)),
+            Some(denial) => Err(Denied::new(path, intent, denial)),
+        }
+    }
+
+    /// The grant that lets `path` be used so, as far as its names tell. Touches no file.
+    pub fn decide(&self, path: &str, intent: Intent) -> Result<&Grant, Denial> {
+        let folded = fold(path);
+        if let Some(denial) = forbidden(&self.own, &folded) {
+            return Err(denial);
+        }
+        if intent.writes() && self.read_only {
+            return Err(Denial::ReadOnlyCall);
+        }
+        let covering = self
+            .grants
+            .all
+            .iter()
+            .filter(|grant| within(path, grant.path()));
+        let widest = covering.clone().map(|grant| grant.folded.len()).min();
+        if self
+            .rules
+            .hide()
+            .covers(&folded, widest.unwrap_or(folded.len()))
+        {
+            return Err(Denial::Hidden);
+        }
+        let narrowest = covering.max_by_key(|grant| grant.path().len());
+        let caller_folders = &self.grants.caller_folders;
+        let reaches = |grant: &&Grant| {
+            !caller_folders
+                .iter()
+                .any(|it| it.shields(&folded, &grant.folded))
+        };
+        let grant = narrowest.filter(reaches).ok_or(Denial::NotGranted)?;
+        // The names in a grant's own path are ones that the user chose to give.
+        let named = grant.folded.len();
+        let is_linked_as = |denial| {
+            let mut targets = self.link_targets.iter().filter(|it| it.denial == denial);
+            targets.any(|target| target.path.len() > named && within(&folded, &target.path))
+        };
+        if names::has_secret(&folded, named) || is_linked_as(Denial::Secret) {
+            return Err(Denial::Secret);
+        }
+        if !intent.writes() {
+            return Ok(grant);
+        }
+        let is_narrower_read = |other: &Grant| {
+            !other.writable && other.folded.len() > named && within(&folded, &other.folded)
+        };
+        if names::has_obeyed(&folded, named) || is_linked_as(Denial::Obeyed) {
+            Err(Denial::Obeyed)
+        } else if !grant.writable || self.grants.all.iter().any(is_narrower_read) {
+            Err(Denial::ReadOnlyGrant)
+        } else {
+            Ok(grant)
+        }
+    }
+
+    pub fn is_visible(&self, path: &str) -> bool {
+        self.check(path.to_owned(), Intent::Look).is_ok()
+    }
+
+    /// Whether `folder` is visible, and so is each of its entries that has no protected name.
+    pub fn goes_by_names_in(&self, folder: &str) -> bool {
+        let folded = fold(folder);
+        let mut singled_out =
+            (self.own.ends.iter()).chain(self.link_targets.iter().map(|it| &it.path));
+        let holds_one = singled_out.any(|path| path::parent(path) == folded);
+        let has_other_rules =
+            !self.rules.hide().is_empty() || !self.grants.caller_folders.is_empty();
+        folded != "/" && !holds_one && !has_other_rules && self.is_visible(folder)
+    }
+
+    /// Whether changing what `path` is could change where a rule applies.
+    pub fn is_pinned(&self, path: &str) -> bool {
+        let folded = fold(path);
+        let pins = [&self.pins, &self.own.stops, &self.rules.hide().links];
+        pins.into_iter().flatten().any(|pin| within(pin, &folded))
+    }
+
+    pub fn is_link_target(&self, path: &str) -> bool {
+        let folded = fold(path);
+        self.link_targets.iter().any(|target| target.path == folded)
+    }
+
+    pub fn is_in_caller_folders(&self, path: &str) -> bool {
+        let folded = fold(path);
+        self.grants
+            .caller_folders
+            .iter()
+            .any(|parent| parent.holds(&folded))
+    }
+
+    pub fn is_grant(&self, path: &str) -> bool {
+        self.grants.all.iter().any(|grant| grant.path() == path)
+    }
+
+    pub fn waypoint(&self, path: &str) -> Option<Waypoint<'_>> {
+        let routes = self.grants.all.iter().map(|grant| &grant.route);
+        let mut links = routes.clone().flat_map(|route| &route.links);
+        if let Some(link) = links.find(|link| link.path == path) {
+            return Some(Waypoint::Link(&link.target));
+        }
+        let is_on_the_way = routes.flat_map(Route::stops).any(|stop| within(stop, path));
+        (path == "/" || (is_on_the_way && !self.is_grant(path))).then_some(Waypoint::Folder)
+    }
+
+    pub fn folders(&self) -> Vec<Folder> {
+        let mut folders = Vec::new();
+        for path in self.grants.all.iter().map(Grant::path) {
+            let folder = Folder {
+                path: path.to_owned(),
+                writable: self.decide(path, Intent::Write).is_ok(),
+            };
+            if self.is_visible(path) && !folders.contains(&folder) {
+                folders.push(folder);
+            }
+        }
+        folders
+    }
+
+    pub fn no_workspace(&self) -> Option<NoWorkspace> {
+        self.grants.no_workspace
+    }
+}
+
+/// Why no grant at all gives this folded path.
+fn forbidden(own: &Own, path: &str) -> Option<Denial> {
+    if matches!(path::names(path).next(), Some("proc" | "sys" | "dev")) {
+        Some(Denial::System)
+    } else if own.ends.iter().any(|own| within(path, own)) || path.contains(DRAFT_PREFIX) {
+        Some(Denial::Own)
+    } else {
+        None
+    }
+}

@@ -1,0 +1,257 @@
+//! What a plugin can reach. Each module holds one capability: its grant, its link and its refusal.
+
+pub mod bindings;
+mod context;
+mod environment;
+pub mod files;
+pub mod net;
+mod state;
+mod system;
+
+use std::sync::Arc;
+
+use cubby_accounts::Accounts;
+use cubby_config::{Home, Limits, PluginConfig};
+use cubby_model::{CallLog, Effect, PluginName, Request};
+use cubby_store::Store;
+use wasmtime::component::{HasSelf, Linker, ResourceTable};
+
+pub use context::Announcer;
+pub use environment::listing_variables;
+pub use files::Leftover;
+
+use self::bindings::cubby::plugin::files as contract;
+use self::files::{FileRules, Files, FilesView};
+use self::net::{HasNet, Net, NetRules, NetView};
+
+/// All that a person has granted one plugin.
+pub struct PluginGrants {
+    pub plugin: PluginName,
+    pub config: Arc<PluginConfig>,
+    pub limits: Arc<Limits>,
+    pub home: Arc<Home>,
+    pub files: Arc<FileRules>,
+    pub net: Arc<NetRules>,
+    pub accounts: Option<Arc<Accounts>>,
+    pub store: Arc<dyn Store>,
+    pub announcer: Box<dyn Announcer>,
+    pub installation: Box<dyn Installation>,
+}
+
+/// A plugin's hold on its name. It outlasts updates.
+pub trait Installation: Send + Sync {
+    /// Whether the plugin was removed, or another has taken its place.
+    fn has_ended(&self) -> bool;
+}
+
+impl PluginGrants {
+    pub fn memory(&self) -> u64 {
+        self.config.memory_limit(&self.limits)
+    }
+}
+
+/// One round of a request, on its way to a plugin.
+#[derive(Clone, Copy)]
+pub struct Call<'a> {
+    pub request: &'a Request,
+    pub call_log: &'a CallLog,
+    pub effect: Effect,
+}
+
+/// A call as the capabilities keep it.
+struct Served {
+    grants: Arc<PluginGrants>,
+    request: Request,
+    read_only: bool,
+}
+
+impl Served {
+    fn files(&self, call_log: &CallLog) -> Files {
+        Files::new(
+            self.grants.files.clone(),
+            self.request.workspace.clone(),
+            self.request.caller.clone(),
+            self.read_only,
+            self.grants.limits.file_writes,
+            call_log.clone(),
+        )
+    }
+
+    fn net(&self, call_log: &CallLog) -> Net {
+        let Self {
+            grants, request, ..
+        } = self;
+        let accounts = grants.accounts.as_ref();
+        Net::new(
+            grants.net.clone(),
+            grants.limits.http_body_size,
+            self.read_only,
+            call_log.clone(),
+        )
+        .with_account(accounts.map(|all| all.account(&request.caller)))
+    }
+}
+
+/// What one instance can reach. The default is nothing. It is large, so it travels in a box.
+#[derive(Default)]
+pub struct Capabilities {
+    /// None while a plugin describes itself.
+    served: Option<Served>,
+    call_log: CallLog,
+    table: ResourceTable,
+    /// What stands in for the `env` grant where no request is served.
+    listing_variables: Vec<(String, String)>,
+    system: system::System,
+    // Each of these two is made at its first use, which most calls never come to.
+    files: Option<Box<Files>>,
+    net: Option<Box<Net>>,
+    locks: state::Locks,
+}
+
+impl Capabilities {
+    /// Each handle costs the host memory that the plugin's own limit does not count.
+    pub const MAX_HANDLES: usize = 10_000;
+
+    pub fn for_call(grants: &Arc<PluginGrants>, call: Call<'_>) -> Box<Self> {
+        let Call {
+            request,
+            call_log,
+            effect,
+        } = call;
+        Box::new(Self {
+            served: Some(Served {
+                grants: grants.clone(),
+                request: request.clone(),
+                read_only: effect == Effect::Reads,
+            }),
+            ..Self::bare(&grants.limits, call_log)
+        })
+    }
+
+    /// What a plugin has while it describes itself.
+    pub fn for_listing(
+        variables: Vec<(String, String)>,
+        limits: &Limits,
+        call_log: &CallLog,
+    ) -> Box<Self> {
+        Box::new(Self {
+            listing_variables: variables,
+            ..Self::bare(limits, call_log)
+        })
+    }
+
+    fn bare(limits: &Limits, call_log: &CallLog) -> Self {
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(Self::MAX_HANDLES);
+        Self {
+            served: None,
+            call_log: call_log.clone(),
+            table,
+            listing_variables: Vec::new(),
+            system: system::System::new(limits.printed_size),
+            files: None,
+            net: None,
+            locks: state::Locks::default(),
+        }
+    }
+
+    pub fn serves_a_request(&self) -> bool {
+        self.served.is_some()
+    }
+
+    /// Does what has to end before the call's reply may leave.
+    pub fn sync(&self) -> wasmtime::Result<()> {
+        self.files.as_deref().map_or(Ok(()), Files::sync_renames)
+    }
+
+    /// Lets go of locks, files and connections, and gives what can wait for the reply.
+    pub fn end(self) -> Option<Leftover> {
+        self.files?.into_leftover()
+    }
+
+    /// They give no access once a lock is lost.
+    fn files(&mut self) -> FilesView<'_> {
+        self.drop_files_if_a_lock_is_lost();
+        let granted = || Some(Box::new(self.served.as_ref()?.files(&self.call_log)));
+        FilesView {
+            files: (self.files).get_or_insert_with(|| granted().unwrap_or_default()),
+            table: &mut self.table,
+        }
+    }
+
+    fn net(&mut self) -> NetView<'_> {
+        let granted = || Some(Box::new(self.served.as_ref()?.net(&self.call_log)));
+        NetView {
+            net: (self.net).get_or_insert_with(|| granted().unwrap_or_default()),
+            table: &mut self.table,
+        }
+    }
+}
+
+/// The data of a store whose instances import capabilities.
+pub trait HasCapabilities: Send + 'static {
+    fn capabilities(&mut self) -> &mut Capabilities;
+}
+
+/// Whether cubby defines the package of the interface with this name.
+pub fn provides(interface: &str) -> bool {
+    let package = interface.split_once('/').map_or("", |(package, _)| package);
+    match package.strip_prefix("wasi:") {
+        Some("cli" | "clocks" | "config" | "filesystem" | "http" | "io" | "random" | "sockets") => {
+            interface.contains("@0.2.")
+        }
+        Some("tls") => interface.ends_with("@0.2.0-draft"),
+        _ => package == "cubby:plugin" && interface.contains("@0.1."),
+    }
+}
+
+/// Whether the interface with this name is one that only [`link_files_and_net`] defines.
+pub fn is_files_or_net(interface: &str) -> bool {
+    let packages = [
+        "cubby:plugin/files@",
+        "wasi:filesystem/",
+        "wasi:http/",
+        "wasi:sockets/",
+        "wasi:tls/",
+    ];
+    packages
+        .iter()
+        .any(|package| interface.starts_with(package))
+}
+
+/// Defines the few things that nearly every plugin imports.
+pub fn link_basics<T: HasCapabilities>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+    system::link(linker)?;
+    environment::link(linker)?;
+    context::link(linker)?;
+    state::link(linker)
+}
+
+/// Defines the rest, which is far more.
+pub fn link_files_and_net<T: HasCapabilities>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+    files::link(linker, |holder| holder.capabilities().files())?;
+    contract::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)?;
+    net::link(linker)
+}
+
+impl contract::Host for Capabilities {
+    async fn list_folder(
+        &mut self,
+        path: String,
+        with_sizes: bool,
+    ) -> wasmtime::Result<Result<contract::Listing, contract::Error>> {
+        let memory = self.served.as_ref().map_or(0, |it| it.grants.memory());
+        let files = self.files().files;
+        files.list_folder(&path, with_sizes, memory).await
+    }
+
+    fn real_path(&mut self, path: String) -> wasmtime::Result<Result<String, contract::Error>> {
+        self.files().files.real_path(&path)
+    }
+}
+
+impl<T: HasCapabilities> HasNet for T {
+    fn net(&mut self) -> NetView<'_> {
+        self.capabilities().net()
+    }
+}

@@ -1,0 +1,207 @@
+//! Adding credentials to a request, and making sure that its reply can be searched for them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use cubby_accounts::Tokens;
+use cubby_config::{CredentialRule, Home, Origin, Placement, PluginConfig};
+use cubby_model::Refusal;
+use http::header::{
+    ACCEPT_CHARSET, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, CONTENT_RANGE, RANGE,
+    TRANSFER_ENCODING,
+};
+use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
+use http_body::Body;
+use parking_lot::Mutex;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use url::form_urlencoded;
+use wasmtime_wasi_http::WasiBody;
+
+use super::coding::codings;
+use super::redact::Redactor;
+
+/// Each caller with an account needs one of their own.
+const MAX_REDACTORS: usize = 64;
+
+const ESCAPED_IN_QUERY: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
+
+/// The credentials for one origin.
+pub struct Credentials {
+    origin: Origin,
+    rules: Vec<CredentialRule>,
+    home: Home,
+    /// By the values that each hides, as they are slow to build.
+    redactors: Mutex<HashMap<Vec<String>, Arc<Redactor>>>,
+}
+
+impl Credentials {
+    pub fn by_origin(config: &PluginConfig, home: &Home) -> BTreeMap<Origin, Arc<Self>> {
+        let origins = config.credentials.iter().map(|rule| &rule.net);
+        let origins = origins.chain(config.account.iter().map(|rule| &rule.net));
+        let of_origin = |origin: &Origin| {
+            let rules = config.credentials.iter().filter(|rule| rule.net == *origin);
+            let credentials = Self {
+                origin: origin.clone(),
+                rules: rules.cloned().collect(),
+                home: home.clone(),
+                redactors: Mutex::default(),
+            };
+            (origin.clone(), Arc::new(credentials))
+        };
+        origins.map(of_origin).collect()
+    }
+
+    /// Puts each credential, and the token of the caller's account, in place of whatever the
+    /// plugin put there, and gives the redactor for the reply.
+    pub fn add(
+        &self,
+        headers: &mut HeaderMap,
+        query: &mut Option<String>,
+        tokens: Option<&Tokens>,
+    ) -> Result<Arc<Redactor>, Refusal> {
+        ask_for_searchable_reply(headers);
+        let mut hidden = Vec::new();
+        for rule in &self.rules {
+            self.add_one(rule, headers, query, &mut hidden)
+                .map_err(|why| self.refusal(why))?;
+        }
+        if let Some(tokens) = tokens {
+            hidden.push(tokens.access.clone());
+            hidden.extend(tokens.previous.clone());
+            set_header(headers, AUTHORIZATION, format!("Bearer {}", tokens.access))
+                .map_err(|why| self.refusal(why))?;
+        }
+        self.redactor(hidden)
+    }
+
+    fn redactor(&self, hidden: Vec<String>) -> Result<Arc<Redactor>, Refusal> {
+        if let Some(redactor) = self.redactors.lock().get(&hidden) {
+            return Ok(Arc::clone(redactor));
+        }
+        let redactor = Redactor::new(&hidden).map(Arc::new);
+        let redactor = redactor.ok_or_else(|| self.refusal(unusable("is too long")))?;
+        let mut kept = self.redactors.lock();
+        if kept.len() == MAX_REDACTORS {
+            kept.clear();
+        }
+        kept.insert(hidden, Arc::clone(&redactor));
+        Ok(redactor)
+    }
+
+    /// Adds to `hidden` each part of the credential that a server might repeat by itself.
+    fn add_one(
+        &self,
+        rule: &CredentialRule,
+        headers: &mut HeaderMap,
+        query: &mut Option<String>,
+        hidden: &mut Vec<String>,
+    ) -> Result<(), String> {
+        let first = hidden.len();
+        let value = (rule.value)
+            .resolve_noting(&self.home, |part| hidden.push(part.to_owned()))
+            .map_err(|error| error.to_string())?;
+        if rule.value.is_literal() {
+            hidden.push(value.clone());
+        }
+        if hidden[first..].iter().any(|part| part.trim().is_empty()) {
+            return Err(unusable("is empty"));
+        }
+        if value.contains(char::is_control) {
+            return Err(unusable("has a line break or another control character"));
+        }
+        match &rule.place {
+            Placement::Query(name) => *query = Some(with_parameter(query.as_deref(), name, &value)),
+            Placement::Header(name) => {
+                if name == AUTHORIZATION {
+                    hidden.extend(value.split_once(' ').map(|(_, token)| token.to_owned()));
+                }
+                set_header(headers, name.clone(), value)?;
+            }
+            Placement::Basic => {
+                let (user, password) = (value.split_once(':'))
+                    .ok_or_else(|| unusable("is not of the form user:password"))?;
+                // Some services take a key as the user, with no password or a letter for one.
+                hidden.push(if password.len() > 1 { password } else { user }.to_owned());
+                let encoded = BASE64_STANDARD.encode(&value);
+                hidden.push(encoded.trim_end_matches('=').to_owned());
+                set_header(headers, AUTHORIZATION, format!("Basic {encoded}"))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn refusal(&self, why: String) -> Refusal {
+        let action = format!("connect to {} without its credential", self.origin);
+        Refusal::never(action, why)
+    }
+}
+
+fn unusable(fault: &str) -> String {
+    format!("The value {fault}. The user can check what `credentials` in cubby.toml refers to.")
+}
+
+fn set_header(headers: &mut HeaderMap, name: HeaderName, value: String) -> Result<(), String> {
+    let mut value = HeaderValue::try_from(value).map_err(|_| unusable("can't go in a header"))?;
+    value.set_sensitive(true);
+    headers.insert(name, value);
+    Ok(())
+}
+
+fn with_parameter(query: Option<&str>, name: &str, value: &str) -> String {
+    let has_other_name = |pair: &&str| {
+        let mut parsed = form_urlencoded::parse(pair.as_bytes());
+        parsed.any(|(own, _)| !own.eq_ignore_ascii_case(name))
+    };
+    let [name, value] = [name, value].map(|text| utf8_percent_encode(text, ESCAPED_IN_QUERY));
+    let parameter = format!("{name}={value}");
+    let others = query.unwrap_or_default().split('&').filter(has_other_name);
+    others.chain([&*parameter]).collect::<Vec<_>>().join("&")
+}
+
+/// A plugin could otherwise have an echo sent in a form that only it can read, or in pieces.
+fn ask_for_searchable_reply(headers: &mut HeaderMap) {
+    headers.remove(ACCEPT_ENCODING);
+    headers.remove(ACCEPT_CHARSET);
+    if headers.get_all(RANGE).iter().any(counts_bytes) {
+        headers.remove(RANGE);
+    }
+}
+
+/// Refuses a reply that is still encoded, or is only some bytes of the whole.
+pub fn check_searchable(origin: &Origin, response: &Response<WasiBody>) -> Result<(), Refusal> {
+    let headers = response.headers();
+    let is_encoded = !codings(headers, CONTENT_ENCODING).is_empty()
+        || (codings(headers, TRANSFER_ENCODING).iter()).any(|coding| coding != b"chunked");
+    let is_piece = response.status() == StatusCode::PARTIAL_CONTENT
+        && headers.get(CONTENT_RANGE).is_none_or(counts_bytes);
+    if response.body().is_end_stream() || !(is_encoded || is_piece) {
+        return Ok(());
+    }
+    Err(Refusal::never(
+        format!("read a reply from {origin} that is partial or in an unknown encoding"),
+        "The host could not make sure that the credential is not in it.",
+    ))
+}
+
+/// Some services page by ranges of items, which cut no value in two.
+fn counts_bytes(range: &HeaderValue) -> bool {
+    (range.as_bytes().to_ascii_lowercase()).starts_with(b"bytes")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parameter_replaces_every_spelling_of_its_name_and_stays_one_value() {
+        let query = with_parameter(Some("a=%2f+&key=1&%6bEY=2&key&b"), "key", "x&y=z é");
+        assert_eq!(query, "a=%2f+&b&key=x%26y%3Dz%20%C3%A9");
+        assert_eq!(with_parameter(None, "key", "x"), "key=x");
+    }
+}

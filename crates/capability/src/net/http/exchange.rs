@@ -1,0 +1,247 @@
+//! One request, from its checks to the response that the plugin sees.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::{iter, mem};
+
+use cubby_accounts::{Account, Tokens};
+use cubby_config::{InvalidNetRule, Origin, RequestLine, is_safe_method};
+use cubby_model::{CallLog, Level, Refusal};
+use http::header::{CONTENT_LENGTH, USER_AGENT};
+use http::{HeaderValue, Method, Request, Response, StatusCode};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper_util::client::legacy::{self, connect::capture_connection};
+use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
+
+use super::body::{BodyLimit, Direction, paced, within};
+use super::connect::ConnectError;
+use super::redact::Redactor;
+use super::{Credentials, Pool, coding, credentials, route};
+use crate::net::Access;
+use crate::net::grants::{Reach, not_public};
+use crate::net::resolver::ResolveError;
+
+/// For a request that names no agent, which some services refuse.
+const AGENT: HeaderValue = HeaderValue::from_static(concat!("cubby/", env!("CARGO_PKG_VERSION")));
+
+/// A request that has passed the checks.
+pub struct Exchange {
+    request: Request<WasiBody>,
+    destination: Destination,
+    credentials: Option<Arc<Credentials>>,
+    /// The caller's, if it is for this origin.
+    account: Option<Account>,
+    limit: BodyLimit,
+}
+
+struct Destination {
+    origin: Origin,
+    reach: Reach,
+    pool: Arc<Pool>,
+    call_log: CallLog,
+}
+
+impl Exchange {
+    pub fn admit(access: &mut Access, mut request: Request<WasiBody>) -> Result<Self, Error> {
+        let call_log = access.call_log.clone();
+        let deny = |refusal| deny(&call_log, refusal);
+
+        let origin = match route::origin_of(request.uri()) {
+            Ok(origin) => origin,
+            Err(InvalidNetRule::UserInfo) => return Err(deny(user_info())),
+            Err(_) => return Err(Error::HttpRequestUriInvalid),
+        };
+        let mut reach = Reach::Anywhere;
+        for method in methods_of(&request) {
+            check_method(&method).map_err(deny)?;
+            let (method, path) = (&*method, request.uri().path());
+            let line = RequestLine { method, path };
+            let granted = access
+                .rules
+                .grants
+                .check_request(&origin, line, access.only_reads);
+            reach = reach.min(granted.map_err(deny)?);
+        }
+        let slot = access.take_slot().ok_or(Error::ConnectionLimitReached)?;
+
+        request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
+
+        let limit = BodyLimit::new(access.body_limit, call_log.clone(), slot);
+        limit.check_declared(request.headers())?;
+        Ok(Self {
+            credentials: access.rules.credentials.get(&origin).cloned(),
+            account: (access.account.clone()).filter(|account| *account.origin() == origin),
+            request: request.map(|body| limit.apply(body, Direction::Request)),
+            destination: Destination {
+                origin,
+                reach,
+                pool: access.rules.pool(reach),
+                call_log,
+            },
+            limit,
+        })
+    }
+
+    pub async fn run(mut self, options: RequestOptions) -> Result<Response<WasiBody>, Error> {
+        let call_log = self.destination.call_log.clone();
+        let tokens = match &self.account {
+            Some(account) => (account.fresh_tokens().await.map(Some))
+                .map_err(|error| deny(&call_log, account.refusal(&error)))?,
+            None => None,
+        };
+        let redactor = self.sign(tokens.as_ref())?;
+        // The host undoes the compression that it asked for, and any that could hide a credential.
+        let decodes = coding::negotiate(&mut self.request) || redactor.is_some();
+        let limit = self.limit;
+        let response = self.destination.send(self.request, options).await?;
+        if let (Some(account), Some(tokens)) = (&self.account, &tokens)
+            && response.status() == StatusCode::UNAUTHORIZED
+            && let Err(error) = account.replace(&tokens.access).await
+        {
+            call_log.refused(account.refusal(&error));
+        }
+        let mut response = response.map(|body| {
+            limit.apply(
+                body.map_err(Error::Hyper).boxed_unsync(),
+                Direction::Response,
+            )
+        });
+        if decodes {
+            response = coding::decode(response);
+        }
+        if let Some(redactor) = redactor {
+            credentials::check_searchable(&self.destination.origin, &response)
+                .map_err(|why| deny(&call_log, why))?;
+            response = redactor.response(response);
+        }
+        Ok(response.map(|body| {
+            let body = limit.apply(body, Direction::Response);
+            paced(body, options.between_bytes_timeout)
+        }))
+    }
+
+    /// Gives the request its checked address and any credentials, with the redactor for those.
+    fn sign(&mut self, tokens: Option<&Tokens>) -> Result<Option<Arc<Redactor>>, Error> {
+        let (
+            request,
+            Destination {
+                origin, call_log, ..
+            },
+        ) = (&mut self.request, &self.destination);
+        let mut query = request.uri().query().map(str::to_owned);
+        let redactor = (self.credentials.as_ref())
+            .map(|credentials| credentials.add(request.headers_mut(), &mut query, tokens))
+            .transpose()
+            .map_err(|why| deny(call_log, why))?;
+        *request.uri_mut() = route::uri_of(origin, request.uri().path(), query.as_deref())
+            .ok_or(Error::HttpRequestUriInvalid)?;
+        Ok(redactor)
+    }
+}
+
+impl Destination {
+    async fn send(
+        &self,
+        mut request: Request<WasiBody>,
+        options: RequestOptions,
+    ) -> Result<Response<Incoming>, Error> {
+        // Kept, so that the plugin can still finish it.
+        let _unsent = lacks_content(&request).then(|| mem::take(request.body_mut()));
+        let unsafe_method = methods_of(&request).find(|method| !is_safe_method(method));
+        let mut connection = capture_connection(&mut request);
+        let mut response = pin!(self.pool.send(&self.origin, self.reach, request));
+        let connecting = async {
+            tokio::select! {
+                biased;
+                ended = &mut response => Some(ended),
+                _ = connection.wait_for_connection_metadata() => None,
+            }
+        };
+        let ended = within(options.connect_timeout, connecting).await;
+        if connection.connection_metadata().is_some() {
+            self.call_log.reached(self.origin.to_string());
+            if let Some(method) = unsafe_method {
+                self.call_log
+                    .sent(format!("{method:.32} to {}", self.origin));
+            }
+        }
+        let ended = match ended.ok_or(Error::ConnectionTimeout)? {
+            Some(ended) => ended,
+            None => (within(options.first_byte_timeout, response).await)
+                .ok_or(Error::ConnectionReadTimeout)?,
+        };
+        ended.map_err(|error| self.explain(error))
+    }
+
+    /// The plugin gets a code. The cause goes in its log, for the person who has to mend it.
+    fn explain(&self, error: legacy::Error) -> Error {
+        let error = anyhow::Error::new(error);
+        let message = format!("the request to {} failed: {error:#}", self.origin);
+        self.call_log.logged(Level::Warning, &message);
+        if let Some(Error::HttpRequestBodySize(size)) = cause(&error) {
+            return Error::HttpRequestBodySize(*size);
+        }
+        match cause(&error) {
+            Some(ConnectError::Resolve(ResolveError::NotPublic)) => {
+                self.call_log.refused(not_public(&self.origin));
+                Error::DestinationIpProhibited
+            }
+            Some(failure) => failure.code(),
+            None if cause(&error).is_some_and(hyper::Error::is_parse) => Error::HttpProtocolError,
+            None => Error::ConnectionTerminated,
+        }
+    }
+}
+
+/// Guests open a body for every request. Over HTTP/2 an open one counts as content, and servers
+/// refuse a `GET` that has some.
+fn lacks_content(request: &Request<WasiBody>) -> bool {
+    match request.headers().get(CONTENT_LENGTH) {
+        Some(length) => length == "0",
+        None => matches!(*request.method(), Method::GET | Method::HEAD),
+    }
+}
+
+fn cause<E: std::error::Error + 'static>(error: &anyhow::Error) -> Option<&E> {
+    error.chain().find_map(|cause| cause.downcast_ref())
+}
+
+fn deny(call_log: &CallLog, refusal: Refusal) -> Error {
+    call_log.refused(refusal);
+    Error::HttpRequestDenied
+}
+
+fn user_info() -> Refusal {
+    Refusal::never(
+        "send a request to a URL with a user name in it".to_owned(),
+        "Such a URL hides its host. A login goes in the Authorization header.",
+    )
+}
+
+/// Its own method, and any that it asks the server to take in its place, as many servers do.
+fn methods_of(request: &Request<WasiBody>) -> impl Iterator<Item = String> {
+    const HEADERS: [&str; 3] = [
+        "x-http-method-override",
+        "x-http-method",
+        "x-method-override",
+    ];
+    let in_headers = HEADERS
+        .iter()
+        .flat_map(|name| request.headers().get_all(*name));
+    let in_headers = in_headers.map(|value| String::from_utf8_lossy(value.as_bytes()));
+    let query = url::form_urlencoded::parse(request.uri().query().unwrap_or_default().as_bytes());
+    let in_query = query.filter_map(|(name, value)| (name == "_method").then_some(value));
+    let overrides = in_headers.chain(in_query).map(|it| it.to_ascii_uppercase());
+    iter::once(request.method().to_string()).chain(overrides)
+}
+
+/// Refuses the methods that browsers refuse.
+fn check_method(method: &str) -> Result<(), Refusal> {
+    let why = match method.to_ascii_uppercase().as_str() {
+        "CONNECT" => "A tunnel could lead anywhere. A raw connection needs a tcp:// entry.",
+        "TRACE" | "TRACK" => "Its reply would repeat the credentials that the host adds.",
+        _ => return Ok(()),
+    };
+    Err(Refusal::never(format!("send a {method} request"), why))
+}

@@ -1,0 +1,123 @@
+//! The files that make up the catalog, and how to tell that one has changed.
+
+use std::collections::BTreeSet;
+use std::fs::{self, DirEntry, File};
+use std::io::{self, Read};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use bytesize::ByteSize;
+use cubby_config::Home;
+use cubby_model::{Digest, InvalidName, PluginName};
+use cubby_sandbox::RunError;
+use serde::{Deserialize, Serialize};
+
+/// The `.wasm` files in the plugins folder, in order.
+#[derive(Default)]
+pub(super) struct Folder {
+    /// Each with the name that it is served under.
+    pub(super) files: Vec<(PathBuf, Result<PluginName, InvalidName>)>,
+    /// Those that are symlinks.
+    pub(super) links: Vec<PathBuf>,
+}
+
+impl Folder {
+    /// One that is not there is empty.
+    pub(super) fn read(home: &Home) -> io::Result<Self> {
+        let mut entries: Vec<DirEntry> = match fs::read_dir(&home.plugins) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            entries => entries?.collect::<io::Result<_>>()?,
+        };
+        entries.sort_by_cached_key(DirEntry::file_name);
+        let mut folder = Self::default();
+        for entry in entries {
+            let file = entry.path();
+            let is_wasm = file
+                .extension()
+                .is_some_and(|it| it.eq_ignore_ascii_case("wasm"));
+            // Dot files are editors' and copiers' own, such as macOS's `._notes.wasm`.
+            if !is_wasm || entry.file_name().as_encoded_bytes().starts_with(b".") {
+                continue;
+            }
+            if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {
+                folder.links.push(file.clone());
+            }
+            let name = PluginName::of_file(&file);
+            folder.files.push((file, name));
+        }
+        Ok(folder)
+    }
+}
+
+/// For a command, which says so if the folder can't be read.
+pub fn files(home: &Home) -> Vec<(PathBuf, Result<PluginName, InvalidName>)> {
+    let warn = |error: &_| tracing::warn!("can't read {}: {error}", home.plugins.display());
+    Folder::read(home)
+        .inspect_err(warn)
+        .unwrap_or_default()
+        .files
+}
+
+pub fn names(home: &Home) -> BTreeSet<PluginName> {
+    let files = files(home).into_iter();
+    files.filter_map(|(_, name)| name.ok()).collect()
+}
+
+/// Differs whenever a file's content may, and costs one system call.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Stamp {
+    pub(super) size: u64,
+    inode: u64,
+    /// The inode's change time, which a copy that keeps times can't keep.
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub(super) fn of(path: &Path) -> io::Result<Self> {
+        let metadata = fs::metadata(path)?;
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        Ok(Self {
+            size: metadata.len(),
+            inode: metadata.ino(),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        })
+    }
+}
+
+pub(super) fn check_size(size: u64, limit: u64) -> Result<(), RunError> {
+    if size > limit {
+        return Err(RunError::Rejected(format!(
+            "it is larger than {}. The limit is `limits.plugin_size` in cubby.toml",
+            ByteSize(limit)
+        )));
+    }
+    Ok(())
+}
+
+/// A component's bytes, with the SHA-256 by which its compiled code is found.
+pub(super) struct Wasm {
+    pub(super) bytes: Vec<u8>,
+    pub(super) digest: Digest,
+}
+
+impl Wasm {
+    pub(super) fn new(bytes: Vec<u8>) -> Self {
+        let digest = Digest::of(&bytes);
+        Self { bytes, digest }
+    }
+
+    /// Reads no more than the `size` that was checked, even if the file has grown since.
+    pub(super) async fn read(file: &Path, size: u64) -> Result<Self, RunError> {
+        let file = file.to_owned();
+        let read = tokio::task::spawn_blocking(move || {
+            let mut bytes = Vec::with_capacity(size as usize);
+            File::open(file)?.take(size).read_to_end(&mut bytes)?;
+            io::Result::Ok(Self::new(bytes))
+        });
+        read.await
+            .unwrap_or_else(|error| Err(error.into()))
+            .map_err(|error| RunError::Host(format!("its file can't be read: {error}")))
+    }
+}

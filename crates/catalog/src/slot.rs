@@ -1,0 +1,169 @@
+//! One plugin's file, on its way from being found to being loaded.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use cubby_config::Config;
+use cubby_model::PluginName;
+use cubby_sandbox::RunError;
+use cubby_sharing::pin::{self, Mismatch};
+use cubby_sharing::staged;
+use cubby_support::executor;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::folder::Wasm;
+use super::program::Program;
+use super::record::{self, Key, LoadResult};
+use super::{Catalog, Plugin};
+
+pub(super) struct Slot {
+    pub(super) file: PathBuf,
+    pub(super) key: Key,
+    pub(super) state: LoadState,
+    /// Whether it is still to be examined, for the first time or once more.
+    pub(super) unsettled: bool,
+    /// Dropped with the slot, so a file that changes again stops being compiled.
+    pub(super) job: Option<AbortOnDropHandle<()>>,
+}
+
+pub(super) enum LoadState {
+    /// With the version that it replaces, which serves in the meantime.
+    Pending(Option<Arc<Plugin>>),
+    Loaded(Arc<Program>),
+    Failed {
+        reason: String,
+        may_pass: bool,
+    },
+}
+
+impl Slot {
+    pub(super) fn new(catalog: &Catalog, name: &PluginName, file: PathBuf, key: Key) -> Self {
+        let cached = record::read(&catalog.home, name, &key);
+        let mut slot = Self {
+            file,
+            key,
+            state: LoadState::Pending(catalog.snapshot().plugins.get(name).cloned()),
+            unsettled: matches!(
+                cached,
+                None | Some(LoadResult::Failed { may_pass: true, .. })
+            ),
+            job: None,
+        };
+        if let Some(load_result) = cached {
+            slot.conclude(load_result);
+        }
+        slot
+    }
+
+    pub(super) fn is_for(&self, file: &Path, key: &Key) -> bool {
+        self.file == file && self.key.stamp == key.stamp && self.key.pin == key.pin
+    }
+
+    /// The same file goes on serving while it describes itself with other variables.
+    pub(super) fn rekeyed(self, key: Key) -> Self {
+        if key == self.key {
+            return self;
+        }
+        Self {
+            key,
+            unsettled: true,
+            job: None,
+            ..self
+        }
+    }
+
+    /// Starts to examine the file in the background, if that is due.
+    pub(super) fn load(&mut self, catalog: &Arc<Catalog>, name: &PluginName, config: &Arc<Config>) {
+        if !self.unsettled || self.job.is_some() {
+            return;
+        }
+        self.unsettled = false;
+        let (catalog, name, config) = (catalog.clone(), name.clone(), config.clone());
+        let (file, key) = (self.file.clone(), self.key.clone());
+        self.job = Some(AbortOnDropHandle::new(executor::handle().spawn(
+            async move {
+                let load_result = judge(&catalog, &config, &name, &file, &key).await;
+                if matches!(load_result, LoadResult::Failed { .. }) && key.pin.digest.is_some() {
+                    catch_up_with_installer(&catalog).await;
+                }
+                let (home, saved) = (
+                    catalog.home.clone(),
+                    (name.clone(), key.clone(), load_result.clone()),
+                );
+                let _ = tokio::task::spawn_blocking(move || {
+                    record::write(&home, &saved.0, saved.1, saved.2)
+                })
+                .await;
+                catalog
+                    .loader
+                    .lock()
+                    .finish(&catalog, &name, &key, load_result);
+            },
+        )));
+    }
+
+    pub(super) fn conclude(&mut self, load_result: LoadResult) {
+        self.job = None;
+        self.state = match load_result {
+            LoadResult::Loaded { digest, listing } => {
+                let program = Program::new(self.file.clone(), self.key.stamp.size, digest, listing);
+                LoadState::Loaded(Arc::new(program))
+            }
+            LoadResult::Failed { reason, may_pass } => LoadState::Failed { reason, may_pass },
+        };
+    }
+}
+
+/// An update records the new digest and then renames the new file. A load result from between the two
+/// would take the plugin's tools away.
+async fn catch_up_with_installer(catalog: &Arc<Catalog>) {
+    let home = catalog.home.clone();
+    let _ = tokio::task::spawn_blocking(move || staged::recover(&home)).await;
+    catalog.loader.lock().refresh(catalog);
+    // If that dropped the slot, its job ends here, and caches nothing.
+    tokio::task::yield_now().await;
+}
+
+fn with_remedy(mismatch: &Mismatch, name: &PluginName) -> String {
+    let other_way = match mismatch {
+        Mismatch::Digest => format!("To serve this one, delete `digest` from [plugins.{name}]"),
+        Mismatch::Signature(_) => "A signed file is installed with `cubby add`".to_owned(),
+    };
+    format!("{mismatch}. `cubby sync` gets the right file from its source. {other_way}")
+}
+
+async fn judge(
+    catalog: &Catalog,
+    config: &Config,
+    name: &PluginName,
+    file: &Path,
+    key: &Key,
+) -> LoadResult {
+    let admit = |wasm: &Wasm| {
+        pin::check(&key.pin, &catalog.home, &wasm.bytes, &wasm.digest)
+            .map_err(|mismatch| RunError::Rejected(with_remedy(&mismatch, name)))
+    };
+    let examined = async {
+        let built = catalog
+            .component_loader
+            .compile_file(file, key.stamp.size, admit)
+            .await?;
+        let listing = catalog
+            .component_loader
+            .describe(&built, &config.plugin(name), &config.limits)
+            .await?
+            .into();
+        Ok(LoadResult::Loaded {
+            digest: built.digest,
+            listing,
+        })
+    };
+    examined.await.unwrap_or_else(|fault: RunError| {
+        let reason = fault.to_string();
+        tracing::info!("{name} did not load: {reason:?}");
+        LoadResult::Failed {
+            reason,
+            may_pass: fault.may_pass(),
+        }
+    })
+}

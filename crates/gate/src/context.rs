@@ -1,0 +1,330 @@
+//! One run of one plugin, from admission to its audit record. However it ends, dropping it writes
+//! that record.
+
+use std::borrow::Cow;
+use std::time::{Duration, Instant};
+
+use cubby_catalog::{Call, Plugin};
+use cubby_config::Config;
+use cubby_model::{CallError, CallLog, Caller, Effect, Json, Refusal, Request, Tool};
+use serde::Serialize;
+use serde_json::value::to_raw_value;
+use smol_str::ToSmolStr;
+
+use super::admission::{Claim, Permit};
+use super::audit::{ApprovalMark, Method, Outcome, PluginLog, Record};
+use super::reply::PluginReply;
+use super::telemetry::Ending;
+use super::{Gate, needs, questions};
+
+/// All plugins are listed for one reply, so one whose slots are full must not keep it waiting.
+const LIST_PATIENCE: Duration = Duration::from_millis(500);
+/// The plugin chose part of a refusal, and must not fill the log with it.
+const MAX_REFUSAL_BYTES: usize = 1024;
+
+pub struct RequestContext<'a> {
+    pub config: &'a Config,
+    pub request: &'a Request,
+    pub approval: Option<ApprovalMark>,
+    pub is_cached: bool,
+    pub gate: &'a Gate,
+    plugin: &'a Plugin,
+    /// The request as the plugin may see it.
+    shown: Cow<'a, Request>,
+    method: Method,
+    name: Option<&'a str>,
+    tool: Option<&'a Tool>,
+    call_log: CallLog,
+    started: Instant,
+    outcome: Outcome,
+    /// Why the plugin failed, where its caller may not be told.
+    failure: Option<String>,
+    arguments: Option<Json>,
+    result: Option<Json>,
+}
+
+impl<'a> RequestContext<'a> {
+    pub fn new(
+        gate: &'a Gate,
+        config: &'a Config,
+        request: &'a Request,
+        plugin: &'a Plugin,
+        method: Method,
+    ) -> Self {
+        Self {
+            config,
+            request,
+            approval: None,
+            is_cached: false,
+            gate,
+            plugin,
+            shown: questions::without_the_hosts(request),
+            method,
+            name: None,
+            tool: None,
+            call_log: CallLog::default(),
+            started: Instant::now(),
+            outcome: Outcome::Cancelled,
+            failure: None,
+            arguments: None,
+            result: None,
+        }
+    }
+
+    /// Notes the name of the tool or prompt, and what it was given.
+    pub fn about(&mut self, name: Option<&'a str>, arguments: &(impl Serialize + ?Sized)) {
+        self.name = name;
+        if self.config.audit.values {
+            self.arguments = to_raw_value(arguments).ok();
+        }
+    }
+
+    /// Ends the request without a word from the plugin.
+    pub fn turn_away(&mut self, outcome: Outcome, stop: CallError) -> CallError {
+        self.outcome = outcome;
+        stop
+    }
+
+    pub async fn admit(&mut self, tool: Option<&'a Tool>) -> Result<Permit<'a>, CallError> {
+        self.tool = tool;
+        let (limits, plugin) = (&self.config.limits, self.plugin);
+        let tool = tool.map(|tool| tool.label.name.as_str());
+        let mut claim = Claim::new(limits, &plugin.name, &plugin.config, tool, self.request);
+        // Clients send these by themselves, and at every key press.
+        if matches!(self.method, Method::List | Method::Completion) {
+            claim.waive_rates();
+        }
+        if self.method == Method::List {
+            claim.patience = claim.patience.min(LIST_PATIENCE);
+        }
+        let admitted = self.gate.admission.admit(claim).await;
+        let why = match admitted {
+            Ok(_) if self.gate.stopping().is_cancelled() => {
+                "cubby is stopping, so this call did not run.".to_owned()
+            }
+            Ok(permit) if permit.has_waited && self.is_outdated() => format!(
+                "{}'s settings changed while this call waited, so it did not run. Retry now.",
+                plugin.name
+            ),
+            Ok(permit) => return Ok(permit),
+            Err(busy) => busy.to_string(),
+        };
+        Err(self.turn_away(Outcome::Limited, CallError::Failed(why)))
+    }
+
+    /// Whether the call would run on grants that `cubby.toml` no longer gives.
+    fn is_outdated(&self) -> bool {
+        let (catalog, plugin) = (&self.gate.catalog, self.plugin);
+        catalog.current().config.plugin(&plugin.name) != plugin.config
+            || catalog
+                .revocation(plugin, self.tool, &self.request.caller)
+                .is_some()
+    }
+
+    /// Runs `call` until it ends, or has to be stopped.
+    pub async fn supervise<T>(
+        &self,
+        call: impl Future<Output = Result<T, CallError>>,
+    ) -> Result<T, CallError> {
+        let (plugin, caller) = (self.plugin, &self.request.caller);
+        // Boxed at its first poll, which a call that ends at once never comes to.
+        let reason = async {
+            Box::pin(
+                self.gate
+                    .reason_to_stop(plugin, self.tool, caller, &self.call_log),
+            )
+            .await
+        };
+        tokio::select! {
+            biased;
+            result = call => result,
+            why = reason => {
+                self.call_log.stopped();
+                Err(CallError::Failed(format!("{} was stopped: {why}.", plugin.name)))
+            }
+        }
+    }
+
+    pub fn call(&self, effect: Effect) -> Call<'_> {
+        Call {
+            request: &self.shown,
+            call_log: &self.call_log,
+            effect,
+        }
+    }
+
+    pub fn has_crashed(&self) -> bool {
+        self.call_log.read(|log| log.crashed)
+    }
+
+    /// Turns what the plugin gave into what its caller gets.
+    pub fn conclude<T: PluginReply>(
+        &mut self,
+        result: Result<T, CallError>,
+    ) -> Result<T, CallError> {
+        let mut reply = result.map_err(|stop| self.conclude_stop::<T>(stop))?;
+        reply.hold_addresses(self.plugin, &self.call_log);
+        let failed = reply.is_error();
+        self.outcome = if failed { Outcome::Error } else { Outcome::Ok };
+        if self.config.audit.values {
+            self.result = to_raw_value(&reply.for_audit()).ok();
+        }
+        if let Some(advice) = self.advice(failed) {
+            reply.append(advice);
+        }
+        Ok(reply)
+    }
+
+    fn conclude_stop<T: PluginReply>(&mut self, stop: CallError) -> CallError {
+        let goes_on = matches!(stop, CallError::NeedsInput(_) | CallError::NeedsTask(_));
+        let mut stop = questions::vet(stop, T::MAY_ASK, self.request, self.plugin, &self.call_log);
+        let (CallError::Invalid(message)
+        | CallError::NotFound(message)
+        | CallError::Failed(message)) = &mut stop
+        else {
+            return self.turn_away(Outcome::Continued, stop);
+        };
+        if goes_on {
+            self.call_log.stopped();
+        }
+        let crashed = self.has_crashed();
+        self.outcome = if crashed {
+            Outcome::Crashed
+        } else {
+            Outcome::Error
+        };
+        if crashed || self.method == Method::List {
+            self.failure = Some(message.clone());
+        }
+        if crashed && self.request.caller != Caller::Local {
+            let (plugin, id) = (&self.plugin.name, self.request.id);
+            if !self.config.audit.enabled {
+                tracing::warn!("request {id}: {message:?}");
+            }
+            *message =
+                format!("{plugin} crashed. The server's log has the details of request {id}.");
+        }
+        if self.config.audit.values {
+            self.result = to_raw_value(message).ok();
+        }
+        if let Some(advice) = self.advice(true) {
+            message.push_str("\n\n");
+            message.push_str(&advice);
+        }
+        stop
+    }
+
+    /// What the plugin can't tell of its call, what it was refused, and how the user can change that.
+    fn advice(&self, failed: bool) -> Option<String> {
+        let mut refusals = self.refusals(failed);
+        if failed {
+            let unmet = needs::unmet(self.plugin, &refusals);
+            refusals.extend(unmet);
+        }
+        let name = &self.plugin.name;
+        let mut lines = Vec::from_iter(self.call_log.read(|log| log.notes(name)));
+        lines.extend(refusals.iter().map(|refusal| refusal.explain(name)));
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    /// Its record then comes before its reply, so that whoever has the reply can't keep it from the log.
+    fn may_have_changed_something(&self) -> bool {
+        let may_write = self.tool.is_some_and(|tool| tool.effect != Effect::Reads);
+        (may_write && self.outcome.was_admitted())
+            || self.call_log.read(|log| !log.effects.is_empty())
+    }
+
+    fn refusals(&self, with_lookups: bool) -> Vec<Refusal> {
+        self.call_log.read(|log| {
+            let lookups = log.refused_lookups.iter();
+            let lookups = lookups.filter(|lookup| with_lookups && !log.refusals.contains(lookup));
+            log.refusals.iter().chain(lookups).cloned().collect()
+        })
+    }
+
+    fn ending(&self, took: Duration) -> Ending<'_> {
+        Ending {
+            request: self.request,
+            plugin: &self.plugin.name,
+            method: self.method,
+            name: self.name,
+            outcome: self.outcome,
+            took,
+            is_cached: self.is_cached,
+            was_refused: !self.refusals(self.outcome != Outcome::Ok).is_empty(),
+        }
+    }
+
+    fn write_record(&mut self, took: Duration) {
+        let (audit, settings) = (&self.gate.audit, &self.config.audit);
+        let refusals = self.refusals(self.outcome != Outcome::Ok);
+        let (id, caller) = (
+            self.request.id.to_smolstr(),
+            self.request.caller.to_smolstr(),
+        );
+        let plugin = self.plugin;
+        let mut record = Record {
+            name: self.name.map(Cow::from),
+            micros: took.as_micros() as u64,
+            cached: self.is_cached,
+            allow: refusals.iter().map(|it| line_for_log(it, plugin)).collect(),
+            refusals: refusals.into_iter().map(action_for_log).collect(),
+            approval: self.approval.take(),
+            arguments: self.arguments.take(),
+            result: self.result.take(),
+            ..Record::new(
+                &id,
+                &caller,
+                plugin.name.as_str(),
+                &plugin.digest,
+                self.method,
+                self.outcome,
+            )
+        };
+        self.call_log.read(|log| {
+            record.hosts = log.hosts.iter().cloned().collect();
+            record.files = log
+                .effects
+                .files
+                .iter()
+                .map(|f| f.display().to_string())
+                .collect();
+            record.omitted = log.omitted;
+            audit.write(&record, settings);
+            if let Some(said) = PluginLog::of(&record, log, self.failure.take()) {
+                audit.write_plugin_log(&said, settings);
+            }
+        });
+    }
+}
+
+impl Drop for RequestContext<'_> {
+    fn drop(&mut self) {
+        let (gate, took) = (self.gate, self.started.elapsed());
+        if gate.telemetry.is_on() {
+            gate.telemetry.observe(&self.ending(took), &gate.catalog);
+        }
+        if self.config.audit.enabled {
+            self.write_record(took);
+            // No reply follows these, and so no `settle`.
+            let has_no_reply = self.outcome == Outcome::Cancelled || self.request.in_task;
+            if has_no_reply || self.may_have_changed_something() {
+                self.gate.audit.flush();
+            }
+        }
+    }
+}
+
+/// A line that was cut would grant something else.
+fn line_for_log(refusal: &Refusal, plugin: &Plugin) -> Option<String> {
+    let line = refusal.line(&plugin.name);
+    line.filter(|line| line.len() <= MAX_REFUSAL_BYTES)
+}
+
+fn action_for_log(Refusal { mut action, .. }: Refusal) -> String {
+    if action.len() > MAX_REFUSAL_BYTES {
+        action.truncate(action.floor_char_boundary(MAX_REFUSAL_BYTES));
+        action.push('…');
+    }
+    action
+}

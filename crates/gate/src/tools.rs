@@ -1,0 +1,188 @@
+//! A tool call's way through the gate.
+
+use std::borrow::Cow;
+
+use cubby_catalog::{Caching, ServedTool};
+use cubby_model::{CallError, Output, Request, TaskSupport};
+use serde_json::value::RawValue;
+
+use super::approval::{self, Decision, Subject};
+use super::audit::{Method, Outcome};
+use super::context::RequestContext;
+use super::{Gate, questions};
+
+impl Gate {
+    /// An unknown tool is `CallError::NotFound`. Every other failure is an [`Output`], so that the
+    /// model reads it, but for a crash in a task: that is `CallError::Failed`, as the task has failed.
+    pub async fn call_tool(
+        &self,
+        request: &Request,
+        name: &str,
+        arguments: &RawValue,
+    ) -> Result<Output, CallError> {
+        let snapshot = self.snapshot_with(|all| all.tool(name).is_ok()).await;
+        let tool = snapshot.seen_by(&request.caller).tool(name)?;
+        questions::ask_for_workspace(request, &tool.plugin)?;
+        let mut context =
+            RequestContext::new(self, &snapshot.config, request, &tool.plugin, Method::Tool);
+        context.about(Some(name), arguments);
+        let result = if tool.needs_approval {
+            // Boxed, so that plain calls don't carry its state.
+            Box::pin(self.call_with_approval(&mut context, tool, arguments)).await
+        } else {
+            call(&mut context, tool, arguments).await
+        };
+        let result = result.map_err(|stop| match stop {
+            CallError::NeedsApproval(call) if !request.waits_for_approval => {
+                CallError::Failed(call.message)
+            }
+            other => other,
+        });
+        match result {
+            Err(stop) if request.in_task && context.has_crashed() => Err(stop),
+            Err(
+                CallError::Invalid(message)
+                | CallError::NotFound(message)
+                | CallError::Failed(message),
+            ) => {
+                let mut output = Output::error(message);
+                // So that a program can wait, and need not read the words.
+                if let Some(approval) = context.approval.as_ref().filter(|mark| mark.holds_back()) {
+                    let meta = serde_json::json!({"cubby/approval": approval});
+                    output.extra.insert("_meta".to_owned(), meta);
+                }
+                Ok(output)
+            }
+            result => result,
+        }
+    }
+
+    async fn call_with_approval<'a>(
+        &self,
+        context: &mut RequestContext<'a>,
+        tool: &'a ServedTool,
+        arguments: &RawValue,
+    ) -> Result<Output, CallError> {
+        let arguments = take_arguments(context, tool, arguments)?;
+        let arguments = approval::canonical(&arguments).map_err(|e| invalid(context, tool, &e))?;
+        let (request, config) = (context.request, context.config);
+        let subject = Subject::new(request, tool, arguments);
+
+        let Decision { mark, pass } = self.approvals.judge(request, &subject, config).await;
+        context.approval = mark;
+        let pass = pass.map_err(|stop| context.turn_away(Outcome::Unapproved, stop))?;
+        // In this order, a call that meets a limit keeps its approval.
+        let permit = context.admit(Some(tool.tool())).await?;
+        if request
+            .client_left
+            .as_ref()
+            .is_some_and(|it| it.is_cancelled())
+        {
+            let stop =
+                CallError::Failed("The client has left, so this call did not run.".to_owned());
+            return Err(context.turn_away(Outcome::Cancelled, stop));
+        }
+        if let Err(stop) = self.approvals.spend(&pass, &subject).await {
+            context.approval = None;
+            return Err(context.turn_away(Outcome::Unapproved, stop));
+        }
+
+        let mut result = if request.waits_for_approval && tool.tool().task != TaskSupport::Never {
+            let stop = CallError::NeedsTask(Box::new(request.round.clone()));
+            Err(context.turn_away(Outcome::Continued, stop))
+        } else {
+            run(context, tool, &subject.arguments).await
+        };
+        permit.end(&result).await;
+        let next_round = match &mut result {
+            Err(CallError::NeedsInput(questions)) => &mut questions.round,
+            Err(CallError::NeedsTask(round)) => round,
+            _ => return result,
+        };
+        next_round.approval = Some(self.approvals.extend(pass, &subject, config).await?);
+        result
+    }
+}
+
+async fn call<'a>(
+    context: &mut RequestContext<'a>,
+    tool: &'a ServedTool,
+    arguments: &RawValue,
+) -> Result<Output, CallError> {
+    let arguments = take_arguments(context, tool, arguments)?;
+    let permit = context.admit(Some(tool.tool())).await?;
+    let result = run(context, tool, &arguments).await;
+    permit.end(&result).await;
+    result
+}
+
+async fn run(
+    context: &mut RequestContext<'_>,
+    tool: &ServedTool,
+    arguments: &RawValue,
+) -> Result<Output, CallError> {
+    let gate = context.gate;
+    match tool.caching {
+        Caching::None => run_plugin(context, tool, arguments).await,
+        Caching::Kept(lifetime) => {
+            Box::pin(gate.read_through_cache(context, tool, arguments, lifetime)).await
+        }
+        Caching::Outdates => Box::pin(gate.write_past_cache(context, tool, arguments)).await,
+    }
+}
+
+pub(super) async fn run_plugin(
+    context: &mut RequestContext<'_>,
+    served: &ServedTool,
+    arguments: &RawValue,
+) -> Result<Output, CallError> {
+    let tool = served.tool();
+    let call = context.call(tool.effect);
+    let running = served.plugin.call_tool(call, &tool.label.name, arguments);
+    let checked = |output| check_output(served, output).inspect_err(|_| call.call_log.stopped());
+    let result = context.supervise(running).await.and_then(checked);
+    context.conclude(result)
+}
+
+/// The arguments as the plugin is to get them, if they fit its schema.
+fn take_arguments<'a>(
+    context: &mut RequestContext<'_>,
+    tool: &ServedTool,
+    arguments: &'a RawValue,
+) -> Result<Cow<'a, RawValue>, CallError> {
+    // The contract promises an object, whatever the schema says.
+    if !arguments.get().starts_with('{') {
+        return Err(invalid(context, tool, "they have to be a JSON object"));
+    }
+    let taken = tool
+        .input_schema()
+        .and_then(|schema| schema.coerce(arguments));
+    taken.map_err(|problem| invalid(context, tool, &problem))
+}
+
+fn invalid(context: &mut RequestContext<'_>, tool: &ServedTool, problem: &str) -> CallError {
+    let message = format!("Invalid arguments for {}: {problem}", tool.name);
+    context.turn_away(Outcome::Invalid, CallError::Invalid(message))
+}
+
+fn check_output(tool: &ServedTool, mut output: Output) -> Result<Output, CallError> {
+    let Some(schema) = tool.output_schema() else {
+        return Ok(output);
+    };
+    let checked = match &output.structured {
+        Some(structured) => schema.and_then(|schema| schema.check(structured)),
+        None => Err("it has no structured content".to_owned()),
+    };
+    match checked {
+        Ok(()) => {}
+        // A client would reject the whole result, and the model not learn of the error.
+        Err(_) if output.is_error => output.structured = None,
+        Err(problem) => {
+            return Err(CallError::Failed(format!(
+                "{} ran, but its result does not fit its own output schema: {problem}",
+                tool.name
+            )));
+        }
+    }
+    Ok(output)
+}

@@ -1,0 +1,3 @@
+//! All that differs between operating systems.
+
+pub mod disk;

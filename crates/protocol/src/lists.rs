@@ -1,0 +1,152 @@
+//! The lists that come from the catalog, each written once for a snapshot, a view and a kind of client.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use cubby_catalog::{Snapshot, View};
+use cubby_gate::held_label;
+use cubby_model::Caller;
+use parking_lot::Mutex;
+
+use super::client::Client;
+use super::error::Result;
+use super::exchange::Exchange;
+use super::profile::Profile;
+use super::wire::json::{self, Members};
+use super::wire::{envelope, labels};
+use super::{Reply, Revision, RpcError, alias, own_tools};
+
+/// Callers may see the catalog in very many ways.
+const MAX_LISTS: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum List {
+    Tools,
+    Prompts,
+    Templates,
+}
+
+#[derive(Default)]
+pub struct Lists(Mutex<HashMap<Key, Written>>);
+
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    list: List,
+    revision: Revision,
+    profile: Option<&'static Profile>,
+    shows_apps: bool,
+    view: Vec<bool>,
+}
+
+struct Written {
+    generation: u64,
+    json: Arc<[u8]>,
+}
+
+impl Exchange {
+    /// Each list is one page, since some clients read no other.
+    pub async fn list(&self, list: List) -> Result<Reply> {
+        if self
+            .params
+            .cursor
+            .as_ref()
+            .is_some_and(|cursor| !cursor.is_empty())
+        {
+            return Err(RpcError::invalid_params(
+                "This list has one page. Leave out `cursor`.",
+            ));
+        }
+        let snapshot = self.server.gate.catalog().loaded().await;
+        let json = self
+            .server
+            .lists
+            .get(list, &snapshot, &self.peer.caller, &self.client);
+        Ok(self.reply(|result| result.splice(&json)))
+    }
+}
+
+impl Lists {
+    fn get(&self, list: List, snapshot: &Snapshot, caller: &Caller, client: &Client) -> Arc<[u8]> {
+        let (generation, view) = (snapshot.generation, snapshot.seen_by(caller));
+        let key = Key {
+            list,
+            revision: client.revision,
+            profile: client.profile,
+            shows_apps: client.offers.apps,
+            view: view.key(),
+        };
+        if let Some(written) = self.0.lock().get(&key)
+            && written.generation == generation
+        {
+            return written.json.clone();
+        }
+        let json: Arc<[u8]> = json::object(|out| write(out, list, view, client)).into();
+        let written = Written {
+            generation,
+            json: json.clone(),
+        };
+        let mut lists = self.0.lock();
+        if lists.len() >= MAX_LISTS {
+            lists.clear();
+        }
+        lists.insert(key, written);
+        json
+    }
+}
+
+fn write(out: &mut Members, list: List, view: View<'_, '_>, client: &Client) {
+    let revision = client.revision;
+    match list {
+        List::Tools => write_tools(out, view, client),
+        List::Prompts => out.objects("prompts", view.prompts(), |out, served| {
+            let prompt = served.prompt();
+            let label = held_label(&served.plugin, &prompt.label);
+            labels::prompt(out, &served.name, &label, prompt, revision);
+        }),
+        List::Templates => out.objects("resourceTemplates", view.templates(), |out, served| {
+            let link = served.link();
+            labels::template(
+                out,
+                &held_label(&served.plugin, &link.label),
+                link,
+                revision,
+            );
+        }),
+    }
+    // The folder is live, and not every client listens for its changes.
+    envelope::cache_hints(out, revision, 0);
+}
+
+fn write_tools(out: &mut Members, view: View<'_, '_>, client: &Client) {
+    let mut last_plugin = None;
+    let served = view.tools().map(|served| {
+        let (plugin, tool) = (&served.plugin, served.tool());
+        let mut label = held_label(plugin, &tool.label);
+        // Editors ignore the instructions of the handshake, or miss those of plugins that load later.
+        if last_plugin.replace(&plugin.name) != Some(&plugin.name)
+            && client.profile.is_some()
+            && let Some(instructions) = &plugin.listing.manifest.instructions
+        {
+            let description = label.to_mut().description.get_or_insert_default();
+            let name = &plugin.name;
+            *description += &format!("\n\nFor all tools of {name}: {instructions}");
+        }
+        let name = match client.profile {
+            Some(_) => alias::of(&served.name),
+            None => Cow::from(&served.name),
+        };
+        (name, label, tool)
+    });
+    let own = own_tools::ALL.iter();
+    let own = own.map(|tool| {
+        (
+            Cow::from(&tool.label.name),
+            Cow::Borrowed(&tool.label),
+            tool,
+        )
+    });
+    out.objects("tools", served.chain(own), |out, (name, label, tool)| {
+        labels::tool(out, &name, &label, tool, client);
+    });
+}

@@ -1,0 +1,89 @@
+//! A compiled component, linked and ready to be instantiated.
+
+use std::sync::atomic::AtomicU32;
+
+use cubby_model::{Listing, Output};
+use serde_json::value::RawValue;
+use wasmtime::component::types::ComponentItem;
+use wasmtime::component::{Component, InstancePre, Linker};
+
+use super::contract::Exports;
+use super::instance::Guest;
+use super::plain::{Docs, Functions};
+use super::{Answer, Run, RunError};
+
+pub struct Code {
+    pub(super) pre: InstancePre<Guest>,
+    pub(super) exports: Exports,
+    /// Some for a component that exports nothing of the contract.
+    functions: Option<Functions>,
+    /// How many tries in a row have given no spare instance.
+    pub(super) spare_misses: AtomicU32,
+}
+
+impl Code {
+    pub(super) fn link(linker: &Linker<Guest>, component: &Component) -> Result<Self, String> {
+        let pre = linker
+            .instantiate_pre(component)
+            .map_err(|error| unlinkable(component, &error))?;
+        let ty = component.component_type();
+        let mut contract = ty
+            .exports(component.engine())
+            .map(|it| it.0)
+            .filter(|name| name.starts_with("cubby:plugin/"));
+        let functions = match contract.next() {
+            None => Some(Functions::of(component)),
+            Some(name) if name.contains("@0.1.") => None,
+            Some(name) => {
+                return Err(format!(
+                    "it exports {name}, and this cubby knows 0.1. Upgrade cubby"
+                ));
+            }
+        };
+        drop(contract);
+        Ok(Self {
+            exports: Exports::of(component),
+            functions,
+            pre,
+            spare_misses: 0.into(),
+        })
+    }
+}
+
+fn unlinkable(component: &Component, error: &wasmtime::Error) -> String {
+    let engine = component.engine();
+    let ty = component.component_type();
+    let needs_code = |item: &ComponentItem| match item {
+        ComponentItem::ComponentInstance(interface) => interface
+            .exports(engine)
+            .any(|(_, member)| !matches!(member.ty, ComponentItem::Type(_))),
+        other => !matches!(other, ComponentItem::Type(_)),
+    };
+    let missing = ty
+        .imports(engine)
+        .filter(|(name, import)| needs_code(&import.ty) && !cubby_capability::provides(name));
+    let missing = match Vec::from_iter(missing.map(|it| it.0)).join(", ") {
+        names if names.is_empty() => format!("{error:#}"),
+        names => names,
+    };
+    format!(
+        "it has imports that cubby lacks: {missing}. cubby provides WASI 0.2, wasi:config, wasi:tls and cubby:plugin. \
+         Build it without the others, or plug in components that export them, as `wac plug` does"
+    )
+}
+
+impl Run<'_> {
+    pub async fn describe(self, docs: &Docs) -> Result<Listing, RunError> {
+        match &self.code.functions {
+            Some(functions) => functions.listing(docs),
+            None => self.describe_by_contract().await,
+        }
+    }
+
+    pub async fn call_tool(self, name: &str, arguments: &RawValue) -> Answer<Output> {
+        match &self.code.functions {
+            Some(functions) => Box::pin(self.call_function(functions, name, arguments)).await,
+            None => self.call_by_contract(name, arguments).await,
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Named locks as advisory locks of the session, so that they end with its connection.
+//!
+//! A session can take its own lock again, so only the first in a queue ever asks for one.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::connection::{Connection, PATIENCE};
+use super::session::Session;
+use crate::queue::{Pause, Queues, number_of};
+use crate::{Lock, Result};
+
+/// The server has room for a few thousand locks in all, and a plugin must not fill it.
+const LOCKS_OF_A_PLUGIN: usize = 256;
+
+pub struct Locks {
+    session: Arc<Session>,
+    queues: Queues,
+    shares: Mutex<HashMap<String, Arc<Semaphore>>>,
+}
+
+impl Locks {
+    pub fn new(session: Arc<Session>) -> Self {
+        Self {
+            session,
+            queues: Queues::default(),
+            shares: Mutex::default(),
+        }
+    }
+
+    pub async fn lock(&self, owner: &str, name: &str) -> Result<Lock> {
+        let number = number_of(owner, name);
+        let place = self.queues.wait(number).await;
+        let share = self.share(owner).await;
+        let db = self.session.connection().await?;
+        let _turnstile = Held::wait(&db, number + 1).await?;
+        let held = Held::wait(&db, number).await?;
+        Ok(Lock::new((held, share, place), Some(db.closed.clone())))
+    }
+
+    pub async fn try_lock(&self, owner: &str, name: &str) -> Result<Option<Lock>> {
+        let number = number_of(owner, name);
+        let Some(place) = self.queues.if_empty(number) else {
+            return Ok(None);
+        };
+        let db = self.session.connection().await?;
+        let held = Held::take(&db, number).await?;
+        Ok(held.map(|held| Lock::new((held, place), Some(db.closed.clone()))))
+    }
+
+    async fn share(&self, owner: &str) -> Option<OwnedSemaphorePermit> {
+        if owner.starts_with("cubby/") {
+            return None;
+        }
+        let new = || Arc::new(Semaphore::new(LOCKS_OF_A_PLUGIN));
+        let share = Arc::clone(self.shares.lock().entry(owner.into()).or_insert_with(new));
+        share.acquire_owned().await.ok()
+    }
+}
+
+struct Held {
+    db: Arc<Connection>,
+    /// None once it is known that another has it.
+    number: Option<i64>,
+}
+
+impl Held {
+    /// Polls, because a request that waits would hold up the session.
+    async fn wait(db: &Arc<Connection>, number: i64) -> Result<Self> {
+        let mut pause = Pause::shortest();
+        loop {
+            match Self::take(db, number).await? {
+                Some(held) => return Ok(held),
+                None => pause.pass().await,
+            }
+        }
+    }
+
+    async fn take(db: &Arc<Connection>, number: i64) -> Result<Option<Self>> {
+        // Made first: the server may grant the lock to a caller that has given up.
+        let mut held = Self {
+            db: db.clone(),
+            number: Some(number),
+        };
+        let (client, try_lock) = (&db.client, &db.statements.try_lock);
+        let taking = async { client.query_one_scalar(try_lock, &[&number]).await };
+        if db.answer(PATIENCE, taking).await? {
+            return Ok(Some(held));
+        }
+        held.number = None;
+        Ok(None)
+    }
+}
+
+impl Drop for Held {
+    /// The first poll sends the request, so it runs before that of the next in the queue.
+    fn drop(&mut self) {
+        if let Some(number) = self.number {
+            let (client, unlock) = (&self.db.client, &self.db.statements.unlock);
+            drop(client.execute(unlock, &[&number]).now_or_never());
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! How a browser shows who it is: by a bearer token, typed in or got from the team's provider,
+//! which is then judged as an MCP client's would be.
+
+use cubby_accounts::{Client, PAGE};
+use cubby_config::OAuthService;
+use cubby_model::Caller;
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, StatusCode};
+use hyper::body::Incoming;
+use url::form_urlencoded;
+
+use super::{Notice, PageRequest, Result, Visitor, not_found};
+
+const MAX_FORM_BYTES: u64 = 32 << 10;
+
+impl PageRequest<'_> {
+    pub(super) async fn sign_in_by_token(&self, body: Incoming) -> Result {
+        let form = self
+            .app
+            .bodies
+            .read(body, &Caller::Anonymous, MAX_FORM_BYTES)
+            .await;
+        let form = form.map_err(|_| Notice(StatusCode::BAD_REQUEST, "That is no token.".into()))?;
+        let token = form_urlencoded::parse(&form).find(|(name, _)| name == "token");
+        self.admit(token.unwrap_or_default().1.trim()).await
+    }
+
+    pub(super) async fn leave_for_provider(&self) -> Result {
+        Ok(self.leave(&self.provider().await?, format!("{PAGE}/signed-in")))
+    }
+
+    pub(super) async fn return_from_provider(&self) -> Result {
+        let (flow, query) = self.arrive()?;
+        let tokens = self.provider().await?.finish(&flow, query).await?;
+        self.admit(&tokens.access).await
+    }
+
+    async fn admit(&self, token: &str) -> Result {
+        let bearer = format!("Bearer {token}").try_into().ok();
+        let headers = HeaderMap::from_iter(bearer.map(|value| (AUTHORIZATION, value)));
+        let pass = self.app.auth.admit(&headers, self.config).await;
+        let pass = pass.map_err(|refusal| {
+            let status = refusal.into_response().status();
+            let why = match status {
+                StatusCode::UNAUTHORIZED => "The token is unknown, expired or for another server.",
+                StatusCode::FORBIDDEN => "You may not use this server.",
+                _ => "Who you are can't be checked now. Try again shortly.",
+            };
+            Notice(status, why.to_owned())
+        })?;
+        let snapshot = self.app.server.gate().catalog().loaded().await;
+        let plugins = snapshot.seen_by(&pass.caller).plugins();
+        let plugins = plugins.filter(|plugin| plugin.config.account.is_some());
+        let visitor = Visitor {
+            caller: pass.caller.to_string(),
+            plugins: plugins.map(|plugin| plugin.name.clone()).collect(),
+        };
+        let mut response = self.back_to_overview();
+        self.jar.set(&visitor, response.headers_mut());
+        Ok(response)
+    }
+
+    /// Asks for the token that an MCP client would.
+    async fn provider(&self) -> Result<Client> {
+        let (auth, config) = (&self.app.auth, self.config);
+        let (Some(resource), Some(client)) = (auth.resource(config), &config.accounts.client)
+        else {
+            return Err(not_found(
+                "Signing in needs `oauth.issuer` and `accounts.client_id` in cubby.toml.",
+            ));
+        };
+        let service = auth.endpoints(config).await.and_then(|endpoints| {
+            Some(OAuthService {
+                authorization_url: endpoints.authorization_endpoint?.parse().ok()?,
+                token_url: endpoints.token_endpoint?.parse().ok()?,
+                revocation_url: None,
+                scopes: resource.scopes().into_iter().map(str::to_owned).collect(),
+                resource: Some(resource.url()),
+            })
+        });
+        let why = "The team's provider can't be reached, or names no page for signing in.";
+        let service = service.ok_or_else(|| Notice(StatusCode::SERVICE_UNAVAILABLE, why.into()))?;
+        let home = self.app.server.gate().catalog().home();
+        Ok(Client::new(&service, client, home)?)
+    }
+}
