@@ -2,19 +2,13 @@
 
 use cubby_config::PathGrant;
 use cubby_model::text::shorten;
-use cubby_model::{Caller, Level, ListKind, Object, Progress, Request, Workspace};
+use cubby_model::{Level, ListKind, Object, Progress, Request, Workspace};
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker};
 
 use super::bindings::cubby::plugin::{context, types};
 use super::files::workspace_paths;
 use super::{Capabilities, HasCapabilities, Served};
-
-/// Passes on one plugin's news that outlasts the request. The plugin may call it without pause.
-pub trait Announcer: Send + Sync {
-    fn resource_updated(&self, caller: &Caller, uri: &str);
-    fn list_changed(&self, kind: ListKind);
-}
 
 /// The longest message or URI that is passed on in a notification.
 const MAX_NOTICE_BYTES: usize = 64 << 10;

@@ -1,22 +1,11 @@
 //! The `env` grant, as `wasi:cli/environment` and as `wasi:config`.
 
-use cubby_config::{Home, PluginConfig};
 use cubby_model::Refusal;
 use wasmtime::component::{ComponentType, HasSelf, Linker, Lower};
 use wasmtime::{Result, StoreContextMut};
 use wasmtime_wasi::p2::bindings::cli::environment;
 
 use super::{Capabilities, HasCapabilities, Served};
-
-/// What a plugin sees while it describes itself. It lacks secrets, as listings are cached.
-pub fn listing_variables(config: &PluginConfig, home: &Home) -> Vec<(String, String)> {
-    config
-        .env
-        .iter()
-        .filter(|(_, template)| template.secrets().next().is_none())
-        .filter_map(|(name, template)| Some((name.clone(), template.resolve(home).ok()?)))
-        .collect()
-}
 
 impl Capabilities {
     /// Resolved when the plugin asks, so that a changed secret takes effect. The host's own

@@ -10,57 +10,39 @@ mod system;
 
 use std::sync::Arc;
 
-use cubby_accounts::Accounts;
-use cubby_config::{Home, Limits, PluginConfig};
-use cubby_model::{CallLog, Effect, PluginName, Request};
-use cubby_store::Store;
+use cubby_backend::{Call, PluginGrants};
+use cubby_config::Limits;
+use cubby_model::{CallLog, Effect, Request};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
-
-pub use context::Announcer;
-pub use environment::listing_variables;
-pub use files::Leftover;
 
 use self::bindings::cubby::plugin::files as contract;
 use self::files::{FileRules, Files, FilesView};
 use self::net::{HasNet, Net, NetRules, NetView};
 
-/// All that a person has granted one plugin.
-pub struct PluginGrants {
-    pub plugin: PluginName,
-    pub config: Arc<PluginConfig>,
-    pub limits: Arc<Limits>,
-    pub home: Arc<Home>,
-    pub files: Arc<FileRules>,
-    pub net: Arc<NetRules>,
-    pub accounts: Option<Arc<Accounts>>,
-    pub store: Arc<dyn Store>,
-    pub announcer: Box<dyn Announcer>,
-    pub installation: Box<dyn Installation>,
+/// A plugin's grants, in the form in which the capabilities check them.
+#[derive(Clone)]
+pub struct Permissions {
+    pub grants: Arc<PluginGrants>,
+    files: Arc<FileRules>,
+    net: Arc<NetRules>,
 }
 
-/// A plugin's hold on its name. It outlasts updates.
-pub trait Installation: Send + Sync {
-    /// Whether the plugin was removed, or another has taken its place.
-    fn has_ended(&self) -> bool;
-}
-
-impl PluginGrants {
-    pub fn memory(&self) -> u64 {
-        self.config.memory_limit(&self.limits)
+impl Permissions {
+    pub fn new(grants: Arc<PluginGrants>) -> Self {
+        let (config, home) = (&grants.config, &grants.home);
+        Self {
+            files: Arc::new(FileRules::new(&config.files, home).guarding(&grants.linked_plugins)),
+            net: Arc::new(NetRules::new(config, home)),
+            grants,
+        }
     }
-}
-
-/// One round of a request, on its way to a plugin.
-#[derive(Clone, Copy)]
-pub struct Call<'a> {
-    pub request: &'a Request,
-    pub call_log: &'a CallLog,
-    pub effect: Effect,
 }
 
 /// A call as the capabilities keep it.
 struct Served {
     grants: Arc<PluginGrants>,
+    files: Arc<FileRules>,
+    net: Arc<NetRules>,
     request: Request,
     read_only: bool,
 }
@@ -68,7 +50,7 @@ struct Served {
 impl Served {
     fn files(&self, call_log: &CallLog) -> Files {
         Files::new(
-            self.grants.files.clone(),
+            self.files.clone(),
             self.request.workspace.clone(),
             self.request.caller.clone(),
             self.read_only,
@@ -83,7 +65,7 @@ impl Served {
         } = self;
         let accounts = grants.accounts.as_ref();
         Net::new(
-            grants.net.clone(),
+            self.net.clone(),
             grants.limits.http_body_size,
             self.read_only,
             call_log.clone(),
@@ -112,19 +94,23 @@ impl Capabilities {
     /// Each handle costs the host memory that the plugin's own limit does not count.
     pub const MAX_HANDLES: usize = 10_000;
 
-    pub fn for_call(grants: &Arc<PluginGrants>, call: Call<'_>) -> Box<Self> {
+    pub fn for_call(permissions: &Permissions, call: Call<'_>) -> Box<Self> {
+        let Permissions { grants, files, net } = permissions.clone();
         let Call {
             request,
             call_log,
             effect,
+            ..
         } = call;
         Box::new(Self {
             served: Some(Served {
-                grants: grants.clone(),
+                grants,
+                files,
+                net,
                 request: request.clone(),
                 read_only: effect == Effect::Reads,
             }),
-            ..Self::bare(&grants.limits, call_log)
+            ..Self::bare(&permissions.grants.limits, call_log)
         })
     }
 
@@ -155,18 +141,9 @@ impl Capabilities {
         }
     }
 
-    pub fn serves_a_request(&self) -> bool {
-        self.served.is_some()
-    }
-
     /// Does what has to end before the call's reply may leave.
     pub fn sync(&self) -> wasmtime::Result<()> {
         self.files.as_deref().map_or(Ok(()), Files::sync_renames)
-    }
-
-    /// Lets go of locks, files and connections, and gives what can wait for the reply.
-    pub fn end(self) -> Option<Leftover> {
-        self.files?.into_leftover()
     }
 
     /// They give no access once a lock is lost.

@@ -1,15 +1,15 @@
 //! The files that make up the catalog, and how to tell that one has changed.
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirEntry, File};
-use std::io::{self, Read};
+use std::fs::{self, DirEntry};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
+use cubby_backend::LoadError;
 use cubby_config::Home;
-use cubby_model::{Digest, InvalidName, PluginName};
-use cubby_sandbox::RunError;
+use cubby_model::{InvalidName, PluginName};
 use serde::{Deserialize, Serialize};
 
 /// The `.wasm` files in the plugins folder, in order.
@@ -86,38 +86,12 @@ impl Stamp {
     }
 }
 
-pub(super) fn check_size(size: u64, limit: u64) -> Result<(), RunError> {
+pub(super) fn check_size(size: u64, limit: u64) -> Result<(), LoadError> {
     if size > limit {
-        return Err(RunError::Rejected(format!(
+        return Err(LoadError::Rejected(format!(
             "it is larger than {}. The limit is `limits.plugin_size` in cubby.toml",
             ByteSize(limit)
         )));
     }
     Ok(())
-}
-
-/// A component's bytes, with the SHA-256 by which its compiled code is found.
-pub(super) struct Wasm {
-    pub(super) bytes: Vec<u8>,
-    pub(super) digest: Digest,
-}
-
-impl Wasm {
-    pub(super) fn new(bytes: Vec<u8>) -> Self {
-        let digest = Digest::of(&bytes);
-        Self { bytes, digest }
-    }
-
-    /// Reads no more than the `size` that was checked, even if the file has grown since.
-    pub(super) async fn read(file: &Path, size: u64) -> Result<Self, RunError> {
-        let file = file.to_owned();
-        let read = tokio::task::spawn_blocking(move || {
-            let mut bytes = Vec::with_capacity(size as usize);
-            File::open(file)?.take(size).read_to_end(&mut bytes)?;
-            io::Result::Ok(Self::new(bytes))
-        });
-        read.await
-            .unwrap_or_else(|error| Err(error.into()))
-            .map_err(|error| RunError::Host(format!("its file can't be read: {error}")))
-    }
 }

@@ -1,19 +1,15 @@
 //! The plugins folder and `cubby.toml`, as a snapshot that is swapped whole when either changes.
 
 mod caching;
-mod code_file;
-mod compile_lock;
-mod component_loader;
 mod folder;
-mod loader;
 mod mentions;
-mod news;
+mod notifier;
 mod plugin;
 mod program;
 mod record;
 mod revocation;
+mod scanner;
 mod served;
-mod sides;
 mod slot;
 mod snapshot;
 mod sweep;
@@ -28,9 +24,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use cubby_config::{Config, ConfigError, Home, PluginConfig};
+use cubby_backend::{CacheQuota, LoadError, Loader, Wasm};
+use cubby_config::{Config, ConfigError, Home, Limits, PluginConfig};
 use cubby_model::{Change, ListKind, Listing, PluginName};
-use cubby_sandbox::RunError;
 use cubby_store::Store;
 use cubby_support::executor;
 use parking_lot::Mutex;
@@ -47,17 +43,14 @@ pub use snapshot::{Failure, ServedTemplate, Snapshot};
 pub use sweep::{CachedCode, cached_code};
 pub use view::View;
 
-use self::component_loader::ComponentLoader;
-use self::folder::{Stamp, Wasm};
-use self::loader::Loader;
+use self::folder::Stamp;
+use self::scanner::Scanner;
 use self::snapshot::Settings;
-pub use cubby_capability::Call;
+use self::sweep::Sweeper;
 
 /// How long after start-up a list waits for plugins. The least patient clients give up at 30 s.
 const FIRST_LIST_WAIT: Duration = Duration::from_secs(20);
 
-/// How long a first call has the machine to itself before the rest is set up.
-const HEAD_START: Duration = Duration::from_millis(20);
 /// A look at `cubby.toml` holds for this long. No command can save it and exit sooner.
 const FRESH_MICROS: u64 = 100;
 
@@ -92,12 +85,13 @@ pub struct Catalog {
     home: Arc<Home>,
     store: Arc<dyn Store>,
     selection: Selection,
-    component_loader: Arc<ComponentLoader>,
+    loader: Box<dyn Loader>,
+    sweeper: Arc<Sweeper>,
     opened: Instant,
     /// In microseconds from `opened`.
     fresh_until: AtomicU64,
     snapshot: ArcSwap<Snapshot>,
-    loader: Mutex<Loader>,
+    scanner: Mutex<Scanner>,
     progress: tokio::sync::watch::Sender<Progress>,
     changes: broadcast::Sender<Change>,
     /// Lists that plugins have asked to have made again.
@@ -108,13 +102,18 @@ pub struct Catalog {
 
 impl Catalog {
     /// Reads `cubby.toml` and the cached listings. It compiles nothing and runs no plugin.
-    pub fn open(home: Home, selection: Selection) -> Result<Arc<Self>, ConfigError> {
+    pub fn open<L: Loader + 'static>(
+        home: Home,
+        selection: Selection,
+        new_loader: impl FnOnce(Arc<Home>, &Limits, Arc<dyn CacheQuota>) -> L,
+    ) -> Result<Arc<Self>, ConfigError> {
         // Stamped before it is read, so that a save in between is noticed.
         let stamp = Stamp::of(&home.config_file).ok();
         let config = Arc::new(Config::load(&home)?);
         let store = cubby_store::open(&home, &config);
         let home = Arc::new(home);
-        let component_loader = Arc::new(ComponentLoader::new(home.clone(), config.limits.clone()));
+        let sweeper = Arc::new(Sweeper::new(home.clone(), config.limits.cache_size));
+        let loader = Box::new(new_loader(home.clone(), &config.limits, sweeper.clone()));
         let settings = Settings {
             config,
             error: None,
@@ -125,35 +124,36 @@ impl Catalog {
             home,
             store,
             selection,
-            component_loader,
+            loader,
+            sweeper,
             opened: Instant::now(),
             fresh_until: AtomicU64::new(0),
             snapshot: ArcSwap::from_pointee(empty),
-            loader: Mutex::new(Loader::new(settings)),
+            scanner: Mutex::new(Scanner::new(settings)),
             progress: Default::default(),
             changes: broadcast::Sender::new(1024),
             relist: Mutex::default(),
             disturbed: Notify::new(),
         });
-        catalog.loader.lock().refresh(&catalog);
+        catalog.scanner.lock().refresh(&catalog);
         Ok(catalog)
     }
 
     /// Loads what was not cached, and from then on follows changes, all in the background.
     pub fn watch(self: &Arc<Self>) {
         if let Some(notices) = self.store.listen() {
-            executor::handle().spawn(news::relay(self.clone(), notices));
+            executor::handle().spawn(notifier::relay(self.clone(), notices));
         }
         let catalog = self.clone();
         executor::handle().spawn(async move {
-            if catalog.progress.borrow().unknown == 0 {
-                // Ready by the time that the handshake is over.
-                catalog.component_loader.side_sandbox();
-                tokio::time::sleep(HEAD_START).await;
+            let warm_up = catalog.loader.warm_up();
+            if catalog.is_loading() {
+                tokio::join!(warm_up, watch::follow(catalog.clone()));
+            } else {
+                // A first call should not share the machine with the watcher's start.
+                warm_up.await;
+                watch::follow(catalog).await;
             }
-            // A failure is reported where it matters.
-            let _ = catalog.component_loader.sandbox();
-            watch::follow(catalog).await;
         });
     }
 
@@ -161,10 +161,10 @@ impl Catalog {
     /// name begins with `start`, however long that takes.
     pub async fn load(self: &Arc<Self>, start: &str) -> Arc<Snapshot> {
         {
-            let mut loader = self.loader.lock();
-            loader.loads = true;
-            loader.focus = start.to_owned();
-            loader.refresh(self);
+            let mut scanner = self.scanner.lock();
+            scanner.loads = true;
+            scanner.focus = start.to_owned();
+            scanner.refresh(self);
         }
         let _ = self
             .progress
@@ -210,34 +210,42 @@ impl Catalog {
                 .store(now + FRESH_MICROS, Ordering::Release);
             return snapshot;
         }
-        self.loader.lock().refresh(self);
+        self.scanner.lock().refresh(self);
         self.snapshot()
     }
 
     /// Compiles a component and has it describe itself, as if it were installed as `name`.
-    pub async fn examine(&self, name: &PluginName, bytes: Vec<u8>) -> Result<Arc<Listing>, String> {
+    pub async fn examine(
+        &self,
+        name: &PluginName,
+        bytes: Vec<u8>,
+    ) -> Result<Arc<Listing>, LoadError> {
         let snapshot = self.snapshot();
         let limits = &snapshot.config.limits;
         let mut config = PluginConfig::clone(&snapshot.config.plugin(name));
         // The variables are those of whichever plugin has the name now, and may hold its secrets.
         config.env.clear();
-        let examined = async {
-            folder::check_size(bytes.len() as u64, limits.plugin_size)?;
-            let wasm = Wasm::new(bytes);
-            if let Some(installed) = snapshot.plugins.get(name)
-                && installed.digest == wasm.digest.hex()
-                && installed.config.env.is_empty()
-            {
-                return Ok(installed.program.listing.clone());
-            }
-            let built = self.component_loader.compile(wasm).await?;
-            let listing = self
-                .component_loader
-                .describe(&built, &config, limits)
-                .await?;
-            Ok(Arc::new(listing))
-        };
-        examined.await.map_err(|fault: RunError| fault.to_string())
+        folder::check_size(bytes.len() as u64, limits.plugin_size)?;
+        let wasm = Wasm::new(bytes);
+        if let Some(installed) = snapshot.plugins.get(name)
+            && installed.digest == wasm.digest.hex()
+            && installed.config.env.is_empty()
+        {
+            return Ok(installed.program.listing.clone());
+        }
+        self.describe(wasm, &config, limits).await
+    }
+
+    async fn describe(
+        &self,
+        wasm: Wasm,
+        config: &PluginConfig,
+        limits: &Limits,
+    ) -> Result<Arc<Listing>, LoadError> {
+        let listing = self.loader.describe(wasm, config, limits).await?;
+        executor::unblock(|| vet::listing(listing))
+            .await
+            .map(Arc::new)
     }
 
     pub fn changes(&self) -> broadcast::Receiver<Change> {
@@ -250,11 +258,6 @@ impl Catalog {
 
     pub fn store(&self) -> &Arc<dyn Store> {
         &self.store
-    }
-
-    /// Does the work that was put off so that a reply could leave first.
-    pub fn settle(&self) {
-        self.component_loader.settle();
     }
 
     fn announce(&self, change: Change) {

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cubby_capability::listing_variables;
+use cubby_backend::listing_variables;
 use cubby_config::{Home, Pin, PluginConfig};
 use cubby_model::{Digest, Listing, PluginName};
 use cubby_platform::disk;

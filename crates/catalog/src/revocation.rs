@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 
-use cubby_capability::Installation;
+use cubby_backend::Installation;
 use cubby_config::{Grant, PluginConfig};
 use cubby_model::{Caller, PluginName, Tool};
 

@@ -14,6 +14,7 @@ use super::{Caching, Plugin, caching};
 pub const RESERVED_PREFIX: &str = "cubby_";
 const MAX_NAME_LEN: usize = 64;
 
+#[derive(Clone)]
 pub struct ServedTool {
     pub name: String,
     pub plugin: Arc<Plugin>,

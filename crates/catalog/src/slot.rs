@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use cubby_backend::{LoadError, PluginFile, Wasm};
 use cubby_config::Config;
 use cubby_model::PluginName;
-use cubby_sandbox::RunError;
 use cubby_sharing::pin::{self, Mismatch};
 use cubby_sharing::staged;
 use cubby_support::executor;
 use tokio_util::task::AbortOnDropHandle;
 
-use super::folder::Wasm;
 use super::program::Program;
 use super::record::{self, Key, LoadResult};
 use super::{Catalog, Plugin};
@@ -90,12 +89,9 @@ impl Slot {
                     catalog.home.clone(),
                     (name.clone(), key.clone(), load_result.clone()),
                 );
-                let _ = tokio::task::spawn_blocking(move || {
-                    record::write(&home, &saved.0, saved.1, saved.2)
-                })
-                .await;
+                executor::unblock(move || record::write(&home, &saved.0, saved.1, saved.2)).await;
                 catalog
-                    .loader
+                    .scanner
                     .lock()
                     .finish(&catalog, &name, &key, load_result);
             },
@@ -106,7 +102,8 @@ impl Slot {
         self.job = None;
         self.state = match load_result {
             LoadResult::Loaded { digest, listing } => {
-                let program = Program::new(self.file.clone(), self.key.stamp.size, digest, listing);
+                let (path, size) = (self.file.clone(), self.key.stamp.size);
+                let program = Program::new(PluginFile { path, size, digest }, listing);
                 LoadState::Loaded(Arc::new(program))
             }
             LoadResult::Failed { reason, may_pass } => LoadState::Failed { reason, may_pass },
@@ -118,8 +115,8 @@ impl Slot {
 /// would take the plugin's tools away.
 async fn catch_up_with_installer(catalog: &Arc<Catalog>) {
     let home = catalog.home.clone();
-    let _ = tokio::task::spawn_blocking(move || staged::recover(&home)).await;
-    catalog.loader.lock().refresh(catalog);
+    let _ = executor::unblock(move || staged::recover(&home)).await;
+    catalog.scanner.lock().refresh(catalog);
     // If that dropped the slot, its job ends here, and caches nothing.
     tokio::task::yield_now().await;
 }
@@ -139,31 +136,22 @@ async fn judge(
     file: &Path,
     key: &Key,
 ) -> LoadResult {
-    let admit = |wasm: &Wasm| {
-        pin::check(&key.pin, &catalog.home, &wasm.bytes, &wasm.digest)
-            .map_err(|mismatch| RunError::Rejected(with_remedy(&mismatch, name)))
-    };
     let examined = async {
-        let built = catalog
-            .component_loader
-            .compile_file(file, key.stamp.size, admit)
-            .await?;
+        let wasm = Wasm::read(file, key.stamp.size).await?;
+        pin::check(&key.pin, &catalog.home, &wasm.bytes, &wasm.digest)
+            .map_err(|mismatch| LoadError::Rejected(with_remedy(&mismatch, name)))?;
+        let digest = wasm.digest.hex().to_owned();
         let listing = catalog
-            .component_loader
-            .describe(&built, &config.plugin(name), &config.limits)
-            .await?
-            .into();
-        Ok(LoadResult::Loaded {
-            digest: built.digest,
-            listing,
-        })
+            .describe(wasm, &config.plugin(name), &config.limits)
+            .await?;
+        Ok(LoadResult::Loaded { digest, listing })
     };
-    examined.await.unwrap_or_else(|fault: RunError| {
+    examined.await.unwrap_or_else(|fault: LoadError| {
         let reason = fault.to_string();
         tracing::info!("{name} did not load: {reason:?}");
         LoadResult::Failed {
             reason,
-            may_pass: fault.may_pass(),
+            may_pass: matches!(fault, LoadError::Transient(_)),
         }
     })
 }

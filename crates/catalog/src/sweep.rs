@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
+use cubby_backend::CacheQuota;
 use cubby_config::Home;
 use cubby_model::PluginName;
 
@@ -54,9 +55,19 @@ impl Sweeper {
         self.trim(None);
     }
 
+    /// The plugins' names, and the digests of those that have loaded.
+    fn installed(&self) -> (BTreeSet<PluginName>, HashSet<String>) {
+        let names = folder::names(&self.home);
+        let digest = |name| record::digest(&self.home, name);
+        let digests = names.iter().filter_map(digest).collect();
+        (names, digests)
+    }
+}
+
+impl CacheQuota for Sweeper {
     /// Deletes code until the rest fits: first that of no plugin, then the longest unused.
     /// `newest` was just compiled, so no listing names it yet.
-    pub(super) fn trim(&self, newest: Option<&str>) {
+    fn trim(&self, newest: Option<&str>) {
         let limit = self.limit.load(Ordering::Relaxed);
         let mut cached = cached_code(&self.home);
         let total: u64 = cached.iter().map(|code| code.size).sum();
@@ -77,14 +88,6 @@ impl Sweeper {
                 break;
             }
         }
-    }
-
-    /// The plugins' names, and the digests of those that have loaded.
-    fn installed(&self) -> (BTreeSet<PluginName>, HashSet<String>) {
-        let names = folder::names(&self.home);
-        let digest = |name| record::digest(&self.home, name);
-        let digests = names.iter().filter_map(digest).collect();
-        (names, digests)
     }
 }
 

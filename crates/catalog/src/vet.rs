@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
+use cubby_backend::LoadError;
 use cubby_model::{Listing, Tool};
-use cubby_sandbox::RunError;
 use cubby_schema::Schema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::template::Template;
 
-pub(super) fn listing(mut listing: Listing) -> Result<Listing, RunError> {
+pub(super) fn listing(mut listing: Listing) -> Result<Listing, LoadError> {
     let Listing {
         tools,
         templates,
@@ -37,7 +37,7 @@ pub(super) fn listing(mut listing: Listing) -> Result<Listing, RunError> {
     let offers_nothing = tools.is_empty() && prompts.is_empty() && !listing.has_resources;
     if offers_nothing && !listing.unserved.is_empty() {
         let reasons = listing.unserved.join("; ");
-        return Err(RunError::Rejected(format!(
+        return Err(LoadError::Rejected(format!(
             "nothing in it can be served: {reasons}"
         )));
     }

@@ -40,7 +40,7 @@ pub(super) async fn follow(catalog: Arc<Catalog>) {
         // Watched before it is read, so that no change falls between the two.
         watch = watch.and_then(|watch| watch.renewed(&catalog.home));
         reload(&catalog);
-        let has_to_look_again = catalog.loader.lock().has_to_look_again();
+        let has_to_look_again = catalog.scanner.lock().has_to_look_again();
         match &watch {
             Ok(_) if has_to_look_again => sleep(POLL).await,
             Ok(_) => next_change(&catalog).await,
@@ -54,10 +54,10 @@ pub(super) async fn follow(catalog: Arc<Catalog>) {
 
 fn reload(catalog: &Arc<Catalog>) {
     let relist = std::mem::take(&mut *catalog.relist.lock());
-    let mut loader = catalog.loader.lock();
+    let mut scanner = catalog.scanner.lock();
     for (plugin, kind) in relist {
         match kind {
-            ListKind::Tools | ListKind::Prompts => loader.unsettle(&plugin),
+            ListKind::Tools | ListKind::Prompts => scanner.unsettle(&plugin),
             // These are never cached.
             ListKind::Resources => {
                 catalog.announce(Change::List(kind));
@@ -65,8 +65,8 @@ fn reload(catalog: &Arc<Catalog>) {
             }
         }
     }
-    loader.loads = true;
-    loader.refresh(catalog);
+    scanner.loads = true;
+    scanner.refresh(catalog);
 }
 
 async fn next_change(catalog: &Catalog) {

@@ -3,10 +3,11 @@
 
 use std::borrow::Cow;
 
-use cubby_capability::net::entry_for;
 use cubby_catalog::Plugin;
+use cubby_config::NetRule;
 use cubby_model::{CallLog, Content, Label, Object, Refusal};
 use serde_json::Value;
+use url::Url;
 
 /// Where in `_meta` an App lists the origins that it may reach.
 const POLICIES: [&str; 3] = ["/ui/csp", "/ui~1csp", "/openai~1widgetCSP"];
@@ -81,7 +82,7 @@ impl Addresses<'_> {
     }
 
     fn allows(&self, url: &str) -> bool {
-        let is_allowed = self.plugin.net.allows_url(url);
+        let is_allowed = allows_url(&self.plugin.config.net, url);
         if !is_allowed && let Some(entry) = entry_for(url) {
             let action = format!("have the client load from {entry}");
             self.call_log
@@ -96,5 +97,54 @@ fn retain(list: &mut Value, keep: impl FnMut(&mut Value) -> bool) {
     match list {
         Value::Array(items) => items.retain_mut(keep),
         other => *other = Value::Array(Vec::new()),
+    }
+}
+
+/// Whether `grants` let a client load `url`, which may be a pattern of a content security policy
+/// such as `https://*.example.com`. Only network addresses can be allowed.
+pub fn allows_url(grants: &[NetRule], url: &str) -> bool {
+    entry_for(url).is_some_and(|wanted| grants.iter().any(|grant| grant.covers(&wanted)))
+}
+
+/// The `net` entry that would allow a client to load `text`.
+pub fn entry_for(text: &str) -> Option<NetRule> {
+    // Parsers differ on these, and in a policy they would start another source.
+    let is_ambiguous = |c: char| c.is_whitespace() || c.is_control() || "\\;".contains(c);
+    if text.contains(is_ambiguous) {
+        return None;
+    }
+    let url = Url::parse(text).ok()?;
+    let scheme = match url.scheme() {
+        "https" | "wss" => "https",
+        "http" | "ws" => "http",
+        _ => return None,
+    };
+    format!("{scheme}://{}", url.authority()).parse().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_address_for_the_client_to_load_is_held_to_the_grants() {
+        for (entry, url, allowed) in [
+            ("a.test", "https://A.test:443/icon.png?x#y", true),
+            ("a.test", "wss://a.test", true),
+            ("a.test", "http://a.test/", false),
+            ("a.test", "https://a.test@b.test/", false),
+            ("a.test", "https://a.test\\@b.test/", false),
+            ("a.test", "https://a.test/ https://b.test", false),
+            ("a.test", "https://*.a.test", false),
+            ("*.a.test", "https://*.b.a.test", true),
+            ("*.a.test", "https://*", false),
+            ("*", "https://a.test/", true),
+            ("*", "http://2130706433/", false),
+            ("*", "http://localhost:3000/", false),
+            ("*", "file:///etc/passwd", false),
+        ] {
+            let grants = [entry.parse().unwrap()];
+            assert_eq!(allows_url(&grants, url), allowed, "{entry} and {url}");
+        }
     }
 }

@@ -4,21 +4,25 @@
 use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
-use cubby_catalog::{Call, Plugin};
+use cubby_backend::Call;
+use cubby_catalog::Plugin;
 use cubby_config::Config;
 use cubby_model::{CallError, CallLog, Caller, Effect, Json, Refusal, Request, Tool};
+use cubby_support::executor::{self, Lease};
 use serde::Serialize;
 use serde_json::value::to_raw_value;
-use smol_str::ToSmolStr;
+use tokio_util::task::TaskTracker;
 
 use super::admission::{Claim, Permit};
-use super::audit::{ApprovalMark, Method, Outcome, PluginLog, Record};
+use super::audit::{ApprovalMark, Method, Outcome, Record};
 use super::reply::PluginReply;
 use super::telemetry::Ending;
 use super::{Gate, needs, questions};
 
 /// All plugins are listed for one reply, so one whose slots are full must not keep it waiting.
 const LIST_PATIENCE: Duration = Duration::from_millis(500);
+/// How long a call keeps those that have to follow it from beginning.
+const MAX_LEAD: Duration = Duration::from_millis(500);
 /// The plugin chose part of a refusal, and must not fill the log with it.
 const MAX_REFUSAL_BYTES: usize = 1024;
 
@@ -28,6 +32,11 @@ pub struct RequestContext<'a> {
     pub approval: Option<ApprovalMark>,
     pub is_cached: bool,
     pub gate: &'a Gate,
+    /// Whether time has passed in which the settings may have changed.
+    pub has_waited: bool,
+    lead: Option<Lease>,
+    permit: Option<Permit>,
+    unfinished: TaskTracker,
     plugin: &'a Plugin,
     /// The request as the plugin may see it.
     shown: Cow<'a, Request>,
@@ -56,6 +65,10 @@ impl<'a> RequestContext<'a> {
             request,
             approval: None,
             is_cached: false,
+            has_waited: false,
+            lead: None,
+            permit: None,
+            unfinished: TaskTracker::new(),
             gate,
             plugin,
             shown: questions::without_the_hosts(request),
@@ -85,7 +98,23 @@ impl<'a> RequestContext<'a> {
         stop
     }
 
-    pub async fn admit(&mut self, tool: Option<&'a Tool>) -> Result<Permit<'a>, CallError> {
+    /// A model sends `create_directory` and `write_file` together, and means them in that order.
+    /// So on stdio a call that may change files waits for those before it, and later ones for it.
+    pub async fn follow_earlier_calls(&mut self, effect: Effect) {
+        let files = &self.plugin.config.files;
+        if self.request.caller != Caller::Local || !files.grant_any() {
+            return;
+        }
+        let order = self.gate.file_order.clone();
+        self.lead = Some(if effect == Effect::Reads || files.write.is_empty() {
+            Lease::new(order.read_owned().await, MAX_LEAD)
+        } else {
+            Lease::new(order.write_owned().await, MAX_LEAD)
+        });
+        self.has_waited = true;
+    }
+
+    pub async fn admit(&mut self, tool: Option<&'a Tool>) -> Result<(), CallError> {
         self.tool = tool;
         let (limits, plugin) = (&self.config.limits, self.plugin);
         let tool = tool.map(|tool| tool.label.name.as_str());
@@ -102,14 +131,23 @@ impl<'a> RequestContext<'a> {
             Ok(_) if self.gate.stopping().is_cancelled() => {
                 "cubby is stopping, so this call did not run.".to_owned()
             }
-            Ok(permit) if permit.has_waited && self.is_outdated() => format!(
+            Ok(permit) if (self.has_waited || permit.has_waited) && self.is_outdated() => format!(
                 "{}'s settings changed while this call waited, so it did not run. Retry now.",
                 plugin.name
             ),
-            Ok(permit) => return Ok(permit),
+            Ok(permit) => {
+                self.permit = Some(permit);
+                return Ok(());
+            }
             Err(busy) => busy.to_string(),
         };
         Err(self.turn_away(Outcome::Limited, CallError::Failed(why)))
+    }
+
+    pub async fn end_run<T: Sync>(&self, result: &Result<T, CallError>) {
+        if let Some(permit) = &self.permit {
+            permit.end(result).await;
+        }
     }
 
     /// Whether the call would run on grants that `cubby.toml` no longer gives.
@@ -139,6 +177,7 @@ impl<'a> RequestContext<'a> {
             biased;
             result = call => result,
             why = reason => {
+                Box::pin(last_step(&self.unfinished)).await;
                 self.call_log.stopped();
                 Err(CallError::Failed(format!("{} was stopped: {why}.", plugin.name)))
             }
@@ -150,6 +189,8 @@ impl<'a> RequestContext<'a> {
             request: &self.shown,
             call_log: &self.call_log,
             effect,
+            lead: self.lead.as_ref(),
+            unfinished: &self.unfinished,
         }
     }
 
@@ -227,7 +268,16 @@ impl<'a> RequestContext<'a> {
         (!lines.is_empty()).then(|| lines.join("\n"))
     }
 
-    /// Its record then comes before its reply, so that whoever has the reply can't keep it from the log.
+    /// Writes the record. If the call may have changed something, this waits until that is in the
+    /// log, so that whoever has the reply can't keep it out.
+    pub async fn finish(self) {
+        let (audit, is_urgent) = (&self.gate.audit, self.may_have_changed_something());
+        drop(self);
+        if is_urgent {
+            Box::pin(audit.flush()).await;
+        }
+    }
+
     fn may_have_changed_something(&self) -> bool {
         let may_write = self.tool.is_some_and(|tool| tool.effect != Effect::Reads);
         (may_write && self.outcome.was_admitted())
@@ -255,16 +305,12 @@ impl<'a> RequestContext<'a> {
         }
     }
 
-    fn write_record(&mut self, took: Duration) {
-        let (audit, settings) = (&self.gate.audit, &self.config.audit);
+    /// All of the record but what the call touched.
+    fn record(&mut self, took: Duration) -> Record<'static> {
+        let (request, plugin) = (self.request, self.plugin);
         let refusals = self.refusals(self.outcome != Outcome::Ok);
-        let (id, caller) = (
-            self.request.id.to_smolstr(),
-            self.request.caller.to_smolstr(),
-        );
-        let plugin = self.plugin;
-        let mut record = Record {
-            name: self.name.map(Cow::from),
+        Record {
+            name: self.name.map(|name| name.to_owned().into()),
             micros: took.as_micros() as u64,
             cached: self.is_cached,
             allow: refusals.iter().map(|it| line_for_log(it, plugin)).collect(),
@@ -273,28 +319,14 @@ impl<'a> RequestContext<'a> {
             arguments: self.arguments.take(),
             result: self.result.take(),
             ..Record::new(
-                &id,
-                &caller,
-                plugin.name.as_str(),
+                request.id,
+                &request.caller,
+                &plugin.name,
                 &plugin.digest,
                 self.method,
                 self.outcome,
             )
-        };
-        self.call_log.read(|log| {
-            record.hosts = log.hosts.iter().cloned().collect();
-            record.files = log
-                .effects
-                .files
-                .iter()
-                .map(|f| f.display().to_string())
-                .collect();
-            record.omitted = log.omitted;
-            audit.write(&record, settings);
-            if let Some(said) = PluginLog::of(&record, log, self.failure.take()) {
-                audit.write_plugin_log(&said, settings);
-            }
-        });
+        }
     }
 }
 
@@ -304,15 +336,29 @@ impl Drop for RequestContext<'_> {
         if gate.telemetry.is_on() {
             gate.telemetry.observe(&self.ending(took), &gate.catalog);
         }
-        if self.config.audit.enabled {
-            self.write_record(took);
-            // No reply follows these, and so no `settle`.
-            let has_no_reply = self.outcome == Outcome::Cancelled || self.request.in_task;
-            if has_no_reply || self.may_have_changed_something() {
-                self.gate.audit.flush();
-            }
+        let record = self.config.audit.enabled.then(|| self.record(took));
+        let (audit, settings) = (gate.audit.clone(), self.config.audit.clone());
+        let (call_log, failure) = (self.call_log.clone(), self.failure.take());
+        let write =
+            move || record.map(|record| audit.write_call(record, &call_log, failure, &settings));
+        if self.unfinished.is_empty() {
+            write();
+            return;
         }
+        let (unfinished, permit) = (self.unfinished.clone(), self.permit.take());
+        executor::defer(Duration::ZERO, async move {
+            last_step(&unfinished).await;
+            write();
+            unfinished.wait().await;
+            drop(permit);
+        });
     }
+}
+
+/// A call that was given up may be in the middle of a step, which can still change something.
+async fn last_step(unfinished: &TaskTracker) {
+    unfinished.close();
+    drop(tokio::time::timeout(Duration::from_millis(250), unfinished.wait()).await);
 }
 
 /// A line that was cut would grant something else.

@@ -1,7 +1,7 @@
 //! The only path to a plugin: may this request run now, what may leave with its reply, and the
 //! record of both.
 
-mod addresses;
+pub mod addresses;
 mod admission;
 pub mod approval;
 pub mod audit;
@@ -22,6 +22,7 @@ use std::sync::Arc;
 
 use cubby_catalog::{Catalog, Snapshot, SnapshotGuard};
 use cubby_store::Store;
+use tokio::sync::RwLock;
 
 pub use self::addresses::held_label;
 use self::admission::Admission;
@@ -35,10 +36,12 @@ use self::watchdog::Watchdog;
 
 pub struct Gate {
     catalog: Arc<Catalog>,
-    admission: Admission,
+    admission: Arc<Admission>,
     approvals: Approvals,
     audit: Audit,
     cache: Cache,
+    /// Keeps a local call that changes files in order with the others that use files.
+    file_order: Arc<RwLock<()>>,
     routes: Routes,
     telemetry: Telemetry,
     watchdog: Watchdog,
@@ -56,6 +59,7 @@ impl Gate {
             approvals: Approvals::new(catalog.home(), store.clone()),
             audit: Audit::new(catalog.home()),
             cache: Cache::new(store.clone()),
+            file_order: Arc::default(),
             routes: Routes::default(),
             telemetry,
             watchdog: Watchdog::new(store.clone()),
@@ -73,12 +77,6 @@ impl Gate {
 
     pub fn traces(&self) -> Option<&telemetry::Traces> {
         self.telemetry.traces.as_ref()
-    }
-
-    /// Does the work that was put off so that a reply could leave first.
-    pub fn settle(&self) {
-        self.audit.flush();
-        self.catalog.settle();
     }
 
     /// The present snapshot if it `has` what is wanted, else the one that start-up ends with.

@@ -35,9 +35,12 @@ impl Gate {
             let message = format!("The prompt {name} needs `{}`.", missing.label.name);
             return Err(context.turn_away(Outcome::Invalid, CallError::Invalid(message)));
         }
-        let _permit = context.admit(None).await?;
+        context.follow_earlier_calls(Effect::Reads).await;
+        context.admit(None).await?;
         let call = context.call(Effect::Reads);
-        let running = plugin.get_prompt(call, &prompt.label.name, arguments);
+        let running = plugin
+            .backend
+            .get_prompt(call, &prompt.label.name, arguments);
         let result = context.supervise(running).await;
         context.conclude(result)
     }
@@ -70,8 +73,10 @@ impl Gate {
         let mut context =
             RequestContext::new(self, &snapshot.config, request, plugin, Method::Completion);
         context.about(None, &completion.typed);
-        let _permit = context.admit(None).await?;
-        let running = plugin.complete(context.call(Effect::Reads), completion);
+        context.admit(None).await?;
+        let running = plugin
+            .backend
+            .complete(context.call(Effect::Reads), completion);
         let result = context.supervise(running).await;
         context.conclude(result)
     }

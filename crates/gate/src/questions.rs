@@ -57,11 +57,15 @@ pub fn vet(
 ) -> CallError {
     let (ask, round) = match &mut stop {
         CallError::NeedsInput(questions) => (&mut questions.ask[..], &mut questions.round),
-        CallError::NeedsTask(round) => (&mut [][..], &mut **round),
+        CallError::NeedsTask(round) => {
+            round.resumed.clone_from(&request.round.resumed);
+            (&mut [][..], &mut **round)
+        }
         _ => return stop,
     };
-    // The next round needs the host's answers too.
+    // The plugin hands on only its own note. The rest of the round goes on as it came.
     round.answers.clone_from(&request.round.answers);
+    round.approval.clone_from(&request.round.approval);
     let vetted = if may_ask {
         ask.iter_mut()
             .try_for_each(|(key, question)| vet_one(key, question, plugin, call_log))

@@ -64,8 +64,11 @@ impl Gate {
         let mut context =
             RequestContext::new(self, &snapshot.config, request, plugin, Method::Resource);
         context.about(None, uri);
-        let _permit = context.admit(None).await?;
-        let running = plugin.read_resource(context.call(Effect::Reads), uri);
+        context.follow_earlier_calls(Effect::Reads).await;
+        context.admit(None).await?;
+        let running = plugin
+            .backend
+            .read_resource(context.call(Effect::Reads), uri);
         let result = context.supervise(running).await;
         context.conclude(result)
     }
@@ -81,7 +84,7 @@ impl Gate {
     ) -> Result<Page, CallError> {
         let mut context = RequestContext::new(self, config, request, plugin, Method::List);
         let list = async {
-            let _permit = context.admit(None).await?;
+            context.admit(None).await?;
             let result = context
                 .supervise(join_pages(&context, plugin, cursor, enough))
                 .await;
@@ -111,6 +114,7 @@ async fn join_pages(
     let mut links = Vec::new();
     loop {
         let page = plugin
+            .backend
             .list_resources(context.call(Effect::Reads), next.as_deref())
             .await?;
         next = page.next;

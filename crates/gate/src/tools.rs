@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 
 use cubby_catalog::{Caching, ServedTool};
-use cubby_model::{CallError, Output, Request, TaskSupport};
+use cubby_model::{CallError, Exceeded, Output, Request, TaskSupport};
+use cubby_support::executor;
+use cubby_support::memory::{self, Reservation};
 use serde_json::value::RawValue;
 
 use super::approval::{self, Decision, Subject};
@@ -26,6 +28,7 @@ impl Gate {
         let mut context =
             RequestContext::new(self, &snapshot.config, request, &tool.plugin, Method::Tool);
         context.about(Some(name), arguments);
+        context.follow_earlier_calls(tool.tool().effect).await;
         let result = if tool.needs_approval {
             // Boxed, so that plain calls don't carry its state.
             Box::pin(self.call_with_approval(&mut context, tool, arguments)).await
@@ -38,7 +41,7 @@ impl Gate {
             }
             other => other,
         });
-        match result {
+        let result = match result {
             Err(stop) if request.in_task && context.has_crashed() => Err(stop),
             Err(
                 CallError::Invalid(message)
@@ -54,7 +57,9 @@ impl Gate {
                 Ok(output)
             }
             result => result,
-        }
+        };
+        context.finish().await;
+        result
     }
 
     async fn call_with_approval<'a>(
@@ -63,7 +68,7 @@ impl Gate {
         tool: &'a ServedTool,
         arguments: &RawValue,
     ) -> Result<Output, CallError> {
-        let arguments = take_arguments(context, tool, arguments)?;
+        let arguments = take_arguments(context, tool, arguments).await?;
         let arguments = approval::canonical(&arguments).map_err(|e| invalid(context, tool, &e))?;
         let (request, config) = (context.request, context.config);
         let subject = Subject::new(request, tool, arguments);
@@ -72,7 +77,7 @@ impl Gate {
         context.approval = mark;
         let pass = pass.map_err(|stop| context.turn_away(Outcome::Unapproved, stop))?;
         // In this order, a call that meets a limit keeps its approval.
-        let permit = context.admit(Some(tool.tool())).await?;
+        context.admit(Some(tool.tool())).await?;
         if request
             .client_left
             .as_ref()
@@ -93,7 +98,7 @@ impl Gate {
         } else {
             run(context, tool, &subject.arguments).await
         };
-        permit.end(&result).await;
+        context.end_run(&result).await;
         let next_round = match &mut result {
             Err(CallError::NeedsInput(questions)) => &mut questions.round,
             Err(CallError::NeedsTask(round)) => round,
@@ -109,10 +114,10 @@ async fn call<'a>(
     tool: &'a ServedTool,
     arguments: &RawValue,
 ) -> Result<Output, CallError> {
-    let arguments = take_arguments(context, tool, arguments)?;
-    let permit = context.admit(Some(tool.tool())).await?;
+    let arguments = take_arguments(context, tool, arguments).await?;
+    context.admit(Some(tool.tool())).await?;
     let result = run(context, tool, &arguments).await;
-    permit.end(&result).await;
+    context.end_run(&result).await;
     result
 }
 
@@ -138,14 +143,29 @@ pub(super) async fn run_plugin(
 ) -> Result<Output, CallError> {
     let tool = served.tool();
     let call = context.call(tool.effect);
-    let running = served.plugin.call_tool(call, &tool.label.name, arguments);
-    let checked = |output| check_output(served, output).inspect_err(|_| call.call_log.stopped());
-    let result = context.supervise(running).await.and_then(checked);
+    let running = served
+        .plugin
+        .backend
+        .call_tool(call, &tool.label.name, arguments);
+    let checked = async {
+        let output = running.await?;
+        let checked = match output.structured.as_deref().filter(|json| is_long(json)) {
+            Some(json) => {
+                let (footprint, served) = (footprint(json), served.clone());
+                check_apart(context, footprint, move || check_output(&served, output))
+                    .await
+                    .flatten()
+            }
+            None => check_output(served, output),
+        };
+        checked.inspect_err(|_| call.call_log.stopped())
+    };
+    let result = context.supervise(checked).await;
     context.conclude(result)
 }
 
 /// The arguments as the plugin is to get them, if they fit its schema.
-fn take_arguments<'a>(
+async fn take_arguments<'a>(
     context: &mut RequestContext<'_>,
     tool: &ServedTool,
     arguments: &'a RawValue,
@@ -154,10 +174,49 @@ fn take_arguments<'a>(
     if !arguments.get().starts_with('{') {
         return Err(invalid(context, tool, "they have to be a JSON object"));
     }
-    let taken = tool
-        .input_schema()
-        .and_then(|schema| schema.coerce(arguments));
+    let coerce = |tool: &ServedTool, arguments| tool.input_schema()?.coerce(arguments);
+    let taken = if is_long(arguments) {
+        let (tool, owned) = (tool.clone(), arguments.to_owned());
+        let check = move || {
+            Ok(Cow::Owned(
+                tool.input_schema()?.coerce(&owned)?.into_owned(),
+            ))
+        };
+        context.has_waited = true;
+        let checked = check_apart(context, footprint(arguments), check).await;
+        checked.map_err(|busy| context.turn_away(Outcome::Limited, busy))?
+    } else {
+        coerce(tool, arguments)
+    };
     taken.map_err(|problem| invalid(context, tool, &problem))
+}
+
+/// Whether checking it takes more than a time slice.
+fn is_long(json: &RawValue) -> bool {
+    json.get().len() > 64 << 10
+}
+
+fn footprint(json: &RawValue) -> u64 {
+    json.get().len() as u64 * 8
+}
+
+/// Makes a long check on a thread of its own, once the memory that it takes is free.
+async fn check_apart<T: Send + 'static>(
+    context: &RequestContext<'_>,
+    bytes: u64,
+    check: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, CallError> {
+    let mut reservation = Reservation::new(Some(context.request.caller.clone()));
+    let reserved =
+        tokio::time::timeout(context.config.limits.timeout, reservation.grow(bytes)).await;
+    let busy = |_| {
+        format!(
+            "The call was stopped: {}.",
+            Exceeded::TotalMemory(memory::limit())
+        )
+    };
+    reserved.map_err(busy).map_err(CallError::Failed)?;
+    Ok(executor::unblock(move || (check(), reservation).0).await)
 }
 
 fn invalid(context: &mut RequestContext<'_>, tool: &ServedTool, problem: &str) -> CallError {

@@ -14,6 +14,10 @@ pub enum Exceeded {
     TaskTime(Duration),
     #[error("it did not describe itself within {}", format_duration(*.0))]
     ListingTime(Duration),
+    #[error("a file system has not answered it within its limit of {}. It may have done part of its work, and the step that waits may still take effect", format_duration(*.0))]
+    FileSystemTime(Duration),
+    #[error("it waited for memory until its time was over. Other calls and unread replies have filled `limits.total_memory`, which is {}", ByteSize(*.0))]
+    TotalMemory(u64),
     #[error("it needed more than {} of memory. The limit is `memory` in cubby.toml", ByteSize(*.0))]
     Memory(u64),
     #[error("it overflowed its stack, which has a fixed limit. Its recursion is too deep")]

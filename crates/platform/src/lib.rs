@@ -1,3 +1,4 @@
 //! All that differs between operating systems.
 
 pub mod disk;
+pub mod memory;

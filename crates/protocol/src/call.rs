@@ -107,7 +107,7 @@ impl Exchange {
             return self.run_as_task(work, request).boxed().await;
         }
         for _ in 0..MAX_ROUNDS {
-            let asks = match self.server.attempt(&work, &request).await {
+            let asks = match work.attempt(&self.server.gate, &request).await {
                 Ok(outcome) => return self.conclude(outcome, &work).await,
                 Err(CallError::NeedsInput(asked)) => {
                     questions::prepare(*asked, &mut request, &self.client)

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use cubby_gate::Gate;
 use cubby_model::{Completion, Json, Object, RequestId, Round, Target};
 use futures::FutureExt;
 use serde::Deserialize;
@@ -113,12 +112,8 @@ impl Exchange {
 
     async fn list_resources(&mut self) -> Result<Reply> {
         let request = self.first_round();
-        self.server.gate.catalog().loaded().await;
-        let cursor = self.params.cursor.take();
-        let list = |gate: Arc<Gate>, request| async move {
-            gate.list_resources(&request, cursor.as_deref()).await
-        };
-        let page = self.server.isolate(&request, None, list).await?;
+        let cursor = self.params.cursor.as_deref();
+        let page = self.server.gate.list_resources(&request, cursor).await?;
         Ok(self.reply(|result| results::page(result, &page, self.client.revision)))
     }
 
@@ -153,10 +148,7 @@ impl Exchange {
             chosen: context.arguments.into_iter().flatten().collect(),
         };
         let request = self.first_round();
-        self.server.gate.catalog().loaded().await;
-        let complete =
-            |gate: Arc<Gate>, request| async move { gate.complete(&request, completion).await };
-        let values = self.server.isolate(&request, None, complete).await?;
+        let values = self.server.gate.complete(&request, completion).await?;
         Ok(self.reply(|result| results::completion(result, &values)))
     }
 }

@@ -11,7 +11,6 @@ mod dispatch;
 mod error;
 mod exchange;
 mod handshake;
-mod isolation;
 mod lists;
 mod notifier;
 mod own_tools;
@@ -50,8 +49,6 @@ pub struct Server {
     waiting: approval::Waiting,
     paging: paging::PagedResults,
     lists: lists::Lists,
-    /// Keeps a local call that changes files in order with the others on the blocking pool.
-    order: tokio::sync::RwLock<()>,
     seal: seal::Seal,
     tasks: tasks::Tasks,
     shutdown: shutdown::Shutdown,
@@ -90,7 +87,6 @@ impl Server {
             waiting: approval::Waiting::default(),
             paging: paging::PagedResults::new(gate.store().clone()),
             lists: lists::Lists::default(),
-            order: tokio::sync::RwLock::default(),
             seal: seal::Seal::new(gate.store().clone()),
             tasks: tasks::Tasks::new(gate.clone()),
             shutdown: shutdown::Shutdown::default(),

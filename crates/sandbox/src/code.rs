@@ -1,18 +1,20 @@
 //! A compiled component, linked and ready to be instantiated.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicU32;
 
-use cubby_model::{Listing, Output};
-use serde_json::value::RawValue;
+use cubby_model::{Json, Listing, Output};
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, InstancePre, Linker};
 
-use super::contract::Exports;
-use super::instance::Guest;
+use super::contract::{Answer, Exports};
+use super::error::RunError;
+use super::instance::{Guest, Run};
 use super::plain::{Docs, Functions};
-use super::{Answer, Run, RunError};
+use super::runtime::Runtime;
 
 pub struct Code {
+    pub(super) runtime: Arc<Runtime>,
     pub(super) pre: InstancePre<Guest>,
     pub(super) exports: Exports,
     /// Some for a component that exports nothing of the contract.
@@ -22,10 +24,14 @@ pub struct Code {
 }
 
 impl Code {
-    pub(super) fn link(linker: &Linker<Guest>, component: &Component) -> Result<Self, String> {
+    pub(super) fn link(
+        runtime: Arc<Runtime>,
+        linker: &Linker<Guest>,
+        component: &Component,
+    ) -> Result<Self, RunError> {
         let pre = linker
             .instantiate_pre(component)
-            .map_err(|error| unlinkable(component, &error))?;
+            .map_err(|error| RunError::Rejected(unlinkable(component, &error)))?;
         let ty = component.component_type();
         let mut contract = ty
             .exports(component.engine())
@@ -35,13 +41,14 @@ impl Code {
             None => Some(Functions::of(component)),
             Some(name) if name.contains("@0.1.") => None,
             Some(name) => {
-                return Err(format!(
+                return Err(RunError::Rejected(format!(
                     "it exports {name}, and this cubby knows 0.1. Upgrade cubby"
-                ));
+                )));
             }
         };
         drop(contract);
         Ok(Self {
+            runtime,
             exports: Exports::of(component),
             functions,
             pre,
@@ -72,7 +79,7 @@ fn unlinkable(component: &Component, error: &wasmtime::Error) -> String {
     )
 }
 
-impl Run<'_> {
+impl Run {
     pub async fn describe(self, docs: &Docs) -> Result<Listing, RunError> {
         match &self.code.functions {
             Some(functions) => functions.listing(docs),
@@ -80,10 +87,10 @@ impl Run<'_> {
         }
     }
 
-    pub async fn call_tool(self, name: &str, arguments: &RawValue) -> Answer<Output> {
-        match &self.code.functions {
-            Some(functions) => Box::pin(self.call_function(functions, name, arguments)).await,
-            None => self.call_by_contract(name, arguments).await,
+    pub async fn call_tool(self, name: String, arguments: Json) -> Answer<Output> {
+        match &self.code.clone().functions {
+            Some(functions) => Box::pin(self.call_function(functions, &name, &arguments)).await,
+            None => self.call_by_contract(&name, &arguments).await,
         }
     }
 }

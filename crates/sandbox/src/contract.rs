@@ -11,9 +11,9 @@ use wasmtime::component::{
     Component, ComponentExportIndex, ComponentNamedList, Instance, Lift, Lower,
 };
 
-use super::instance::Guest;
+use super::error::RunError;
+use super::instance::{Guest, Run};
 use super::lift::{Checked, Reader};
-use super::{Run, RunError};
 
 /// A plugin's own answer, or why it gave none.
 pub type Answer<T> = Result<Result<T, CallError>, RunError>;
@@ -57,9 +57,9 @@ impl Exports {
     }
 }
 
-impl Run<'_> {
+impl Run {
     pub(super) async fn describe_by_contract(self) -> Result<Listing, RunError> {
-        let exports = &self.code.exports;
+        let exports = &self.code.clone().exports;
         let (manifest, tools, templates, prompts) = self
             .in_instance(async |store, instance| {
                 let manifest: Option<about::Manifest> =
@@ -108,20 +108,20 @@ impl Run<'_> {
             .await
     }
 
-    pub async fn list_resources(self, cursor: Option<&str>) -> Answer<Page> {
+    pub async fn list_resources(self, cursor: Option<String>) -> Answer<Page> {
         let export = self.code.exports.list_resources;
         self.request::<_, resources::Page>(export, (cursor,)).await
     }
 
-    pub async fn read_resource(self, uri: &str) -> Answer<Contents> {
+    pub async fn read_resource(self, uri: String) -> Answer<Contents> {
         let export = self.code.exports.read_resource;
         self.request::<_, resources::Contents>(export, (uri,)).await
     }
 
     pub async fn get_prompt(
         self,
-        name: &str,
-        arguments: &[(String, String)],
+        name: String,
+        arguments: Vec<(String, String)>,
     ) -> Answer<Conversation> {
         let export = self.code.exports.get_prompt;
         self.request::<_, prompts::Conversation>(export, (name, arguments))

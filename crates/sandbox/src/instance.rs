@@ -4,15 +4,17 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cubby_capability::{Capabilities, HasCapabilities, Leftover};
-use cubby_model::{CallLog, Exceeded};
-use cubby_support::executor;
+use cubby_capability::{Capabilities, HasCapabilities};
+use cubby_model::{CallLog, Caller, Exceeded};
+use cubby_support::memory;
+use tokio::time::timeout;
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
-use super::meter::Meter;
-use super::scheduler::{FIRST_SLICE, Turns};
-use super::{Code, RunError, Sandbox};
+use crate::code::Code;
+use crate::error::RunError;
+use crate::meter::Meter;
+use crate::scheduler::{FIRST_SLICE, Turns};
 
 /// What a plugin may hand the host at once, even where results are held to less.
 pub(super) const MIN_TRANSFER: u64 = 64 << 20;
@@ -28,14 +30,15 @@ pub struct Bounds {
 }
 
 /// One call, about to run. The methods that consume it are the things that a plugin can be asked.
-pub struct Run<'a> {
-    pub sandbox: &'a Sandbox,
-    pub code: &'a Arc<Code>,
+pub struct Run {
+    pub code: Arc<Code>,
     /// The plugin's share of the processors.
-    pub turns: &'a Turns,
+    pub turns: Turns,
     pub capabilities: Box<Capabilities>,
     pub bounds: Bounds,
-    pub call_log: &'a CallLog,
+    pub call_log: CallLog,
+    /// None while a plugin describes itself.
+    pub caller: Option<Caller>,
 }
 
 /// A store's data.
@@ -43,8 +46,6 @@ pub(super) struct Guest {
     /// None before and after the call.
     pub(super) capabilities: Option<Box<Capabilities>>,
     pub(super) meter: Meter,
-    /// Goes when the instance is wiped.
-    leftover: Option<Leftover>,
 }
 
 impl HasCapabilities for Guest {
@@ -57,48 +58,37 @@ pub(super) fn new_store(code: &Code, memory: u64) -> Store<Guest> {
     let guest = Guest {
         capabilities: None,
         meter: Meter::new(memory),
-        leftover: None,
     };
     let mut store = Store::new(code.pre.engine(), guest);
-    store.limiter(|guest| &mut guest.meter);
+    store.limiter_async(|guest| &mut guest.meter);
     store.epoch_deadline_async_yield_and_update(1);
     store.set_epoch_deadline(FIRST_SLICE);
     store
 }
 
-impl Run<'_> {
+impl Run {
     /// Hands `work` an instance that nothing has called before.
     pub(super) async fn in_instance<T>(
         self,
         work: impl AsyncFnOnce(&mut Store<Guest>, Instance) -> wasmtime::Result<T>,
     ) -> Result<T, RunError> {
         let Self {
-            sandbox,
             code,
-            turns,
-            capabilities,
             bounds,
-            call_log,
+            caller,
+            ..
         } = self;
-        let spare = sandbox
-            .standby
-            .take(code, bounds.memory, &sandbox.scheduler);
-        let (mut store, spare) = match spare {
-            Some((store, instance)) => (store, Some(instance)),
-            None => (new_store(code, bounds.memory), None),
-        };
-        store.data_mut().capabilities = Some(capabilities);
+        let (runtime, is_for_a_caller) = (&code.runtime, caller.is_some());
+        let (store, spare) = runtime.spares.take(&code, bounds.memory).unzip();
+        let mut store = store.unwrap_or_else(|| new_store(&code, bounds.memory));
+        store.data_mut().capabilities = Some(self.capabilities);
         store.set_epoch_deadline(FIRST_SLICE);
-        store.set_hostcall_fuel(
-            bounds
-                .result_size
-                .max(MIN_TRANSFER)
-                .try_into()
-                .unwrap_or(usize::MAX),
-        );
+        let transfer = bounds.result_size.max(MIN_TRANSFER);
+        store.set_hostcall_fuel(transfer.try_into().unwrap_or(usize::MAX));
 
         let outcome = {
             let call = pin!(async {
+                store.data_mut().meter.begin_call(caller).await;
                 let instance = match spare {
                     Some(instance) => instance,
                     None => code.pre.instantiate_async(&mut store).await?,
@@ -107,21 +97,20 @@ impl Run<'_> {
                 store.data_mut().capabilities().sync()?;
                 Ok(answer)
             });
-            executor::within(bounds.time, pin!(sandbox.scheduler.drive(turns, call))).await
+            timeout(bounds.time, runtime.scheduler.drive(&self.turns, call)).await
         };
 
         // Locks, files and connections go now. Wiping the memory can wait for the reply.
-        let capabilities = store.data_mut().capabilities.take();
-        let served = capabilities
-            .as_ref()
-            .is_some_and(|it| it.serves_a_request());
-        store.data_mut().leftover = capabilities.and_then(|it| it.end());
-        // Each thread settles only its own lane's sandbox.
-        if served && matches!(outcome, Some(Ok(_))) && sandbox.lane == executor::lane() {
-            sandbox.standby.retire(code, store);
+        store.data_mut().capabilities = None;
+        let lacked_memory = store.data().meter.is_waiting;
+        if is_for_a_caller && matches!(outcome, Ok(Ok(_))) {
+            runtime.spares.retire(&code, store);
         }
-        outcome
-            .ok_or_else(|| (bounds.out_of_time)(bounds.time))?
-            .map_err(|error| RunError::of_trap(&error, call_log, bounds.result_size))
+        match outcome {
+            Ok(answer) => answer
+                .map_err(|error| RunError::of_trap(&error, &self.call_log, bounds.result_size)),
+            Err(_) if lacked_memory => Err(Exceeded::TotalMemory(memory::limit()).into()),
+            Err(_) => Err((bounds.out_of_time)(bounds.time).into()),
+        }
     }
 }

@@ -5,7 +5,7 @@ use cubby_capability::bindings::exports::cubby::plugin::{about, prompts, resourc
 use cubby_model::{Exceeded, Json, Object};
 use serde_json::value::RawValue;
 
-use super::RunError;
+use crate::error::RunError;
 
 /// A parsed value takes some 100 bytes, so the size of the text alone does not bound objects.
 const MAX_OBJECT_VALUES: usize = 250_000;

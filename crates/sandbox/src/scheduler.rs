@@ -11,10 +11,8 @@ use std::task::{Context, Poll, Waker};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
-use cubby_support::executor;
-use parking_lot::Mutex;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio_util::task::AbortOnDropHandle;
+use cubby_support::executor::{self, Lease};
+use tokio::sync::Semaphore;
 use wasmtime::Engine;
 
 const TICK: Duration = Duration::from_millis(2);
@@ -22,6 +20,8 @@ const TICK: Duration = Duration::from_millis(2);
 pub(super) const FIRST_SLICE: u64 = 2;
 /// Ticks go on for this long after a call, so that the next in a burst need not wake the thread.
 const LINGER_TICKS: u32 = 50;
+/// So that a call that is stuck in a file operation holds up no other.
+const LONGEST_TURN: Duration = Duration::from_millis(20);
 
 pub(super) struct Scheduler {
     clock: Arc<Clock>,
@@ -29,45 +29,13 @@ pub(super) struct Scheduler {
 }
 
 /// The right to keep a processor busy for one slice, handed out in order.
+#[derive(Clone)]
 pub struct Turns(Arc<Semaphore>);
 
 impl Default for Turns {
     /// The runtime has one thread more, which so stays free for calls that mostly wait.
     fn default() -> Self {
         Self(Arc::new(Semaphore::new(executor::processors())))
-    }
-}
-
-/// It lapses by itself, so that a call that is stuck in a file operation holds up no other.
-struct Turn {
-    permits: Arc<Mutex<Vec<OwnedSemaphorePermit>>>,
-    _lapse: AbortOnDropHandle<()>,
-}
-
-impl Turn {
-    const LONGEST: Duration = Duration::from_millis(20);
-
-    async fn take(queues: [&Turns; 2]) -> Self {
-        let mut permits = Vec::new();
-        for queue in queues {
-            permits.extend(queue.0.clone().acquire_owned().await);
-        }
-        let permits = Arc::new(Mutex::new(permits));
-        let held = permits.clone();
-        let lapse = executor::handle().spawn(async move {
-            tokio::time::sleep(Self::LONGEST).await;
-            held.lock().clear();
-        });
-        Self {
-            permits,
-            _lapse: AbortOnDropHandle::new(lapse),
-        }
-    }
-}
-
-impl Drop for Turn {
-    fn drop(&mut self) {
-        self.permits.lock().clear();
     }
 }
 
@@ -120,7 +88,9 @@ impl Scheduler {
             }
             // Frees the thread that the call began on, and lets a cancellation or timeout through.
             tokio::task::yield_now().await;
-            turn = Some(Turn::take([plugin, &AMONG_PLUGINS]).await);
+            let own = plugin.0.clone().acquire_owned().await;
+            let shared = AMONG_PLUGINS.0.clone().acquire_owned().await;
+            turn = Some(Lease::new((own, shared), LONGEST_TURN));
         }
     }
 

@@ -46,7 +46,6 @@ impl Args {
             output = call(&gate, &self.tool, &arguments) => Some(output),
             Ok(()) = tokio::signal::ctrl_c() => None,
         };
-        gate.settle();
         let Some(output) = output.transpose()? else {
             return Ok(INTERRUPTED.into());
         };

@@ -7,10 +7,12 @@ use cubby_sandbox::{Layout, compiler};
 #[derive(clap::Args)]
 pub struct Args {
     layout: Layout,
+    /// The bytes of memory that it may use.
+    allowance: u64,
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        compiler::serve(self.layout)
+        compiler::serve(self.layout, self.allowance)
     }
 }

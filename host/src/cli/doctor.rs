@@ -58,7 +58,6 @@ async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
         }
     };
     let snapshot = installed::load(&catalog).await;
-    catalog.settle();
 
     let mut findings = settings::examine(home, &snapshot);
     findings.extend(plugins::examine(home, &snapshot));

@@ -35,7 +35,6 @@ impl Args {
         installed::require(&home, &name)?;
         let catalog = installed::open(home.clone())?;
         let snapshot = with_rivals(&catalog, &name).await;
-        catalog.settle();
         let Some(plugin) = snapshot.plugins.get(&name) else {
             let failures = snapshot
                 .failures

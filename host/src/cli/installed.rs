@@ -9,6 +9,7 @@ use cubby_catalog::{Catalog, Selection, Snapshot};
 use cubby_config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
 use cubby_model::{Listing, PluginName};
 use cubby_platform::disk;
+use cubby_sandbox::ComponentLoader;
 use cubby_sharing::staged;
 
 use super::failure::Hint;
@@ -16,7 +17,11 @@ use super::{output, progress};
 
 pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
     staged::recover(&home).context("can't finish installing a plugin")?;
-    Ok(Catalog::open(home, Selection::default())?)
+    Ok(Catalog::open(
+        home,
+        Selection::default(),
+        ComponentLoader::new,
+    )?)
 }
 
 /// Compiles whatever was dropped into the folder and has not been seen yet.
@@ -43,8 +48,7 @@ pub async fn examine(
     component: Vec<u8>,
 ) -> anyhow::Result<Arc<Listing>> {
     let _spinner = progress::spinner(format!("Compiling {name}"));
-    let listing = catalog.examine(name, component).await;
-    listing.map_err(anyhow::Error::msg)
+    Ok(catalog.examine(name, component).await?)
 }
 
 /// The plugins' files, as they were when it was read.

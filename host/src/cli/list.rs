@@ -28,7 +28,6 @@ impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let catalog = installed::open(home)?;
         let snapshot = installed::load(&catalog).await;
-        catalog.settle();
         let overview = Overview::new(catalog.home(), &snapshot);
         if self.format.json {
             output::json(&overview)?;

@@ -162,8 +162,10 @@ pub fn main() -> ExitCode {
         Command::Serve(args) => args.log_format,
         _ => logging::Format::Text,
     });
-    Home::resolve(cli.home)
+    let code = Home::resolve(cli.home)
         .map_err(anyhow::Error::from)
         .and_then(|home| cli.command.run(home))
-        .unwrap_or_else(|error| failure::report(&error))
+        .unwrap_or_else(|error| failure::report(&error));
+    executor::finish();
+    code
 }

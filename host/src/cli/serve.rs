@@ -13,7 +13,7 @@ use cubby_gate::Gate;
 use cubby_gate::telemetry::{Metrics, Telemetry, Traces};
 use cubby_model::PluginName;
 use cubby_protocol::Server;
-use cubby_support::executor;
+use cubby_sandbox::ComponentLoader;
 use cubby_transport::stdio;
 
 use super::{ask, logging, output};
@@ -59,7 +59,7 @@ impl Args {
             only: self.only.map(FromIterator::from_iter),
             read_only: self.read_only,
         };
-        let catalog = Catalog::open(home, selection)?;
+        let catalog = Catalog::open(home, selection, ComponentLoader::new)?;
         catalog.watch();
         let gate = Gate::with_telemetry(catalog, telemetry(listener.is_some()));
         let server = Server::new(gate.clone(), self.project);
@@ -75,8 +75,6 @@ impl Args {
                 stdio::serve(&server).context("can't read stdin")?;
             }
         }
-        // A call that was cancelled writes its audit record as it is dropped.
-        executor::handle().block_on(executor::blocking::finish());
         if let Some(traces) = server.gate().traces() {
             traces.finish();
         }

@@ -46,7 +46,6 @@ impl Args {
             output::print(link)
         };
         let served = console.serve(listener, ready).await;
-        gate.settle();
         served.map(|()| ExitCode::SUCCESS)
     }
 }

@@ -4,9 +4,9 @@ use std::fmt::{Debug, Display};
 use std::path::Path;
 use std::str::FromStr;
 
-use cubby_capability::net::entry_for;
 use cubby_catalog::template::Template as UriTemplate;
 use cubby_config::{NetRule, Origin, PathGrant, Template};
+use cubby_gate::addresses::entry_for;
 use cubby_model::text::{escape, shell_word};
 use cubby_model::{Digest, PluginName};
 use cubby_sharing::Remote;

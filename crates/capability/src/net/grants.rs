@@ -73,10 +73,6 @@ impl NetGrants {
             .ok_or_else(|| no_lookup(host))
     }
 
-    pub fn cover(&self, wanted: &NetRule) -> bool {
-        self.0.iter().any(|entry| entry.covers(wanted))
-    }
-
     fn widest(&self, matches: impl Fn(&NetRule) -> bool) -> Option<Reach> {
         let reach = |entry: &NetRule| match entry.is_wildcard() {
             true => Reach::Public,

@@ -17,7 +17,7 @@ use wasmtime_wasi::sockets::WasiSocketsCtx;
 use wasmtime_wasi_http::WasiHttpCtx;
 use wasmtime_wasi_tls::WasiTlsCtx;
 
-pub use rules::{NetRules, entry_for};
+pub use rules::NetRules;
 
 const SLOTS_PER_CALL: usize = 32;
 const SLOTS_PER_PLUGIN: usize = 256;

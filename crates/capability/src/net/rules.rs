@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cubby_config::{Home, NetRule, Origin, PluginConfig};
+use cubby_config::{Home, Origin, PluginConfig};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
-use url::Url;
 
 use super::SLOTS_PER_PLUGIN;
 use super::grants::{NetGrants, Reach};
@@ -49,64 +48,11 @@ impl NetRules {
         }
     }
 
-    /// Whether the plugin may have a client load `url`, which may be a pattern of a content
-    /// security policy such as `https://*.example.com`. Only network addresses can be allowed.
-    pub fn allows_url(&self, url: &str) -> bool {
-        entry_for(url).is_some_and(|wanted| self.grants.cover(&wanted))
-    }
-
     /// The pool keeps idle connections to any number of hosts, so a crowded one is let go.
     pub(super) fn pool(&self, reach: Reach) -> Arc<Pool> {
         let mut pool = self.pools[reach as usize].lock();
         pool.take_if(|pool| pool.open_connections() > SLOTS_PER_PLUGIN);
         let new = || Arc::new(Pool::new(self.grants.clone(), reach, self.resolver.clone()));
         Arc::clone(pool.get_or_insert_with(new))
-    }
-}
-
-/// The `net` entry that would allow a client to load `text`.
-pub fn entry_for(text: &str) -> Option<NetRule> {
-    // Parsers differ on these, and in a policy they would start another source.
-    let is_ambiguous = |c: char| c.is_whitespace() || c.is_control() || "\\;".contains(c);
-    if text.contains(is_ambiguous) {
-        return None;
-    }
-    let url = Url::parse(text).ok()?;
-    let scheme = match url.scheme() {
-        "https" | "wss" => "https",
-        "http" | "ws" => "http",
-        _ => return None,
-    };
-    format!("{scheme}://{}", url.authority()).parse().ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::net::grants::tests::grants;
-
-    #[test]
-    fn an_address_for_the_client_to_load_is_held_to_the_grants() {
-        for (entry, url, allowed) in [
-            ("a.test", "https://A.test:443/icon.png?x#y", true),
-            ("a.test", "wss://a.test", true),
-            ("a.test", "http://a.test/", false),
-            ("a.test", "https://a.test@b.test/", false),
-            ("a.test", "https://a.test\\@b.test/", false),
-            ("a.test", "https://a.test/ https://b.test", false),
-            ("a.test", "https://*.a.test", false),
-            ("*.a.test", "https://*.b.a.test", true),
-            ("*.a.test", "https://*", false),
-            ("*", "https://a.test/", true),
-            ("*", "http://2130706433/", false),
-            ("*", "http://localhost:3000/", false),
-            ("*", "file:///etc/passwd", false),
-        ] {
-            let rules = NetRules {
-                grants: grants(&[entry]),
-                ..NetRules::default()
-            };
-            assert_eq!(rules.allows_url(url), allowed, "{entry} and {url}");
-        }
     }
 }

@@ -33,11 +33,11 @@ pub enum Busy {
 }
 
 impl Admission {
-    pub fn new(store: Arc<dyn Store>) -> Self {
-        Self {
+    pub fn new(store: Arc<dyn Store>) -> Arc<Self> {
+        Arc::new(Self {
             rates: Rates(store),
             slots: Mutex::default(),
-        }
+        })
     }
 
     /// How many calls run, and how many wait.
@@ -46,7 +46,7 @@ impl Admission {
     }
 
     /// Ready at once unless the call has a rate, or has to wait.
-    pub async fn admit(&self, claim: Claim) -> Result<Permit<'_>, Busy> {
+    pub async fn admit(self: &Arc<Self>, claim: Claim) -> Result<Permit, Busy> {
         let has_waited = !claim.rates.is_empty();
         if has_waited {
             Box::pin(self.rates.draw(&claim.rates)).await?;
@@ -57,7 +57,7 @@ impl Admission {
             let Some(obstacle) = slots.obstacle(&claim) else {
                 slots.take(&claim);
                 return Ok(Permit {
-                    admission: self,
+                    admission: self.clone(),
                     claim,
                     has_waited,
                 });
@@ -74,22 +74,22 @@ impl Admission {
 }
 
 /// The right to run, until it is dropped.
-pub struct Permit<'a> {
-    admission: &'a Admission,
+pub struct Permit {
+    admission: Arc<Admission>,
     claim: Arc<Claim>,
     pub has_waited: bool,
 }
 
-impl Permit<'_> {
+impl Permit {
     /// A call that goes on as a task is admitted again, and should count only once.
-    pub async fn end<T: Sync>(self, result: &Result<T, CallError>) {
+    pub async fn end<T: Sync>(&self, result: &Result<T, CallError>) {
         if self.claim.kind == claim::Kind::Call && matches!(result, Err(CallError::NeedsTask(_))) {
             Box::pin(self.admission.rates.refund(&self.claim.rates)).await;
         }
     }
 }
 
-impl Drop for Permit<'_> {
+impl Drop for Permit {
     fn drop(&mut self) {
         self.admission.slots.lock().release(&self.claim);
     }
@@ -97,18 +97,18 @@ impl Drop for Permit<'_> {
 
 /// A place in the queue.
 struct Place<'a> {
-    admission: &'a Admission,
+    admission: &'a Arc<Admission>,
     claim: Arc<Claim>,
     admitted: oneshot::Receiver<()>,
 }
 
-impl<'a> Place<'a> {
-    async fn wait(mut self, key: String) -> Result<Permit<'a>, Busy> {
+impl Place<'_> {
+    async fn wait(mut self, key: String) -> Result<Permit, Busy> {
         let (admission, claim) = (self.admission, self.claim.clone());
         let limit = match tokio::time::timeout(claim.patience, &mut self.admitted).await {
             Ok(Ok(())) => {
                 return Ok(Permit {
-                    admission,
+                    admission: admission.clone(),
                     claim,
                     has_waited: true,
                 });

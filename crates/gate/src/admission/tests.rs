@@ -7,10 +7,10 @@ use futures::FutureExt;
 
 use super::*;
 
-type Waiting<'a> = Pin<Box<dyn Future<Output = Result<Permit<'a>, Busy>> + 'a>>;
+type Waiting<'a> = Pin<Box<dyn Future<Output = Result<Permit, Busy>> + 'a>>;
 
 /// Its store can't be opened, and a call with no rate does not try.
-fn unrated() -> Admission {
+fn unrated() -> Arc<Admission> {
     let home = Home::at("/dev/null".as_ref());
     Admission::new(cubby_store::open(&home, &Config::default()))
 }
@@ -37,17 +37,17 @@ fn claim(limits: &Limits, plugin: &str, caller: &str) -> Claim {
     )
 }
 
-fn run(admission: &Admission, claim: Claim) -> Permit<'_> {
+fn run(admission: &Arc<Admission>, claim: Claim) -> Permit {
     admission.admit(claim).now_or_never().unwrap().unwrap()
 }
 
-fn wait(admission: &Admission, claim: Claim) -> Waiting<'_> {
+fn wait(admission: &Arc<Admission>, claim: Claim) -> Waiting<'_> {
     let mut waiting: Waiting<'_> = Box::pin(admission.admit(claim));
     assert!(poll(&mut waiting).is_none());
     waiting
 }
 
-fn poll<'a>(waiting: &mut Waiting<'a>) -> Option<Result<Permit<'a>, String>> {
+fn poll(waiting: &mut Waiting<'_>) -> Option<Result<Permit, String>> {
     Some(waiting.now_or_never()?.map_err(|busy| busy.to_string()))
 }
 
@@ -138,7 +138,7 @@ async fn quotas_count_calls_and_tasks_of_their_own_tool_and_caller() {
         ))
     };
     let _task = admit("slow", "a", true).await.unwrap();
-    let limit = |admitted: Result<Permit<'_>, Busy>| admitted.err().unwrap().to_string();
+    let limit = |admitted: Result<Permit, Busy>| admitted.err().unwrap().to_string();
     assert!(limit(admit("slow", "b", false).await).contains(": plugins.notes.tools.slow.calls "));
     assert!(limit(admit("quick", "a", false).await).contains(": limits.caller.calls "));
     admit("quick", "b", false).await.unwrap();

@@ -7,7 +7,12 @@ mod series;
 mod tally;
 mod writer;
 
+use std::sync::Arc;
+use std::time::Duration;
+
 use cubby_config::{AuditConfig, Home};
+use cubby_model::CallLog;
+use tokio::time::timeout;
 
 pub use self::log::Log;
 pub use self::reader::Reader;
@@ -16,10 +21,13 @@ pub use self::series::Series;
 pub use self::tally::{Figures, Tally};
 use self::writer::Writer;
 
-/// Touches no file until it is flushed or dropped.
+const FLUSH_PATIENCE: Duration = Duration::from_secs(2);
+
+/// Touches no file on the thread of a call.
+#[derive(Clone)]
 pub struct Audit {
-    calls: Writer,
-    plugins: Writer,
+    calls: Arc<Writer>,
+    plugins: Arc<Writer>,
 }
 
 impl Audit {
@@ -34,13 +42,29 @@ impl Audit {
         self.calls.write(&record.caller, record, settings);
     }
 
-    pub fn write_plugin_log(&self, log: &PluginLog<'_>, settings: &AuditConfig) {
-        self.plugins.write(&log.caller, log, settings);
+    /// Adds to `record` what the call touched. What it printed, and its `failure`, go to the plugins' log.
+    pub(crate) fn write_call(
+        &self,
+        mut record: Record<'_>,
+        call_log: &CallLog,
+        failure: Option<String>,
+        settings: &AuditConfig,
+    ) {
+        call_log.read(|log| {
+            let files = log.effects.files.iter();
+            record.files = files.map(|file| file.display().to_string()).collect();
+            record.hosts = log.hosts.iter().cloned().collect();
+            record.omitted = log.omitted;
+            self.write(&record, settings);
+            if let Some(said) = PluginLog::of(&record, log, failure) {
+                self.plugins.write(&said.caller, &said, settings);
+            }
+        });
     }
 
-    pub fn flush(&self) {
-        self.calls.flush();
-        self.plugins.flush();
+    /// Waits until the calls' records are in their files, unless the disk hangs.
+    pub async fn flush(&self) {
+        drop(timeout(FLUSH_PATIENCE, self.calls.clone().flush()).await);
     }
 }
 

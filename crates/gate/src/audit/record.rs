@@ -47,22 +47,22 @@ pub struct Record<'a> {
     pub result: Option<Json>,
 }
 
-impl<'a> Record<'a> {
+impl Record<'_> {
     pub fn new(
-        id: &'a str,
-        caller: &'a str,
-        plugin: &'a str,
-        digest: &'a str,
+        id: impl ToString,
+        caller: impl ToString,
+        plugin: impl ToString,
+        digest: impl ToString,
         method: Method,
         outcome: Outcome,
     ) -> Self {
         Self {
             format: FORMAT,
             time: Timestamp::now(),
-            id: id.into(),
-            caller: caller.into(),
-            plugin: plugin.into(),
-            digest: digest.into(),
+            id: id.to_string().into(),
+            caller: caller.to_string().into(),
+            plugin: plugin.to_string().into(),
+            digest: digest.to_string().into(),
             method,
             name: None,
             outcome,

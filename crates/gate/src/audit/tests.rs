@@ -20,10 +20,10 @@ fn small_files(files: u32) -> AuditConfig {
     }
 }
 
-fn append(writer: &Writer, numbers: impl IntoIterator<Item = u32>, settings: &AuditConfig) {
+fn append(writer: &Arc<Writer>, numbers: impl IntoIterator<Item = u32>, settings: &AuditConfig) {
     for number in numbers {
         writer.write("local", &number, settings);
-        writer.flush();
+        cubby_support::executor::handle().block_on(writer.clone().flush());
     }
 }
 
@@ -110,7 +110,7 @@ fn callers_rotate_apart_and_are_read_in_the_order_of_time() {
     let write = |caller: &str, second: u32| {
         let time = format!("2026-07-28T09:00:{second:02}Z");
         writer.write(caller, &serde_json::json!({"time": time}), &small_files(1));
-        writer.flush();
+        cubby_support::executor::handle().block_on(writer.clone().flush());
     };
     write("user:a/b", 1);
     write("local", 2);

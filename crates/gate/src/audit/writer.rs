@@ -5,16 +5,21 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::mem;
+use std::sync::Arc;
+use std::time::Duration;
 
 use cubby_config::AuditConfig;
+use cubby_support::executor;
 use parking_lot::Mutex;
 use serde::Serialize;
 use smol_str::SmolStr;
 
 use super::Log;
 
-/// Lines are written before the next `flush` once they are this long together.
-const MAX_PENDING_BYTES: usize = 64 << 10;
+/// How long lines are gathered.
+const DELAY: Duration = Duration::from_millis(2);
+/// While the disk hangs, lines past this are lost.
+const MAX_PENDING_BYTES: usize = 64 << 20;
 const USUAL_LINE_BYTES: usize = 384;
 const MAX_OPEN_FILES: usize = 64;
 
@@ -22,7 +27,7 @@ pub struct Writer {
     log: Log,
     pending: Mutex<Pending>,
     /// A lock of its own, so that calls can end while the disk is slow.
-    output: Mutex<Output>,
+    output: Arc<tokio::sync::Mutex<Output>>,
 }
 
 #[derive(Default)]
@@ -30,6 +35,7 @@ struct Pending {
     /// By caller.
     lines: BTreeMap<SmolStr, Vec<u8>>,
     bytes: usize,
+    lost: usize,
     settings: AuditConfig,
 }
 
@@ -41,16 +47,16 @@ struct Output {
 }
 
 impl Writer {
-    pub fn new(log: Log) -> Self {
+    pub fn new(log: Log) -> Arc<Self> {
         let (pending, output) = Default::default();
-        Self {
+        Arc::new(Self {
             log,
             pending,
             output,
-        }
+        })
     }
 
-    pub fn write(&self, caller: &str, record: &impl Serialize, settings: &AuditConfig) {
+    pub fn write(self: &Arc<Self>, caller: &str, record: &impl Serialize, settings: &AuditConfig) {
         // Apart, so that other calls wait only for a copy.
         let mut line = Vec::with_capacity(USUAL_LINE_BYTES);
         serde_json::to_writer(&mut line, record).expect("a record is JSON");
@@ -61,27 +67,39 @@ impl Writer {
         }
         line.push(b'\n');
         let mut pending = self.pending.lock();
+        match pending.bytes {
+            0 => executor::defer(DELAY, self.clone().flush()),
+            MAX_PENDING_BYTES.. => return pending.lost += 1,
+            _ => {}
+        }
         pending.settings.clone_from(settings);
         pending.bytes += line.len();
         match pending.lines.get_mut(caller) {
             Some(lines) => lines.extend_from_slice(&line),
             None => _ = pending.lines.insert(caller.into(), line),
         }
-        let is_large = pending.bytes >= MAX_PENDING_BYTES;
-        drop(pending);
-        if is_large {
-            self.flush();
+    }
+
+    pub async fn flush(self: Arc<Self>) {
+        let mut output = self.output.clone().lock_owned().await;
+        if self.pending.lock().bytes > 0 {
+            executor::unblock(move || self.append_pending(&mut output)).await;
         }
     }
 
     /// Lines that can't be written are lost, and calls go on.
-    pub fn flush(&self) {
-        let output = &mut *self.output.lock();
+    fn append_pending(&self, output: &mut Output) {
         let pending = mem::take(&mut *self.pending.lock());
+        let folder = self.log.folder.display();
+        if pending.lost > 0 {
+            tracing::error!(
+                "the log in {folder} was too slow, and lacks {} records",
+                pending.lost
+            );
+        }
         for (caller, lines) in pending.lines {
             let written = self.append(&mut output.files, caller, lines, &pending.settings);
             if let (Err(error), false) = (&written, output.is_failing) {
-                let folder = self.log.folder.display();
                 tracing::error!("can't write the log in {folder}, so calls go unrecorded: {error}");
             }
             output.is_failing = written.is_err();
@@ -111,12 +129,6 @@ impl Writer {
         }
         files.insert(caller, file);
         Ok(())
-    }
-}
-
-impl Drop for Writer {
-    fn drop(&mut self) {
-        self.flush();
     }
 }
 

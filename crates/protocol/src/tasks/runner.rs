@@ -80,7 +80,6 @@ pub async fn start(
         drop(place);
         runner.end(state).await;
         drop(lock);
-        runner.server.gate.settle();
     };
     server.work().spawn_on(run, executor::handle());
     Ok(task)
@@ -89,7 +88,7 @@ pub async fn start(
 impl Runner {
     async fn rounds(&self, work: &Work, mut request: Request) -> Result<State> {
         for round in 1..=MAX_ROUNDS {
-            match self.server.attempt(work, &request).await {
+            match work.attempt(&self.server.gate, &request).await {
                 Ok(WorkResult::Output(mut output)) => {
                     self.server
                         .present(&mut output, work, &self.caller, &self.client)

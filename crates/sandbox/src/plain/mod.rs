@@ -18,7 +18,9 @@ pub use docs::Docs;
 
 use self::json::Typed;
 use self::shape::{Room, Shape};
-use super::{Answer, Run, RunError};
+use crate::contract::Answer;
+use crate::error::RunError;
+use crate::instance::Run;
 
 /// A component's functions, by the names of their tools.
 #[derive(Default)]
@@ -206,7 +208,7 @@ impl Function {
     }
 }
 
-impl Run<'_> {
+impl Run {
     pub(super) async fn call_function(
         self,
         functions: &Functions,

@@ -2,20 +2,27 @@
 //! thread that has it, and moves to the runtime only if it has to wait or has run for a while.
 
 pub mod blocking;
+mod lease;
 
-use std::cell::Cell;
-use std::future::poll_fn;
 use std::panic;
-use std::pin::Pin;
 use std::sync::LazyLock;
 use std::task::{Context, Poll, Waker};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::runtime::{Builder, Handle, Runtime};
 use tokio::task::JoinHandle;
-use tokio::task::coop::unconstrained;
-use tokio::time::sleep;
-use tokio_util::task::AbortOnDropHandle;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use self::lease::Lease;
+
+/// How long work that may be stuck is waited for.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// What [`finish`] waits for.
+static UNFINISHED: LazyLock<TaskTracker> = LazyLock::new(TaskTracker::new);
+static EXITING: LazyLock<CancellationToken> = LazyLock::new(CancellationToken::new);
 
 /// How many calls can keep a processor busy at once.
 pub fn processors() -> usize {
@@ -24,22 +31,6 @@ pub fn processors() -> usize {
         std::thread::available_parallelism().map_or(1, |count| count.get().min(32))
     });
     *PROCESSORS
-}
-
-/// Threads that start calls at the same time are in different lanes, up to this many. A lane has a
-/// sandbox of its own, as two processors that count references in one spend a third of their time
-/// passing the counts to and fro.
-pub const LANES: usize = 4;
-
-thread_local!(static LANE: Cell<usize> = const { Cell::new(0) });
-
-/// This thread's lane, which is 0 unless it has entered another.
-pub fn lane() -> usize {
-    LANE.get()
-}
-
-pub fn enter_lane(number: usize) {
-    LANE.set(number % LANES);
 }
 
 /// The runtime for calls that did not end at once.
@@ -83,30 +74,32 @@ where
     }
 }
 
-/// As [`start`], and waits for the output. Dropping this future cancels the other.
-pub async fn run<F>(future: F) -> F::Output
+/// Runs `work`, which may block or take long, on a thread that serves no one else. It starts at
+/// once, and runs to its end even if it is not waited for.
+pub fn unblock<T, F>(work: F) -> impl Future<Output = T> + use<T, F>
 where
-    F: Future<Output: Send> + Send + 'static,
+    T: Send + 'static,
+    F: FnOnce() -> T + Send + 'static,
 {
-    match start(future) {
-        Started::Done(output) => output,
-        Started::Running(task) => AbortOnDropHandle::new(task)
-            .await
-            .unwrap_or_else(|error| panic::resume_unwind(error.into_panic())),
+    let task = UNFINISHED.spawn_blocking_on(work, handle());
+    async {
+        task.await
+            .unwrap_or_else(|error| panic::resume_unwind(error.into_panic()))
     }
 }
 
-/// None if `future` takes longer than `time`. One that is ready at once costs no timer.
-pub async fn within<F: Future>(time: Duration, mut future: Pin<&mut F>) -> Option<F::Output> {
-    let (started, mut timer) = (Instant::now(), None);
-    poll_fn(|context| {
-        if let Poll::Ready(output) = future.as_mut().poll(context) {
-            return Poll::Ready(Some(output));
-        }
-        // Or a future that uses up the task's budget at every poll would never time out.
-        let start = || Box::pin(unconstrained(sleep(time.saturating_sub(started.elapsed()))));
-        let timer = timer.get_or_insert_with(start);
-        timer.as_mut().poll(context).map(|()| None)
-    })
-    .await
+/// Runs `work` after `delay`, or sooner if the process is about to exit.
+pub fn defer(delay: Duration, work: impl Future<Output = ()> + Send + 'static) {
+    let deferred = async move {
+        drop(timeout(delay, EXITING.cancelled()).await);
+        work.await;
+    };
+    UNFINISHED.spawn_on(deferred, handle());
+}
+
+/// Before the process exits: waits for deferred and blocking work, unless it is stuck.
+pub fn finish() {
+    EXITING.cancel();
+    UNFINISHED.close();
+    drop(handle().block_on(async { timeout(GRACE, UNFINISHED.wait()).await }));
 }

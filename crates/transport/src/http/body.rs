@@ -1,13 +1,11 @@
 //! Reads a request's body, within bounds of size and time, and of memory over all requests.
 
 use std::collections::HashMap;
-use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
 use cubby_model::Caller;
 use cubby_protocol::RpcError;
-use cubby_support::executor;
 use http::header::{CONNECTION, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use http_body::Body;
@@ -41,8 +39,8 @@ struct Share<'a> {
 
 impl Budget {
     pub async fn read(&self, body: Incoming, caller: &Caller, limit: u64) -> Result<Bytes> {
-        let gathered = executor::within(PATIENCE, pin!(self.gather(body, caller, limit))).await;
-        gathered.unwrap_or_else(|| {
+        let gathered = tokio::time::timeout(PATIENCE, self.gather(body, caller, limit)).await;
+        gathered.unwrap_or_else(|_| {
             let why = format!("The request's body did not arrive within {PATIENCE:?}.");
             Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, why))
         })

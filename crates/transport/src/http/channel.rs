@@ -54,7 +54,6 @@ impl App {
             Handled::Done(None) => {}
             Handled::Done(Some(reply)) => {
                 channel.send(reply.json);
-                self.settle_soon();
             }
             Handled::Running(pending) => {
                 let (pending, channel) = (self.watch(pending, None), channel.clone());

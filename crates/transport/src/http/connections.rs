@@ -1,4 +1,4 @@
-//! Accepts connections, and gives each to one thread for good.
+//! Accepts connections, and serves each in a task of its own.
 
 use std::convert::Infallible;
 use std::io;
@@ -12,7 +12,6 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::runtime::Handle;
 use tokio::time::sleep;
 
 use super::capacity::{Capacity, Place};
@@ -35,16 +34,12 @@ pub async fn accept(
     listener: TcpListener,
     tls: Option<Tls>,
     site: &Arc<impl Site>,
-    runtimes: &[Handle],
     connections: &GracefulShutdown,
 ) {
     let mut capacity = Capacity::new();
-    // Each connection holds a count of its runtime's.
-    let loads = Vec::from_iter(runtimes.iter().map(|runtime| (runtime, Arc::new(()))));
     loop {
-        let accepted = listener.accept().await;
-        let stream = match accepted.and_then(|(stream, _)| stream.into_std()) {
-            Ok(stream) => stream,
+        let stream = match listener.accept().await {
+            Ok((stream, _)) => stream,
             Err(error) => {
                 // Most likely for want of descriptors, which others will give back.
                 tracing::warn!("can't accept a connection: {error}");
@@ -53,12 +48,8 @@ pub async fn accept(
             }
         };
         let place = capacity.admit().await;
-        let least_loaded = loads.iter().min_by_key(|(_, load)| Arc::strong_count(load));
-        let (runtime, load) = least_loaded.expect("there is a processor");
         let (tls, site, watcher) = (tls.clone(), site.clone(), connections.watcher());
-        let load = load.clone();
-        runtime.spawn(async move {
-            let _load = load;
+        tokio::spawn(async move {
             tokio::select! {
                 biased;
                 served = serve(stream, tls, site, &place, watcher) => if let Err(error) = served {
@@ -71,14 +62,14 @@ pub async fn accept(
 }
 
 async fn serve(
-    stream: std::net::TcpStream,
+    stream: TcpStream,
     tls: Option<Tls>,
     site: Arc<impl Site>,
     place: &Place,
     watcher: Watcher,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let stream = WriteTimeout::new(TcpStream::from_std(stream)?, PATIENCE);
+    let stream = WriteTimeout::new(stream, PATIENCE);
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(PATIENCE)

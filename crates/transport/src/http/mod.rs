@@ -19,20 +19,16 @@ mod recent;
 mod response;
 mod sessions;
 mod streamable;
-mod threads;
 mod tls;
 mod write_timeout;
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use cubby_protocol::Server;
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
-use tokio::sync::Notify;
-use tokio::time::sleep;
 
 pub use self::auth::Auth;
 use self::connections::accept;
@@ -40,7 +36,6 @@ use self::drain::{Drain, LAST_WORDS, Signals};
 pub use self::oauth::Endpoints;
 use self::probes::Readiness;
 use self::sessions::Sessions;
-use self::threads::Threads;
 pub use self::tls::Tls;
 
 pub const PATH: &str = "/mcp";
@@ -56,8 +51,6 @@ struct App {
     bodies: body::Budget,
     readiness: Readiness,
     drain: Drain,
-    is_unsettled: AtomicBool,
-    unsettled: Notify,
 }
 
 /// Serves until SIGINT or SIGTERM, and drains. `ready` is called once those are handled.
@@ -68,8 +61,12 @@ pub fn serve(
     auth: Auth,
     ready: impl FnOnce(),
 ) -> io::Result<()> {
-    let catalog = server.gate().catalog().clone();
-    let threads = Threads::start(move || catalog.settle())?;
+    // Apart from the calls' runtime, so that busy plugins hold up no connection.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(cubby_support::executor::processors())
+        .thread_name("cubby-http")
+        .enable_all()
+        .build()?;
     let app = Arc::new(App {
         server,
         auth,
@@ -77,21 +74,18 @@ pub fn serve(
         bodies: body::Budget::default(),
         readiness: Readiness::default(),
         drain: Drain::default(),
-        is_unsettled: AtomicBool::new(false),
-        unsettled: Notify::new(),
     });
     listener.set_nonblocking(true)?;
     // The standard library's backlog of 128 drops a burst. The system lowers this to its own most.
     rustix::net::listen(&listener, i32::MAX)?;
-    let served = threads.runtimes[0].block_on(async {
+    let served = runtime.block_on(async {
         let listener = TcpListener::from_std(listener)?;
         let signals = Signals::handle()?;
         ready();
         let serving = async {
             let connections = GracefulShutdown::new();
             tokio::select! {
-                () = accept(listener, tls, &app, &threads.runtimes, &connections) => {}
-                () = app.keep_settled() => {}
+                () = accept(listener, tls, &app, &connections) => {}
                 () = app.server.drained() => {}
             }
             connections.shutdown().await;
@@ -101,27 +95,6 @@ pub fn serve(
         app.run_until_signal(serving, signals).await;
         Ok(())
     });
-    threads.stop(LAST_WORDS);
-    app.server.gate().settle();
+    runtime.shutdown_timeout(LAST_WORDS);
     served
-}
-
-impl App {
-    fn settle_soon(&self) {
-        if !self.is_unsettled.load(Ordering::Relaxed)
-            && !self.is_unsettled.swap(true, Ordering::AcqRel)
-        {
-            self.unsettled.notify_one();
-        }
-    }
-
-    /// Does the work that calls defer, for many at once and on no connection's time.
-    async fn keep_settled(&self) {
-        loop {
-            self.unsettled.notified().await;
-            sleep(Duration::from_millis(5)).await;
-            self.is_unsettled.store(false, Ordering::SeqCst);
-            self.server.gate().settle();
-        }
-    }
 }

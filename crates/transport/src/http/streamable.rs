@@ -63,10 +63,7 @@ impl App {
         };
         let reply = match self.server.receive(incoming, &peer) {
             Handled::Done(None) => return Ok(response::empty(StatusCode::ACCEPTED)),
-            Handled::Done(reply) => {
-                self.settle_soon();
-                reply
-            }
+            Handled::Done(reply) => reply,
             Handled::Running(pending) => {
                 let mut pending = self.watch(pending, entry);
                 tokio::select! {
@@ -95,9 +92,8 @@ impl App {
     /// one, a disconnection means nothing, and the call goes on.
     pub(super) fn watch(self: &Arc<Self>, pending: Pending, entry: Option<Arc<Entry>>) -> Pending {
         let is_in_session = entry.is_some();
-        let settles = SettleOnDrop(self.clone());
         let watched = async move {
-            let _held = (settles, entry);
+            let _held = entry;
             pending.await
         };
         if is_in_session {
@@ -130,13 +126,5 @@ impl App {
             pass,
             announcing.map(|reply| reply.ok().flatten()).boxed(),
         )
-    }
-}
-
-struct SettleOnDrop(Arc<App>);
-
-impl Drop for SettleOnDrop {
-    fn drop(&mut self) {
-        self.0.settle_soon();
     }
 }

@@ -48,7 +48,6 @@ pub fn serve(server: &Arc<Server>) -> io::Result<()> {
     }
     connection.running.close();
     executor::handle().block_on(connection.running.wait());
-    server.gate().settle();
     output.wait_for_backlog_within(0);
     read
 }
@@ -107,19 +106,17 @@ impl Connection<'_> {
         let lines = std::mem::take(batch).lines;
         if !lines.is_empty() {
             self.output.write(lines);
-            self.server.gate().settle();
         }
         self.output
             .wait_for_backlog_within(result_size.saturating_mul(2));
     }
 
     fn reply_later(&self, pending: Pending) {
-        let (server, output) = (self.server.clone(), self.output.clone());
+        let output = self.output.clone();
         let deliver = async move {
             if let Some(reply) = pending.await {
                 output.send(reply.json);
             }
-            server.gate().settle();
         };
         self.running.spawn_on(deliver, executor::handle());
     }

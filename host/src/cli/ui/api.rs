@@ -117,7 +117,6 @@ impl Api {
         let started = Instant::now();
         let output = call::to_its_end(&self.gate, snapshot.tool(&tool)?, &arguments, None).await;
         let micros = started.elapsed().as_micros() as u64;
-        self.gate.settle();
         let mut output = output?;
         let structured = output.structured.take();
         Ok(to_raw_value(&json!({

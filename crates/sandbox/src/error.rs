@@ -1,7 +1,8 @@
 //! Why a plugin gave no answer.
 
-use std::io;
+use std::{fmt, io};
 
+use cubby_backend::LoadError;
 use cubby_capability::Capabilities;
 use cubby_capability::files::NotSynced;
 use cubby_model::{CallError, CallLog, Exceeded, PluginName};
@@ -87,16 +88,12 @@ impl RunError {
         }))
     }
 
-    /// Whether the same file might fare better on another try.
-    pub fn may_pass(&self) -> bool {
-        matches!(
-            self,
-            Self::Host(_) | Self::Exceeded(Exceeded::ListingTime(_) | Exceeded::Memory(_))
-        )
+    pub(super) fn of_setup(error: impl fmt::Display) -> Self {
+        Self::Host(format!("the sandbox can't be set up: {error:#}"))
     }
 
     /// What the caller is told.
-    pub fn into_stop(self, plugin: &PluginName, call_log: &CallLog) -> CallError {
+    pub fn for_caller(self, plugin: &PluginName, call_log: &CallLog) -> CallError {
         call_log.stopped();
         CallError::Failed(match self {
             Self::Exceeded(limit) => format!("{plugin} was stopped: {limit}."),
@@ -107,6 +104,18 @@ impl RunError {
             Self::Malformed(why) => format!("{plugin} gave a bad result: {why}."),
             Self::Rejected(why) | Self::Host(why) => format!("{plugin} can't run: {why}."),
         })
+    }
+}
+
+impl From<RunError> for LoadError {
+    fn from(error: RunError) -> Self {
+        use Exceeded::{ListingTime, Memory, TotalMemory};
+        match error {
+            RunError::Host(_) | RunError::Exceeded(ListingTime(_) | Memory(_) | TotalMemory(_)) => {
+                Self::Transient(error.to_string())
+            }
+            _ => Self::Rejected(error.to_string()),
+        }
     }
 }
 

@@ -4,10 +4,12 @@
 //! others don't wait for one that was stopped.
 
 use std::fs::{File, TryLockError};
-use std::path::Path;
+use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use cubby_platform::disk;
+use cubby_support::executor::unblock;
 use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -21,8 +23,8 @@ pub(super) struct CompileLock {
 }
 
 impl CompileLock {
-    pub(super) async fn take(path: &Path) -> Option<Self> {
-        let file = disk::open_private(path).ok()?;
+    pub(super) async fn take(path: PathBuf) -> Option<Self> {
+        let file = Arc::new(unblock(move || disk::open_private(&path)).await.ok()?);
         let beat = |file: &File| file.metadata().and_then(|it| it.modified()).ok();
         let (mut last_beat, mut seen_at) = (beat(&file), Instant::now());
         while let Err(error) = file.try_lock() {
@@ -38,7 +40,8 @@ impl CompileLock {
         let heartbeat = tokio::spawn(async move {
             loop {
                 // If this fails, others compile the file too.
-                let _ = file.set_modified(SystemTime::now());
+                let file = file.clone();
+                let _ = unblock(move || file.set_modified(SystemTime::now())).await;
                 sleep(HEARTBEAT).await;
             }
         });

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::sync::{Arc, OnceLock, Weak};
 
-use cubby_capability::Announcer;
+use cubby_backend::Announcer;
 use cubby_model::{Caller, Change, ListKind, PluginName, ResourceUpdate};
 use cubby_store::Notice;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};

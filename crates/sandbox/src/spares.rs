@@ -14,9 +14,8 @@ use parking_lot::{Mutex, MutexGuard};
 use wasmtime::Store;
 use wasmtime::component::Instance;
 
-use super::Code;
+use super::code::Code;
 use super::instance::{Guest, new_store};
-use super::scheduler::Scheduler;
 
 /// How many used instances are renewed together.
 const BATCH: usize = 8;
@@ -24,12 +23,14 @@ const BATCH: usize = 8;
 const OTHERS: usize = 3;
 /// An instance with more memory than this is not kept in numbers.
 const SMALL: u64 = 4 << 20;
+/// How long used instances wait for a full batch.
+const RENEWAL_DELAY: Duration = Duration::from_millis(1);
 /// A renewal starts no further spare after this long, as a call may be waiting for it.
 const RENEWAL_TIME: Duration = Duration::from_micros(500);
 /// After so many tries, a component is taken to be one that can have no spare.
 const MAX_MISSES: u32 = 4;
 
-pub(super) struct Standby {
+pub(super) struct Spares {
     /// Unlocked while an instance is wiped or made, so that a call can take a spare meanwhile.
     instances: Mutex<Instances>,
     batch: usize,
@@ -38,6 +39,7 @@ pub(super) struct Standby {
 #[derive(Default)]
 struct Instances {
     used: Vec<Used>,
+    is_renewal_due: bool,
     /// How many instances are being renewed. Their places are kept.
     away: usize,
     /// The oldest first.
@@ -56,7 +58,7 @@ struct Spare {
     instance: Instance,
 }
 
-impl Standby {
+impl Spares {
     /// The most pool slots that this takes.
     pub(super) const SLOTS: u32 = (BATCH + OTHERS) as u32;
 
@@ -68,15 +70,10 @@ impl Standby {
         }
     }
 
-    pub(super) fn take(
-        &self,
-        code: &Arc<Code>,
-        memory: u64,
-        scheduler: &Scheduler,
-    ) -> Option<(Store<Guest>, Instance)> {
+    pub(super) fn take(&self, code: &Arc<Code>, memory: u64) -> Option<(Store<Guest>, Instance)> {
         let mut instances = self.instances.lock();
         if instances.used.len() == self.batch {
-            renew(&mut instances, scheduler);
+            renew(&mut instances);
         }
         let index = instances.spare_of(code)?;
         let spare = instances.spares.remove(index)?;
@@ -92,19 +89,23 @@ impl Standby {
         if instances.used.len() < room && unready < self.batch {
             let is_full = unready + instances.spares.len() == self.batch + OTHERS;
             let _oldest = instances.spares.pop_front_if(|_| is_full);
-            let code = code.clone();
+            let (code, runtime) = (code.clone(), code.runtime.clone());
             instances.used.push(Used { code, store });
+            if !std::mem::replace(&mut instances.is_renewal_due, true) {
+                executor::handle().spawn(async move {
+                    tokio::time::sleep(RENEWAL_DELAY).await;
+                    let mut instances = runtime.spares.instances.lock();
+                    instances.is_renewal_due = false;
+                    renew(&mut instances);
+                });
+            }
             drop(instances);
         }
-    }
-
-    pub(super) fn settle(&self, scheduler: &Scheduler) {
-        renew(&mut self.instances.lock(), scheduler);
     }
 }
 
 /// Wipes the used instances, and then makes a spare in place of each.
-fn renew(instances: &mut MutexGuard<'_, Instances>, scheduler: &Scheduler) {
+fn renew(instances: &mut MutexGuard<'_, Instances>) {
     if instances.used.is_empty() {
         return;
     }
@@ -118,7 +119,7 @@ fn renew(instances: &mut MutexGuard<'_, Instances>, scheduler: &Scheduler) {
     let deadline = Instant::now() + RENEWAL_TIME;
     for (code, is_small, memory) in wiped {
         if (is_small || instances.spare_of(&code).is_none()) && Instant::now() < deadline {
-            let spare = MutexGuard::unlocked(instances, || Spare::make(&code, memory, scheduler));
+            let spare = MutexGuard::unlocked(instances, || Spare::make(&code, memory));
             instances.spares.extend(spare);
         }
         instances.away -= 1;
@@ -138,13 +139,16 @@ impl Instances {
 }
 
 impl Spare {
-    fn make(code: &Arc<Code>, memory: u64, scheduler: &Scheduler) -> Option<Self> {
+    fn make(code: &Arc<Code>, memory: u64) -> Option<Self> {
         let misses = code.spare_misses.load(Relaxed);
         if misses >= MAX_MISSES {
             return None;
         }
         let mut store = new_store(code, memory);
-        let made = scheduler.now_or_never(code.pre.instantiate_async(&mut store));
+        let made = code
+            .runtime
+            .scheduler
+            .now_or_never(code.pre.instantiate_async(&mut store));
         // What calls the host while it starts has to start inside a call, to see that call's grants.
         let (Some(Ok(instance)), None) = (made, &store.data().capabilities) else {
             code.spare_misses.fetch_add(1, Relaxed);

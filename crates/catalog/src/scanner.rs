@@ -6,15 +6,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cubby_accounts::Accounts;
-use cubby_capability::PluginGrants;
-use cubby_capability::files::FileRules;
-use cubby_capability::net::NetRules;
+use cubby_backend::PluginGrants;
 use cubby_config::{Config, ConfigError, Home, Limits};
 use cubby_model::{Change, ListKind, PluginName};
 use cubby_support::executor;
 
 use super::folder::{self, Folder, Stamp};
-use super::news::ChangeNotifier;
+use super::notifier::ChangeNotifier;
 use super::program::Program;
 use super::record::{Key, LoadResult};
 use super::revocation::Installed;
@@ -28,7 +26,7 @@ const SAVE_TIME: Duration = Duration::from_millis(20);
 /// A snapshot costs time for every plugin in it, so load results that come this close share one.
 const GATHER_TIME: Duration = Duration::from_millis(50);
 
-pub(super) struct Loader {
+pub(super) struct Scanner {
     settings: Settings,
     /// Replaced whenever every plugin has to be granted anew.
     limits: Arc<Limits>,
@@ -47,7 +45,7 @@ pub(super) struct Loader {
     is_config_unread: bool,
 }
 
-impl Loader {
+impl Scanner {
     pub(super) fn new(settings: Settings) -> Self {
         Self {
             limits: Arc::new(settings.config.limits.clone()),
@@ -66,10 +64,7 @@ impl Loader {
     /// Looks at every file again, and publishes what has changed.
     pub(super) fn refresh(&mut self, catalog: &Arc<Catalog>) {
         self.read_settings(&catalog.home);
-        catalog
-            .component_loader
-            .sweeper
-            .set_limit(self.limits.cache_size);
+        catalog.sweeper.set_limit(self.limits.cache_size);
         let folder = Folder::read(&catalog.home);
         let was_unread = std::mem::replace(&mut self.is_folder_unread, folder.is_err());
         match folder {
@@ -109,11 +104,12 @@ impl Loader {
             if self.slots.values().any(|slot| slot.job.is_some()) {
                 return self.publish_soon(catalog);
             }
-            self.publish(catalog);
             // The code of a file with no load result would pass for that of no plugin.
             if !(self.slots.values()).any(|slot| matches!(slot.state, LoadState::Pending(_))) {
-                catalog.component_loader.sweeper.sweep();
+                let sweeper = catalog.sweeper.clone();
+                drop(executor::unblock(move || sweeper.sweep()));
             }
+            self.publish(catalog);
         }
     }
 
@@ -125,9 +121,9 @@ impl Loader {
         executor::handle().spawn(async move {
             tokio::time::sleep(GATHER_TIME).await;
             if let Some(catalog) = catalog.upgrade() {
-                let mut loader = catalog.loader.lock();
-                loader.is_gathering = false;
-                loader.publish(&catalog);
+                let mut scanner = catalog.scanner.lock();
+                scanner.is_gathering = false;
+                scanner.publish(&catalog);
             }
         });
     }
@@ -316,20 +312,19 @@ impl Loader {
             plugin: name.clone(),
             limits: self.limits.clone(),
             home: catalog.home.clone(),
-            files: Arc::new(FileRules::new(&config.files, &catalog.home).guarding(&self.links)),
-            net: Arc::new(NetRules::new(&config, &catalog.home)),
+            linked_plugins: self.links.clone(),
             accounts: Accounts::of(name, &self.settings.config, &catalog.home, &catalog.store),
             store: catalog.store.clone(),
             announcer: Box::new(ChangeNotifier::new(Arc::downgrade(catalog), name.clone())),
             installation: Box::new(Installed {
                 catalog: Arc::downgrade(catalog),
                 name: name.clone(),
-                file: program.file.clone(),
+                file: program.file.path.clone(),
                 source: config.source.clone(),
             }),
             config,
         };
-        Plugin::new(program.clone(), grants, catalog.component_loader.clone())
+        Plugin::new(program.clone(), Arc::new(grants), &*catalog.loader)
     }
 }
 
