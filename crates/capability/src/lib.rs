@@ -18,11 +18,12 @@ use wasmtime::component::{HasSelf, Linker, ResourceTable};
 
 pub use context::Announcer;
 pub use environment::listing_variables;
-pub use files::Leftover;
 
 use self::bindings::cubby::plugin::files as contract;
-use self::files::{FileRules, Files, FilesView};
-use self::net::{HasNet, Net, NetRules, NetView};
+use self::files::p2::FilesView;
+use self::files::{FileRules, Files};
+use self::net::p2::{HasNet, NetCtx, NetView};
+use self::net::{Net, NetRules};
 
 /// All that a person has granted one plugin.
 pub struct PluginGrants {
@@ -104,7 +105,7 @@ pub struct Capabilities {
     system: system::System,
     // Each of these two is made at its first use, which most calls never come to.
     files: Option<Box<Files>>,
-    net: Option<Box<Net>>,
+    net: Option<Box<NetCtx>>,
     locks: state::Locks,
 }
 
@@ -161,12 +162,7 @@ impl Capabilities {
 
     /// Does what has to end before the call's reply may leave.
     pub fn sync(&self) -> wasmtime::Result<()> {
-        self.files.as_deref().map_or(Ok(()), Files::sync_renames)
-    }
-
-    /// Lets go of locks, files and connections, and gives what can wait for the reply.
-    pub fn end(self) -> Option<Leftover> {
-        self.files?.into_leftover()
+        Ok(self.files.as_deref().map_or(Ok(()), Files::sync_renames)?)
     }
 
     /// They give no access once a lock is lost.
@@ -180,9 +176,9 @@ impl Capabilities {
     }
 
     fn net(&mut self) -> NetView<'_> {
-        let granted = || Some(Box::new(self.served.as_ref()?.net(&self.call_log)));
+        let granted = || Some(self.served.as_ref()?.net(&self.call_log));
         NetView {
-            net: (self.net).get_or_insert_with(|| granted().unwrap_or_default()),
+            ctx: (self.net).get_or_insert_with(|| Box::new(granted().unwrap_or_default().into())),
             table: &mut self.table,
         }
     }
@@ -229,9 +225,9 @@ pub fn link_basics<T: HasCapabilities>(linker: &mut Linker<T>) -> wasmtime::Resu
 
 /// Defines the rest, which is far more.
 pub fn link_files_and_net<T: HasCapabilities>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
-    files::link(linker, |holder| holder.capabilities().files())?;
+    files::p2::link(linker, |holder| holder.capabilities().files())?;
     contract::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)?;
-    net::link(linker)
+    net::p2::link(linker)
 }
 
 impl contract::Host for Capabilities {
@@ -241,12 +237,11 @@ impl contract::Host for Capabilities {
         with_sizes: bool,
     ) -> wasmtime::Result<Result<contract::Listing, contract::Error>> {
         let memory = self.served.as_ref().map_or(0, |it| it.grants.memory());
-        let files = self.files().files;
-        files.list_folder(&path, with_sizes, memory).await
+        self.files().list_folder(&path, with_sizes, memory).await
     }
 
     fn real_path(&mut self, path: String) -> wasmtime::Result<Result<String, contract::Error>> {
-        self.files().files.real_path(&path)
+        Ok(self.files().real_path(&path))
     }
 }
 

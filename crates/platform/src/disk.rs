@@ -2,6 +2,7 @@
 
 mod permissions;
 mod range_lock;
+mod stamp;
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
@@ -12,6 +13,7 @@ use tempfile::NamedTempFile;
 
 pub use self::permissions::copy_permissions;
 pub use self::range_lock::{RangeLock, lock_range};
+pub use self::stamp::Stamp;
 
 /// Starts the name of a file that is about to replace another. No plugin can reach such a name.
 pub const DRAFT_PREFIX: &str = ".cubby-draft-";

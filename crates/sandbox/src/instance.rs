@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cubby_capability::{Capabilities, HasCapabilities, Leftover};
+use cubby_capability::{Capabilities, HasCapabilities};
 use cubby_model::{CallLog, Exceeded};
 use cubby_support::executor;
 use wasmtime::Store;
@@ -43,8 +43,6 @@ pub(super) struct Guest {
     /// None before and after the call.
     pub(super) capabilities: Option<Box<Capabilities>>,
     pub(super) meter: Meter,
-    /// Goes when the instance is wiped.
-    leftover: Option<Leftover>,
 }
 
 impl HasCapabilities for Guest {
@@ -57,7 +55,6 @@ pub(super) fn new_store(code: &Code, memory: u64) -> Store<Guest> {
     let guest = Guest {
         capabilities: None,
         meter: Meter::new(memory),
-        leftover: None,
     };
     let mut store = Store::new(code.pre.engine(), guest);
     store.limiter(|guest| &mut guest.meter);
@@ -115,7 +112,7 @@ impl Run<'_> {
         let served = capabilities
             .as_ref()
             .is_some_and(|it| it.serves_a_request());
-        store.data_mut().leftover = capabilities.and_then(|it| it.end());
+        drop(capabilities);
         // Each thread settles only its own lane's sandbox.
         if served && matches!(outcome, Some(Ok(_))) && sandbox.lane == executor::lane() {
             sandbox.standby.retire(code, store);

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use cubby_capability::files::names::{fold, has_obeyed, has_secret};
 use cubby_capability::files::policy::Policy;
-use cubby_capability::files::sieve::Sieve;
 use cubby_capability::files::{FileRules, Intent, path};
 use cubby_config::{FileGrants, Home, PathGrant};
 use cubby_model::Workspace;
@@ -69,14 +68,6 @@ fn nothing_is_allowed_but_what_a_grant_gives(input: &mut Input) -> Option<()> {
 
     assert_eq!(rights(&policy(Vec::new(), true)), [reads, false]);
     assert!([[reads, writes], [false; 2]].contains(&rights(&hiding)));
-
-    let (folder, name) = path::split(&target);
-    for policy in [&plain, &hiding] {
-        let is_listed = Sieve::new(policy, folder.into())
-            .check(policy, name)
-            .is_ok();
-        assert_eq!(is_listed, policy.is_visible(&target));
-    }
     Some(())
 }
 

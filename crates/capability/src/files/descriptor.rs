@@ -3,163 +3,111 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use rustix::fs::{self, AtFlags, OFlags, Stat, Timestamps};
-use wasmtime_wasi::p2::bindings::filesystem::types::{
-    DescriptorFlags, DescriptorStat, DescriptorType, MetadataHashValue, OpenFlags,
-};
+use cubby_platform::fs::{self, FileId, FileKind, Metadata, OpenOptions, Times};
 
-use super::access::{Access, Place};
-use super::entries::Entries;
-use super::fault::{ErrorCode, Intent, Result};
-use super::meter::{ENTRY_BYTES, Slot};
+use super::disk::{self, Entry};
+use super::error::{ErrorCode, Intent, Result};
+use super::filesystem::{Filesystem, GuestPath};
 use super::open_file::OpenFile;
-use super::policy::Waypoint;
-use super::replace::Claim;
-use super::sys::{self, Entry, FileId};
+use super::policy::{Ancestor, CheckedPath};
+use super::quota::{ENTRY_BYTES, Permit};
+use super::replace::NewFile;
 
 pub enum Descriptor {
     File(Arc<OpenFile>),
-    Folder(OpenFolder),
-}
-
-/// Stands for a real path, not for whatever folder was there when it was opened. So every use
-/// is judged anew, and moving a folder carries no rights along.
-pub struct OpenFolder {
-    pub path: Arc<str>,
-    /// Saves opening the folder again for the listing that nearly always follows.
-    pub unread: Option<Entries>,
-    _slot: Option<Slot>,
+    /// Stands for a real path, not for whatever folder was there when it was opened. So every use
+    /// is checked anew, and moving a folder carries no rights along.
+    Folder {
+        path: String,
+        _permit: Option<Permit>,
+    },
 }
 
 impl Descriptor {
     pub fn root() -> Self {
-        Self::folder("/", None, None)
+        Self::folder("/", None)
     }
 
-    fn folder(path: &str, unread: Option<Entries>, slot: Option<Slot>) -> Self {
-        Self::Folder(OpenFolder {
-            path: path.into(),
-            unread,
-            _slot: slot,
-        })
+    fn folder(path: &str, permit: Option<Permit>) -> Self {
+        let path = path.to_owned();
+        Self::Folder {
+            path,
+            _permit: permit,
+        }
     }
 
     pub fn file(&self) -> Result<&Arc<OpenFile>> {
         match self {
             Self::File(file) => Ok(file),
-            Self::Folder(_) => Err(ErrorCode::IsDirectory.into()),
+            Self::Folder { .. } => Err(ErrorCode::IsDirectory.into()),
         }
     }
 
-    pub fn place<'a>(&'a self, path: &'a str) -> Result<Place<'a>> {
+    pub fn place<'a>(&'a self, path: &'a str) -> Result<GuestPath<'a>> {
         match self {
             Self::File(_) => Err(ErrorCode::NotDirectory.into()),
-            Self::Folder(folder) => Ok(Place {
-                base: &folder.path,
-                path,
-            }),
+            Self::Folder { path: base, .. } => Ok(GuestPath { base, path }),
         }
     }
 }
 
-/// What a guest learns of a path.
-pub struct Facts {
-    pub stat: DescriptorStat,
-    pub id: FileId,
+/// What a listing or a `stat` found, until the next path is used. A guest's libc asks for its id
+/// next, which would take three more system calls for each entry of a folder.
+pub struct LastFound {
+    base: String,
+    path: String,
+    follow: bool,
+    id: FileId,
 }
 
-impl Facts {
-    fn of(stat: &Stat) -> Self {
-        Self {
-            stat: sys::wasi_stat(stat),
-            id: FileId::of(stat),
-        }
-    }
-
-    /// Made up from the path alone: even a time would tell of what goes on in a folder.
-    fn of_waypoint(path: &str, waypoint: Waypoint<'_>) -> Self {
-        let (type_, size) = match waypoint {
-            Waypoint::Folder => (DescriptorType::Directory, 0),
-            Waypoint::Link(target) => (DescriptorType::SymbolicLink, target.len() as u64),
-        };
-        let mut hasher = DefaultHasher::new();
-        path.hash(&mut hasher);
-        Self {
-            stat: DescriptorStat {
-                type_,
-                link_count: 1,
-                size,
-                data_access_timestamp: None,
-                data_modification_timestamp: None,
-                status_change_timestamp: None,
-            },
-            id: FileId {
-                device: 0,
-                inode: hasher.finish(),
-            },
-        }
-    }
-}
-
-impl From<FileId> for MetadataHashValue {
-    fn from(id: FileId) -> Self {
-        // A guest's libc takes the lower half for the inode, and has no device.
-        Self {
-            lower: id.inode ^ id.device.rotate_left(40),
-            upper: id.device,
-        }
-    }
-}
-
-impl Access {
+impl Filesystem {
     pub fn open(
         &self,
-        place: Place<'_>,
+        place: GuestPath<'_>,
         follow: bool,
-        how: OpenFlags,
-        mut flags: DescriptorFlags,
+        mut options: OpenOptions,
     ) -> Result<Descriptor> {
-        let (os_flags, intent) = open_request(place, how, flags)?;
-        if !flags.contains(DescriptorFlags::WRITE) {
-            flags |= DescriptorFlags::READ;
-        }
-        let slot = self.meter.slot()?;
-        let is_exclusive = intent == Intent::Arrange;
-        let opened = self.at(place, follow && !is_exclusive, intent, |path| {
-            if how.contains(OpenFlags::CREATE) {
-                self.meter.spend(ENTRY_BYTES, &path)?;
+        options.directory |= place.must_be_folder();
+        let intent = match (options.is_exclusive(), options.may_change()) {
+            (_, true) if options.directory => return Err(ErrorCode::IsDirectory.into()),
+            (true, _) => Intent::Arrange,
+            (false, true) => Intent::Write,
+            (false, false) => Intent::Read,
+        };
+        let permit = self.quota.permit()?;
+        let opened = self.at(place, follow && !options.is_exclusive(), intent, |path| {
+            if options.create {
+                self.quota.spend(ENTRY_BYTES, &path)?;
             }
-            Ok((sys::open(&path, os_flags, intent)?, path))
+            Ok((disk::open(&path, options, intent)?, path))
         });
-        let ((fd, stat), path) = match opened {
+        let ((file, Metadata { kind, id, size, .. }), path) = match opened {
             Ok(opened) => opened,
-            Err(fault) => {
-                return match self.waypoint(&fault) {
-                    Some((path, Waypoint::Folder)) if !intent.writes() => {
-                        Ok(Descriptor::folder(path, None, Some(slot)))
+            Err(error) => {
+                return match self.ancestor(&error) {
+                    Some((path, Ancestor::Folder)) if !intent.writes() => {
+                        Ok(Descriptor::folder(path, Some(permit)))
                     }
-                    _ => Err(fault),
+                    _ => Err(error),
                 };
             }
         };
-        let (id, size) = (FileId::of(&stat), sys::size(&stat));
-        if sys::kind(&stat).is_dir() {
-            let entries = Entries::new(fd, id)?;
-            return Ok(Descriptor::folder(path.as_str(), Some(entries), Some(slot)));
+        if kind == FileKind::Directory {
+            return Ok(Descriptor::folder(path.as_str(), Some(permit)));
         }
-        if how.intersects(OpenFlags::CREATE | OpenFlags::TRUNCATE) && size == 0 {
-            let was_untouched = self.meter.changed(&path);
-            if is_exclusive {
+        if (options.create || options.truncate) && size == 0 {
+            let was_untouched = self.quota.changed(&path);
+            if options.is_exclusive() {
                 let path = path.clone();
-                *self.claim.lock() = Some(Claim {
+                *self.new_file.lock() = Some(NewFile {
                     id,
                     path,
                     was_untouched,
                 });
             }
         }
-        let file = OpenFile::new(fd.into(), path, flags, size, self.meter.clone(), slot);
-        if how.contains(OpenFlags::CREATE) && size == 0 {
+        let file = OpenFile::new(file, path, options, size, self.quota.clone(), permit);
+        if options.create && size == 0 {
             self.databases.protect_journal(&file);
         }
         let file = Arc::new(file);
@@ -167,119 +115,124 @@ impl Access {
         Ok(Descriptor::File(file))
     }
 
-    pub fn facts(&self, descriptor: &Descriptor) -> Result<Facts> {
+    pub fn metadata(&self, descriptor: &Descriptor) -> Result<Metadata> {
         match descriptor {
-            Descriptor::File(open) => Ok(Facts::of(&fs::fstat(&open.file)?)),
-            Descriptor::Folder(_) => self.facts_at(descriptor.place(".")?, false),
+            Descriptor::File(open) => Ok(Metadata::of(&open.file)?),
+            folder => self.metadata_at(folder.place(".")?, false),
         }
     }
 
-    pub fn facts_at(&self, place: Place<'_>, follow: bool) -> Result<Facts> {
-        let found = self.existing(place, follow, Intent::Look);
-        found.map(|(_, stat)| Facts::of(&stat)).or_else(|fault| {
-            let waypoint = self.waypoint(&fault);
-            let facts = waypoint.map(|(path, waypoint)| Facts::of_waypoint(path, waypoint));
-            facts.ok_or(fault)
-        })
+    pub fn metadata_at(&self, place: GuestPath<'_>, follow: bool) -> Result<Metadata> {
+        match self.existing(place, follow, Intent::Look) {
+            Ok((_, metadata)) => Ok(metadata),
+            Err(error) => self.ancestor(&error).map(made_up).ok_or(error),
+        }
     }
 
-    pub fn real_path(&self, place: Place<'_>) -> Result<String> {
+    pub fn note_found(&self, place: GuestPath<'_>, follow: bool, id: FileId) {
+        let (base, path) = (place.base.to_owned(), place.path.to_owned());
+        *self.last_found.lock() = Some(LastFound {
+            base,
+            path,
+            follow,
+            id,
+        });
+    }
+
+    pub fn id_at(&self, place: GuestPath<'_>, follow: bool) -> Result<FileId> {
+        let is_it = |it: &LastFound| (&*it.base, &*it.path) == (place.base, place.path);
+        let last = self.last_found.lock().take().filter(is_it);
+        match last.filter(|last| last.follow == follow) {
+            Some(last) => Ok(last.id),
+            None => Ok(self.metadata_at(place, follow)?.id),
+        }
+    }
+
+    pub fn real_path(&self, place: GuestPath<'_>) -> Result<String> {
         match self.existing(place, true, Intent::Look) {
             Ok((entry, _)) => Ok(entry.path.as_str().to_owned()),
-            Err(fault) => match self.waypoint(&fault) {
-                Some((path, _)) => Ok(path.to_owned()),
-                None => Err(fault),
-            },
+            Err(error) => self.ancestor(&error).map(|it| it.0.to_owned()).ok_or(error),
         }
     }
 
-    pub fn read_link(&self, place: Place<'_>) -> Result<String> {
+    pub fn read_link(&self, place: GuestPath<'_>) -> Result<String> {
         match self.entry(place, Intent::Look) {
             Ok(entry) => entry.read_link(),
-            Err(fault) => match self.waypoint(&fault) {
-                Some((_, Waypoint::Link(target))) => Ok(target.to_owned()),
-                Some((_, Waypoint::Folder)) => Err(ErrorCode::Invalid.into()),
-                None => Err(fault),
+            Err(error) => match self.ancestor(&error) {
+                Some((_, Ancestor::Link(target))) => Ok(target.to_owned()),
+                Some((_, Ancestor::Folder)) => Err(ErrorCode::Invalid.into()),
+                None => Err(error),
             },
         }
     }
 
-    pub fn set_times(&self, descriptor: &Descriptor, times: &Timestamps) -> Result<()> {
+    pub fn sync(&self, descriptor: &Descriptor) -> Result<()> {
+        Ok(match descriptor {
+            Descriptor::File(open) => fs::sync(&open.file),
+            folder => fs::sync(&disk::open_folder(&self.readable(folder)?)?.0),
+        }?)
+    }
+
+    /// The path of an open folder, if it may be read now.
+    pub fn readable(&self, folder: &Descriptor) -> Result<CheckedPath> {
+        let path = folder.place(".")?.base.to_owned();
+        Ok(self.policy.check(path, Intent::Read)?)
+    }
+
+    pub fn set_times(&self, descriptor: &Descriptor, times: &Times) -> Result<()> {
         let Descriptor::File(open) = descriptor else {
             return self.set_times_at(descriptor.place(".")?, false, times);
         };
         // Unix lets a handle that was opened to read do this.
-        let path = self
-            .policy
-            .check(open.path.as_str().to_owned(), Intent::Write)?;
-        fs::futimens(&open.file, times)?;
-        self.meter.changed(&path);
+        let path = open.path.as_str().to_owned();
+        let path = self.policy.check(path, Intent::Write)?;
+        fs::set_times(&open.file, times)?;
+        self.quota.changed(&path);
         Ok(())
     }
 
-    pub fn set_times_at(&self, place: Place<'_>, follow: bool, times: &Timestamps) -> Result<()> {
+    pub fn set_times_at(&self, place: GuestPath<'_>, follow: bool, times: &Times) -> Result<()> {
         let (entry, _) = self.existing(place, follow, Intent::Write)?;
-        fs::utimensat(
-            &entry.folder,
-            entry.name(),
-            times,
-            AtFlags::SYMLINK_NOFOLLOW,
-        )?;
-        self.meter.changed(&entry.path);
+        entry.folder.set_times(entry.name(), times)?;
+        self.quota.changed(&entry.path);
         Ok(())
     }
 
-    fn existing(&self, place: Place<'_>, follow: bool, intent: Intent) -> Result<(Entry, Stat)> {
-        let follow = follow || place.must_be_folder();
-        self.at(place, follow, intent, |path| {
+    fn existing(
+        &self,
+        at: GuestPath<'_>,
+        follow: bool,
+        intent: Intent,
+    ) -> Result<(Entry, Metadata)> {
+        let follow = follow || at.must_be_folder();
+        self.at(at, follow, intent, |path| {
             let entry = Entry::at(path)?;
-            let stat = entry.stat()?;
-            if follow && sys::kind(&stat).is_symlink() {
+            let metadata = entry.metadata()?;
+            if follow && metadata.kind == FileKind::Symlink {
                 Err(ErrorCode::Loop.into())
-            } else if place.must_be_folder() && !sys::kind(&stat).is_dir() {
+            } else if at.must_be_folder() && metadata.kind != FileKind::Directory {
                 Err(ErrorCode::NotDirectory.into())
             } else {
-                Ok((entry, stat))
+                Ok((entry, metadata))
             }
         })
     }
 }
 
-/// What to ask of the system for a guest's `open-at`, and what of the policy.
-fn open_request(
-    place: Place<'_>,
-    how: OpenFlags,
-    flags: DescriptorFlags,
-) -> Result<(OFlags, Intent)> {
-    // A plugin asks for this with `sync`.
-    let synchronous = DescriptorFlags::FILE_INTEGRITY_SYNC
-        | DescriptorFlags::DATA_INTEGRITY_SYNC
-        | DescriptorFlags::REQUESTED_WRITE_SYNC;
-    if flags.intersects(synchronous) {
-        return Err(ErrorCode::Unsupported.into());
-    }
-    let creates = how.contains(OpenFlags::CREATE);
-    let is_exclusive = creates && how.contains(OpenFlags::EXCLUSIVE);
-    let truncates = how.contains(OpenFlags::TRUNCATE);
-    let writes = creates || truncates || flags.contains(DescriptorFlags::WRITE);
-    let is_folder = how.contains(OpenFlags::DIRECTORY) || place.must_be_folder();
-    if writes && is_folder {
-        return Err(ErrorCode::IsDirectory.into());
-    }
-    let reads = flags.contains(DescriptorFlags::READ) || !flags.contains(DescriptorFlags::WRITE);
-    let mut os_flags = match (reads, writes) {
-        (true, true) => OFlags::RDWR,
-        (false, true) => OFlags::WRONLY,
-        (_, false) => OFlags::RDONLY,
+/// From the path alone: even a time would tell of what goes on in a folder.
+fn made_up((path, ancestor): (&str, Ancestor<'_>)) -> Metadata {
+    let (kind, size) = match ancestor {
+        Ancestor::Folder => (FileKind::Directory, 0),
+        Ancestor::Link(target) => (FileKind::Symlink, target.len() as u64),
     };
-    os_flags.set(OFlags::CREATE, creates);
-    os_flags.set(OFlags::EXCL, is_exclusive);
-    os_flags.set(OFlags::TRUNC, truncates);
-    os_flags.set(OFlags::DIRECTORY, is_folder);
-    let intent = match (is_exclusive, writes) {
-        (true, _) => Intent::Arrange,
-        (false, true) => Intent::Write,
-        (false, false) => Intent::Read,
-    };
-    Ok((os_flags, intent))
+    let mut hasher = DefaultHasher::new();
+    path.hash(&mut hasher);
+    let (device, inode) = (0, hasher.finish());
+    Metadata {
+        kind,
+        id: FileId { device, inode },
+        link_count: 1,
+        size,
+        ..Metadata::default()
+    }
 }

@@ -1,20 +1,19 @@
 //! From grants as written to real paths. Done anew for each call, as links and workspaces change.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::{env, fs};
 
 use cubby_config::{FileGrants, PathGrant};
 use cubby_model::{Caller, Refusal, Workspace};
 
+use super::caller_folders::CallerFolders;
 use super::names::{self, fold};
 use super::path::{self, Step, within};
-use super::personal::CallerFolders;
-use super::sys;
 
 /// Where a path that the user wrote leads, and by what way.
 #[derive(Clone, Debug)]
-pub struct Route {
+pub struct ResolvedPath {
     pub end: String,
     pub links: Vec<Link>,
     /// The other steps, if the way is not straight.
@@ -27,24 +26,26 @@ pub struct Link {
     pub target: String,
 }
 
-impl Route {
+impl ResolvedPath {
     /// None if the path's links go round in a circle.
-    pub fn to(written: impl AsRef<Path>) -> Option<Self> {
+    pub fn of(written: impl AsRef<Path>) -> Option<Self> {
         // A guest's paths are Unicode, so it reaches nothing at or below a name that is not.
         let written = written.as_ref().to_string_lossy();
-        if !path::climbs(&written) && sys::has_no_links(&written) {
-            return Some(Self::straight(&written));
-        }
         let (mut links, mut steps) = (Vec::new(), Vec::new());
-        let look = |step: &str| match sys::link_target(step) {
-            Some(target) => {
+        if !path::climbs(&written) && cubby_platform::fs::has_no_links(&written) {
+            let end = path::join("/", &written);
+            return Some(Self { end, links, steps });
+        }
+        let look = |step: &str| match fs::read_link(step) {
+            Ok(target) => {
+                let target = target.to_string_lossy().into_owned();
                 links.push(Link {
                     path: step.to_owned(),
                     target: target.clone(),
                 });
                 Ok(Step::Link(target))
             }
-            None => {
+            Err(_) => {
                 steps.push(step.to_owned());
                 Ok(Step::Plain)
             }
@@ -53,17 +54,8 @@ impl Route {
         Some(Self { end, links, steps })
     }
 
-    /// For a path that has neither a link nor a `..`.
-    pub fn straight(written: &str) -> Self {
-        Self {
-            end: path::join("/", written),
-            links: Vec::new(),
-            steps: Vec::new(),
-        }
-    }
-
     /// These, and the folders above them, are all that decides where the route ends.
-    pub fn stops(&self) -> impl Iterator<Item = &str> {
+    pub fn visited(&self) -> impl Iterator<Item = &str> {
         let links = self.links.iter().map(|link| &link.path);
         links
             .chain(&self.steps)
@@ -74,7 +66,7 @@ impl Route {
 
 #[derive(Debug)]
 pub struct Grant {
-    pub route: Route,
+    pub route: ResolvedPath,
     pub folded: String,
     pub writable: bool,
     /// Whether it is `${workspace}` itself, whose path no person has written.
@@ -102,7 +94,7 @@ impl ResolvedGrants {
         let writes = written.write.iter().map(|grant| (grant, true));
         for (grant, writable) in writes.chain(written.read.iter().map(|grant| (grant, false))) {
             let routes = match grant {
-                PathGrant::Path(path) => Vec::from_iter(Route::to(path)),
+                PathGrant::Path(path) => Vec::from_iter(ResolvedPath::of(path)),
                 PathGrant::Subject(parent) => {
                     let (parent, own) = caller
                         .and_then(|it| CallerFolders::open(parent, it))
@@ -172,18 +164,18 @@ impl NoWorkspace {
 
 struct Root {
     written: PathBuf,
-    route: Route,
+    route: ResolvedPath,
 }
 
 impl Root {
     /// `${workspace}/below`. A project is not trusted: a link in it must not turn this grant to
     /// somewhere outside, or to a protected name that the user did not write.
-    fn part(&self, below: &Path) -> Option<Route> {
+    fn part(&self, below: &Path) -> Option<ResolvedPath> {
         if below.as_os_str().is_empty() {
             return Some(self.route.clone());
         }
         let root = &self.route.end;
-        let route = Route::to(self.written.join(below))?;
+        let route = ResolvedPath::of(self.written.join(below))?;
         let (folded, start) = (fold(&route.end), fold(root).len());
         let is_as_written = route.end == path::join(root, &below.to_string_lossy());
         let is_ordinary =
@@ -202,7 +194,7 @@ pub fn workspace_paths(workspace: &Workspace) -> Result<Vec<String>, NoWorkspace
 
 fn workspace_roots(workspace: &Workspace) -> Result<Vec<Root>, NoWorkspace> {
     static USER_HOME: LazyLock<Option<String>> =
-        LazyLock::new(|| Some(fold(&Route::to(env::home_dir()?)?.end)));
+        LazyLock::new(|| Some(fold(&ResolvedPath::of(env::home_dir()?)?.end)));
 
     let candidates = match workspace {
         Workspace::None => return Err(NoWorkspace::Remote),
@@ -214,7 +206,7 @@ fn workspace_roots(workspace: &Workspace) -> Result<Vec<Root>, NoWorkspace> {
     let mut why_none = NoWorkspace::NoFolder;
     let mut roots = Vec::new();
     for written in candidates.into_iter().filter(|root| root.is_absolute()) {
-        let Some(route) = Route::to(&written) else {
+        let Some(route) = ResolvedPath::of(&written) else {
             continue;
         };
         let folded = fold(&route.end);

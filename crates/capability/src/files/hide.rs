@@ -2,7 +2,7 @@
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use super::grants::Route;
+use super::grants::ResolvedPath;
 use super::names::fold;
 use super::path;
 
@@ -55,10 +55,6 @@ impl Hide {
         })
     }
 
-    pub fn is_empty(&self) -> bool {
-        !self.everything && self.anchored.is_empty() && self.floating.is_empty()
-    }
-
     /// Whether `path` or a folder above it is hidden. A floating pattern counts only where its
     /// match ends past the first `start` bytes: hiding `build` must not hide a grant in `~/build`.
     pub fn covers(&self, path: &str, start: usize) -> bool {
@@ -76,7 +72,7 @@ fn on_real_path(pattern: &str, links: &mut Vec<String>) -> String {
         Some(wildcard) => path::parent(&pattern[..=wildcard]),
         None => pattern,
     };
-    let Some(route) = Route::to(literal) else {
+    let Some(route) = ResolvedPath::of(literal) else {
         return pattern.to_owned();
     };
     links.extend(route.links.iter().map(|link| fold(&link.path)));

@@ -4,14 +4,14 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
+use cubby_platform::disk::Stamp;
 use parking_lot::Mutex;
 
-use super::fault::Denial;
-use super::grants::{Grant, Route};
+use super::error::Denial;
+use super::grants::{Grant, ResolvedPath};
 use super::names::{self, fold};
 use super::path;
 
@@ -33,24 +33,24 @@ pub struct LinkTargets(Mutex<HashMap<String, Found>>);
 
 #[derive(Debug)]
 struct Found {
-    version: (u64, SystemTime),
+    version: Stamp,
     targets: Arc<[Target]>,
 }
 
 impl LinkTargets {
     pub fn of(&self, grant: &Grant) -> Arc<[Target]> {
-        let folder = fs::metadata(grant.path()).ok().filter(fs::Metadata::is_dir);
-        let Some(version) = folder.and_then(|it| Some((it.ino(), it.modified().ok()?))) else {
+        let Some(folder) = fs::metadata(grant.path()).ok().filter(fs::Metadata::is_dir) else {
             return Arc::default();
         };
+        let version = Stamp::from(&folder);
         if let Some(found) = self.0.lock().get(grant.path())
             && found.version == version
         {
             return found.targets.clone();
         }
-        let is_settled = !version.1.elapsed().is_ok_and(|age| age < TIME_STEP);
+        let age = folder.modified().ok().and_then(|time| time.elapsed().ok());
         let targets = search(grant);
-        if is_settled {
+        if age.is_none_or(|age| age >= TIME_STEP) {
             let mut all = self.0.lock();
             if all.len() >= MAX_FOLDERS {
                 all.clear();
@@ -74,7 +74,7 @@ fn search(grant: &Grant) -> Arc<[Target]> {
         } else {
             return None;
         };
-        let path = fold(&Route::to(link.path())?.end);
+        let path = fold(&ResolvedPath::of(link.path())?.end);
         Some(Target { path, denial })
     };
     links.filter_map(target).collect()

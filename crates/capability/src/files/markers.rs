@@ -6,11 +6,11 @@
 
 use std::iter;
 
-use super::fault::{Denial, Intent};
+use super::disk::{self, has_entry};
+use super::error::{Denial, Intent};
 use super::grants::Grant;
 use super::names::fold;
 use super::path;
-use super::sys::{self, has_entry};
 
 const HOME_PARTS: [&str; 4] = ["data", "plugins", "cache", "cubby.toml"];
 
@@ -44,11 +44,6 @@ pub fn protects_name(path: &str) -> bool {
     name == "HEAD" || is_part_of_home(folder, name) || is_part_of_environment(folder, name)
 }
 
-/// Whether what is on the disk can hide an entry with this folded name.
-pub fn may_hide(name: &str) -> bool {
-    HOME_PARTS.contains(&name) || name == "config"
-}
-
 /// `path` and the folders above it, as far as they lie below `grant`.
 fn steps<'a>(path: &'a str, grant: &Grant) -> impl Iterator<Item = &'a str> + Clone {
     let granted = grant.path().len();
@@ -78,7 +73,7 @@ fn is_git_config_with_login(path: &str) -> bool {
     };
     is_named(name, "config")
         && is_git_folder(folder, name)
-        && sys::read_start(path)
+        && disk::read_start(path)
             .is_some_and(|text| text.to_ascii_lowercase().lines().any(has_login))
 }
 

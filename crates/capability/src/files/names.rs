@@ -42,11 +42,6 @@ pub fn has_obeyed(path: &str, start: usize) -> bool {
     OBEYED.covers(path, start)
 }
 
-/// Both names are folded.
-pub fn is_secret(folder: &str, name: &str) -> bool {
-    SECRET.matches(folder, name)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

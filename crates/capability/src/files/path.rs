@@ -1,9 +1,6 @@
 //! Absolute paths as text, which is how WASI gives them, and how one becomes a real path.
 
-use super::fault::{ErrorCode, Result};
-
-/// As a set: the search for a lone `char` is made for long texts, and is slow to start.
-const SLASH: [char; 1] = ['/'];
+use super::error::{ErrorCode, Result};
 
 /// Whether `path` is `base` or lies below it.
 pub fn within(path: &str, base: &str) -> bool {
@@ -13,7 +10,7 @@ pub fn within(path: &str, base: &str) -> bool {
 
 /// The folder and the name of `path`. The root is `.` in itself.
 pub fn split(path: &str) -> (&str, &str) {
-    match path.rsplit_once(SLASH) {
+    match path.rsplit_once('/') {
         None | Some(("", "")) => ("/", "."),
         Some(("", name)) => ("/", name),
         Some(parts) => parts,
@@ -26,7 +23,7 @@ pub fn parent(path: &str) -> &str {
 
 /// The names in `path`, `..` among them.
 pub fn names(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.split(SLASH).filter(|name| !matches!(*name, "" | "."))
+    path.split('/').filter(|name| !matches!(*name, "" | "."))
 }
 
 pub fn climbs(path: &str) -> bool {

@@ -5,27 +5,27 @@ use std::sync::Arc;
 use cubby_model::{Caller, Workspace};
 use cubby_platform::disk::DRAFT_PREFIX;
 
-use super::fault::{Denial, Denied, Intent};
-use super::grants::{Grant, NoWorkspace, ResolvedGrants, Route};
+use super::error::{Denial, Denied, Intent};
+use super::grants::{Grant, NoWorkspace, ResolvedGrants, ResolvedPath};
 use super::link_targets::Target;
 use super::names::{self, fold};
-use super::own::Own;
+use super::own::OwnPaths;
 use super::path::{self, within};
 use super::{FileRules, Folder, markers};
 
 /// A real path that the policy has let through. Files are opened by no other kind.
 #[derive(Clone, Debug)]
-pub struct Checked(String);
+pub struct CheckedPath(String);
 
-impl Checked {
+impl CheckedPath {
     pub fn as_str(&self) -> &str {
         &self.0
     }
 }
 
-/// Something outside the grants on the way to one. A guest may know that much of it and no more.
+/// A folder or link outside the grants, on the way to one. A guest may know that much of it and no more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Waypoint<'a> {
+pub enum Ancestor<'a> {
     Folder,
     Link(&'a str),
 }
@@ -33,7 +33,7 @@ pub enum Waypoint<'a> {
 pub struct Policy {
     rules: Arc<FileRules>,
     grants: ResolvedGrants,
-    own: Arc<Own>,
+    own: OwnPaths,
     /// What the ways to grants lead through, folded.
     pins: Vec<String>,
     link_targets: Vec<Target>,
@@ -48,9 +48,9 @@ impl Policy {
         read_only: bool,
     ) -> Self {
         let mut grants = ResolvedGrants::resolve(&rules.grants, workspace, caller);
-        let own = rules.own.resolve();
-        let stops = grants.all.iter().flat_map(|grant| grant.route.stops());
-        let pins = stops.map(fold).collect();
+        let own = OwnPaths::resolve(&rules.own);
+        let visited = grants.all.iter().flat_map(|grant| grant.route.visited());
+        let pins = visited.map(fold).collect();
         grants
             .all
             .retain(|grant| forbidden(&own, &grant.folded).is_none());
@@ -68,28 +68,33 @@ impl Policy {
         }
     }
 
-    pub fn check(&self, path: String, intent: Intent) -> Result<Checked, Denied> {
+    pub fn check(&self, path: String, intent: Intent) -> Result<CheckedPath, Denied> {
         self.check_levels(path, intent, usize::MAX)
     }
 
     /// As [`Self::check`], for an entry of a folder that has passed it with the same `intent`.
     pub fn check_entry(
         &self,
-        folder: &Checked,
+        folder: &CheckedPath,
         name: &str,
         intent: Intent,
-    ) -> Result<Checked, Denied> {
+    ) -> Result<CheckedPath, Denied> {
         self.check_levels(path::join(folder.as_str(), name), intent, 1)
     }
 
     /// Looks for markers in so many `levels` of the folders above `path`.
-    fn check_levels(&self, path: String, intent: Intent, levels: usize) -> Result<Checked, Denied> {
+    fn check_levels(
+        &self,
+        path: String,
+        intent: Intent,
+        levels: usize,
+    ) -> Result<CheckedPath, Denied> {
         let denial = match self.decide(&path, intent) {
             Ok(grant) => markers::denial(&path, intent, grant, levels),
             Err(denial) => Some(denial),
         };
         match denial {
-            None => Ok(Checked(path)),
+            None => Ok(CheckedPath(path)),
             Some(denial) => Err(Denied::new(path, intent, denial)),
         }
     }
@@ -152,21 +157,10 @@ impl Policy {
         self.check(path.to_owned(), Intent::Look).is_ok()
     }
 
-    /// Whether `folder` is visible, and so is each of its entries that has no protected name.
-    pub fn goes_by_names_in(&self, folder: &str) -> bool {
-        let folded = fold(folder);
-        let mut singled_out =
-            (self.own.ends.iter()).chain(self.link_targets.iter().map(|it| &it.path));
-        let holds_one = singled_out.any(|path| path::parent(path) == folded);
-        let has_other_rules =
-            !self.rules.hide().is_empty() || !self.grants.caller_folders.is_empty();
-        folded != "/" && !holds_one && !has_other_rules && self.is_visible(folder)
-    }
-
     /// Whether changing what `path` is could change where a rule applies.
     pub fn is_pinned(&self, path: &str) -> bool {
         let folded = fold(path);
-        let pins = [&self.pins, &self.own.stops, &self.rules.hide().links];
+        let pins = [&self.pins, &self.own.visited, &self.rules.hide().links];
         pins.into_iter().flatten().any(|pin| within(pin, &folded))
     }
 
@@ -187,14 +181,16 @@ impl Policy {
         self.grants.all.iter().any(|grant| grant.path() == path)
     }
 
-    pub fn waypoint(&self, path: &str) -> Option<Waypoint<'_>> {
+    pub fn ancestor(&self, path: &str) -> Option<Ancestor<'_>> {
         let routes = self.grants.all.iter().map(|grant| &grant.route);
         let mut links = routes.clone().flat_map(|route| &route.links);
         if let Some(link) = links.find(|link| link.path == path) {
-            return Some(Waypoint::Link(&link.target));
+            return Some(Ancestor::Link(&link.target));
         }
-        let is_on_the_way = routes.flat_map(Route::stops).any(|stop| within(stop, path));
-        (path == "/" || (is_on_the_way && !self.is_grant(path))).then_some(Waypoint::Folder)
+        let is_on_the_way = routes
+            .flat_map(ResolvedPath::visited)
+            .any(|stop| within(stop, path));
+        (path == "/" || (is_on_the_way && !self.is_grant(path))).then_some(Ancestor::Folder)
     }
 
     pub fn folders(&self) -> Vec<Folder> {
@@ -217,7 +213,7 @@ impl Policy {
 }
 
 /// Why no grant at all gives this folded path.
-fn forbidden(own: &Own, path: &str) -> Option<Denial> {
+fn forbidden(own: &OwnPaths, path: &str) -> Option<Denial> {
     if matches!(path::names(path).next(), Some("proc" | "sys" | "dev")) {
         Some(Denial::System)
     } else if own.ends.iter().any(|own| within(path, own)) || path.contains(DRAFT_PREFIX) {

@@ -4,25 +4,23 @@
 //! which no native SQLite looks for. In place of that folder, the host takes the lock that they use.
 //! It also needs no right to write, and ends with its call.
 
-use std::os::unix::fs::FileExt;
 use std::sync::{Arc, Weak};
 
 use cubby_model::Refusal;
-use cubby_platform::disk::{self, RangeLock, lock_range};
+use cubby_platform::disk::{RangeLock, copy_permissions, lock_range};
 use parking_lot::Mutex;
-use wasmtime_wasi::p2::bindings::filesystem::types::DescriptorFlags;
 
-use super::access::{Access, Place};
-use super::fault::{ErrorCode, Result};
+use super::error::{ErrorCode, Result};
+use super::filesystem::{Filesystem, GuestPath};
 use super::open_file::OpenFile;
-use super::{path, sys};
+use super::{disk, path};
 
 // From SQLite's file format.
 const MAGIC: &[u8] = b"SQLite format 3\0";
 const READ_VERSION_AT: usize = 19;
 const WAL_VERSION: u8 = 2;
-const LOCK_BYTES_START: libc::off_t = 0x4000_0000;
-const LOCK_BYTES: libc::off_t = 512;
+const LOCK_BYTES_START: i64 = 0x4000_0000;
+const LOCK_BYTES: i64 = 512;
 
 #[derive(Default)]
 pub struct Databases {
@@ -57,7 +55,7 @@ impl Databases {
                 .find(|it| it.0.path.as_str() == path)
         {
             // Another user's database can be written, though its owner can't be given a file.
-            let _ = disk::copy_permissions(&database.0.file, &file.file);
+            let _ = copy_permissions(&database.0.file, &file.file);
         }
     }
 
@@ -68,30 +66,30 @@ impl Databases {
             .iter()
             .filter_map(Weak::upgrade)
             .filter(|it| it.path.as_str() == path);
-        handles.max_by_key(|it| it.flags.contains(DescriptorFlags::WRITE))
+        handles.max_by_key(|it| it.options.write)
     }
 }
 
-impl Access {
+impl Filesystem {
     /// Gives whether the folder to make at `place` stands for a lock, which is then held. A lock that
-    /// another has is the error `exist`, on which SQLite waits and tries again.
-    pub fn lock_database(&self, place: Place<'_>) -> Result<bool> {
+    /// another has is the error `Exist`, on which SQLite waits and tries again.
+    pub fn lock_database(&self, place: GuestPath<'_>) -> Result<bool> {
         let database = self
             .database_of(place)
             .and_then(|path| self.databases.handle(&path));
-        let Some(database) = database.filter(|it| it.flags.contains(DescriptorFlags::READ)) else {
+        let Some(database) = database.filter(|it| it.options.reads()) else {
             return Ok(false);
         };
-        let mut header = [0; READ_VERSION_AT + 1];
-        if database.file.read_at(&mut header, 0)? > 0 && !header.starts_with(MAGIC) {
+        let header = database.read(READ_VERSION_AT as u64 + 1, 0)?;
+        if !header.is_empty() && !header.starts_with(MAGIC) {
             return Ok(false);
         }
         let path = database.path.as_str();
-        if header[READ_VERSION_AT] == WAL_VERSION {
-            self.meter.call_log.refused(in_wal_mode(path));
+        if header.get(READ_VERSION_AT) == Some(&WAL_VERSION) {
+            self.quota.call_log.refused(in_wal_mode(path));
             return Err(ErrorCode::Unsupported.into());
         }
-        let writes = database.flags.contains(DescriptorFlags::WRITE);
+        let writes = database.options.write;
         let lock = if writes {
             RangeLock::Exclusive
         } else {
@@ -101,21 +99,21 @@ impl Access {
         let (folder, name) = path::split(path);
         // Another WebAssembly host would make the folder.
         if locked.iter().any(|it| it.0.path.as_str() == path)
-            || sys::has_entry(folder, &format!("{name}.lock"))
+            || disk::has_entry(folder, &format!("{name}.lock"))
             || !lock_range(&database.file, lock, LOCK_BYTES_START, LOCK_BYTES)?
         {
             return Err(ErrorCode::Exist.into());
         }
         if !writes {
             // SQLite tries to open every database for writing first.
-            self.meter.call_log.excuse(&format!("write {path}"));
+            self.quota.call_log.excuse(&format!("write {path}"));
         }
         locked.push(Locked(database));
         Ok(true)
     }
 
     /// Gives whether the folder to remove at `place` stood for a lock.
-    pub fn unlock_database(&self, place: Place<'_>) -> bool {
+    pub fn unlock_database(&self, place: GuestPath<'_>) -> bool {
         self.database_of(place).is_some_and(|path| {
             let mut locked = self.databases.locked.lock();
             locked
@@ -125,9 +123,9 @@ impl Access {
         })
     }
 
-    fn database_of(&self, lock: Place<'_>) -> Option<String> {
+    fn database_of(&self, lock: GuestPath<'_>) -> Option<String> {
         let path = lock.path.strip_suffix(".lock")?;
-        self.resolve(Place { path, ..lock }, true).ok()
+        self.resolve(GuestPath { path, ..lock }, true).ok()
     }
 }
 

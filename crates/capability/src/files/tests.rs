@@ -7,14 +7,13 @@ use std::path::Path;
 
 use cubby_config::PathGrant;
 use cubby_model::Remedy;
+use cubby_platform::fs::OpenOptions;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use rustix::fs::AtFlags;
-use wasmtime_wasi::p2::bindings::filesystem::types::{DescriptorFlags, OpenFlags};
 
-use super::access::Place;
-use super::fault::{Denial, Intent};
+use super::error::{Denial, Intent};
+use super::filesystem::GuestPath;
 use super::names::fold;
 use super::open_file::Position;
 use super::*;
@@ -59,7 +58,7 @@ fn files(grants: &FileGrants, root: &str, workspace: Workspace) -> Files {
 
 fn decide(grants: &FileGrants, path: &str, intent: Intent) -> Result<(), Denial> {
     let files = files(grants, NOWHERE, Workspace::None);
-    files.access().policy.decide(path, intent).map(drop)
+    files.filesystem().policy.decide(path, intent).map(drop)
 }
 
 fn any_path() -> impl Strategy<Value = String> {
@@ -113,32 +112,13 @@ proptest! {
     }
 
     #[test]
-    fn a_listing_shows_what_the_policy_does(
-        mut grants in any_grants(),
-        hides in prop::bool::weighted(0.2),
-        folder in prop_oneof![any_path(), select(&["/", "/no-such-folder/w/cubby"]).prop_map(String::from)],
-    ) {
-        grants.read.push(PathGrant::Path(if grants.write.is_empty() { "/" } else { NOWHERE }.into()));
-        grants.hide.extend(hides.then(|| "ab".to_owned()));
-        let files = files(&grants, NOWHERE, Workspace::None);
-        let policy = &files.access().policy;
-        for folder in [path::join(&folder, ".Config"), folder] {
-            let mut sieve = sieve::Sieve::new(policy, folder.as_str().into());
-            for name in ["a", "ab", "é", ".ENV", ".ſsh", "k.pem", "GH", "Data", "proc", ".cubby-draft-1"] {
-                let is_visible = policy.is_visible(&path::join(&folder, name));
-                prop_assert_eq!(sieve.check(policy, name).is_ok(), is_visible, "{}/{}", folder, name);
-            }
-        }
-    }
-
-    #[test]
     fn the_grant_that_a_refusal_offers_lifts_it(
         mut grants in any_grants(),
         path in any_path(),
         intent in select(&[Intent::Look, Intent::Read, Intent::Write, Intent::Arrange]),
     ) {
         let files = files(&grants, NOWHERE, Workspace::None);
-        let policy = &files.access().policy;
+        let policy = &files.filesystem().policy;
         if let Err(denied) = policy.check(path.clone(), intent) {
             let Remedy::Allow { flag, value } = denied.refusal(policy).remedy else {
                 panic!("{denied:?} offers nothing");
@@ -257,33 +237,6 @@ fn the_workspace_is_never_the_root_the_home_or_a_folder_of_secrets() {
     assert_eq!(folders(&home.join("project")), 1);
 }
 
-#[test]
-fn a_guest_of_any_0_2_version_links() {
-    let engine = wasmtime::Engine::default();
-    let mut linker = wasmtime::component::Linker::new(&engine);
-    fn view((files, table): &mut (Files, ResourceTable)) -> FilesView<'_> {
-        FilesView { files, table }
-    }
-    link(&mut linker, view).unwrap();
-    for (version, links) in [
-        ("0.2.0", true),
-        ("0.2.6", true),
-        ("0.2.99", true),
-        ("0.3.0", false),
-    ] {
-        let text = format!(
-            r#"(component (import "wasi:filesystem/types@{version}"
-                (instance (export "descriptor" (type (sub resource))))))"#
-        );
-        let guest = wasmtime::component::Component::new(&engine, wat::parse_str(text).unwrap());
-        assert_eq!(
-            linker.instantiate_pre(&guest.unwrap()).is_ok(),
-            links,
-            "{version}"
-        );
-    }
-}
-
 /// Writable `w`, with one of each kind of protected thing in it, and `out` beside it.
 fn plant_tree(root: &str) -> Files {
     for (file, text) in [
@@ -371,23 +324,33 @@ fn guest_path() -> impl Strategy<Value = String> {
 }
 
 /// The text that the operation read, if it read any.
-fn attempt(access: &Access, operation: &str, one: Place, other: Place) -> fault::Result<Vec<u8>> {
+fn attempt(
+    filesystem: &Filesystem,
+    operation: &str,
+    one: GuestPath,
+    other: GuestPath,
+) -> error::Result<Vec<u8>> {
     let runtime = cubby_support::executor::handle();
     match operation {
         "read" => {
-            let opened = access.open(one, true, OpenFlags::empty(), DescriptorFlags::READ)?;
+            let opened = filesystem.open(one, true, OpenOptions::default())?;
             return opened.file()?.read(64, 0);
         }
         "write" => {
-            let opened = access.open(one, true, OpenFlags::CREATE, DescriptorFlags::WRITE)?;
+            let options = OpenOptions {
+                create: true,
+                write: true,
+                ..OpenOptions::default()
+            };
+            let opened = filesystem.open(one, true, options)?;
             opened.file()?.write(b"free", Position::At(0))
         }
-        "mkdir" => access.create_folder(one),
-        "unlink" => access.remove(one, AtFlags::empty()),
-        "rmdir" => access.remove(one, AtFlags::REMOVEDIR),
-        "symlink" => runtime.block_on(access.symlink(other.path, one)),
-        "hardlink" => runtime.block_on(access.hard_link(one, other)),
-        _ => runtime.block_on(access.rename(one, other)),
+        "mkdir" => filesystem.create_folder(one),
+        "unlink" => filesystem.remove(one, false),
+        "rmdir" => filesystem.remove(one, true),
+        "symlink" => runtime.block_on(filesystem.symlink(other.path, one)),
+        "hardlink" => runtime.block_on(filesystem.hard_link(one, other)),
+        _ => runtime.block_on(filesystem.rename(one, other)),
     }?;
     Ok(Vec::new())
 }
@@ -413,8 +376,8 @@ proptest! {
         let (files, base) = (plant_tree(&root), format!("{root}/w"));
         let before = protected(&root);
         for (operation, one, other) in &steps {
-            let place = |path| Place { base: &base, path };
-            let read = attempt(files.access(), operation, place(one), place(other));
+            let place = |path| GuestPath { base: &base, path };
+            let read = attempt(files.filesystem(), operation, place(one), place(other));
             prop_assert_ne!(read.unwrap_or_default(), b"secret");
         }
         prop_assert_eq!(protected(&root), before);

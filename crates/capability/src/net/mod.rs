@@ -1,10 +1,11 @@
-//! The network: `wasi:http`, `wasi:sockets` and `wasi:tls`, held to a plugin's `net` entries.
+//! The network, held to a plugin's `net` entries: HTTP, TCP and TLS. Only `p2` knows WASI.
 
 mod grants;
 pub mod http;
+pub mod p2;
 mod resolver;
 mod rules;
-mod sockets;
+mod tcp;
 mod tls;
 
 use std::sync::Arc;
@@ -12,115 +13,73 @@ use std::sync::Arc;
 use cubby_accounts::Account;
 use cubby_model::{CallLog, Refusal};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use wasmtime::component::{Linker, ResourceTable};
-use wasmtime_wasi::sockets::WasiSocketsCtx;
-use wasmtime_wasi_http::WasiHttpCtx;
-use wasmtime_wasi_tls::WasiTlsCtx;
 
 pub use rules::{NetRules, entry_for};
 
-const SLOTS_PER_CALL: usize = 32;
-const SLOTS_PER_PLUGIN: usize = 256;
+const MAX_OPEN_PER_CALL: usize = 32;
+const MAX_OPEN_PER_PLUGIN: usize = 256;
 
-/// One call's network. The default reaches nothing. What is optional here is made at first use.
-#[derive(Default)]
+/// One call's network, which its clones share. The default reaches nothing.
+#[derive(Clone)]
 pub struct Net {
-    access: Access,
-    http: WasiHttpCtx,
-    sockets: Option<WasiSocketsCtx>,
-    resolved: Option<Arc<sockets::Resolved>>,
-    tls: Option<WasiTlsCtx>,
-}
-
-pub struct NetView<'a> {
-    pub net: &'a mut Net,
-    pub table: &'a mut ResourceTable,
-}
-
-/// The data of a store that has a network.
-pub trait HasNet: Send + 'static {
-    fn net(&mut self) -> NetView<'_>;
-}
-
-/// What a call may reach, and where it notes what it did.
-#[derive(Clone, Default)]
-struct Access {
     rules: Arc<NetRules>,
     account: Option<Account>,
     body_limit: u64,
     only_reads: bool,
     call_log: CallLog,
-    slots: Option<Arc<Semaphore>>,
+    permits: Arc<Semaphore>,
+    resolved: Arc<tcp::Resolved>,
 }
 
 /// Held by each request, socket, TLS session and lookup while it lasts, so that a plugin can't use
 /// up the process's file descriptors.
-struct Slot {
+struct Permit {
     _permits: [OwnedSemaphorePermit; 2],
+}
+
+impl Default for Net {
+    fn default() -> Self {
+        Self::new(Arc::default(), 0, false, CallLog::default())
+    }
 }
 
 impl Net {
     pub fn new(rules: Arc<NetRules>, body_limit: u64, only_reads: bool, call_log: CallLog) -> Self {
         Self {
-            access: Access {
-                rules,
-                account: None,
-                body_limit,
-                only_reads,
-                call_log,
-                slots: None,
-            },
-            http: WasiHttpCtx::new(),
-            sockets: None,
-            resolved: None,
-            tls: None,
+            rules,
+            account: None,
+            body_limit,
+            only_reads,
+            call_log,
+            permits: Arc::new(Semaphore::new(MAX_OPEN_PER_CALL)),
+            resolved: Arc::default(),
         }
     }
 
-    pub fn with_account(mut self, account: Option<Account>) -> Self {
-        self.access.account = account;
-        self
-    }
-}
-
-impl Access {
-    fn own_slots(&mut self) -> Arc<Semaphore> {
-        let new = || Arc::new(Semaphore::new(SLOTS_PER_CALL));
-        Arc::clone(self.slots.get_or_insert_with(new))
+    pub fn with_account(self, account: Option<Account>) -> Self {
+        Self { account, ..self }
     }
 
-    /// A copy that takes its slots from the same call's.
-    fn share(&mut self) -> Self {
-        Self {
-            slots: Some(self.own_slots()),
-            ..self.clone()
-        }
-    }
-
-    /// Refuses instead of waiting: only the plugin could free a slot, and it would be waiting too.
-    fn take_slot(&mut self) -> Option<Slot> {
-        match [self.own_slots(), Arc::clone(&self.rules.slots)].map(Semaphore::try_acquire_owned) {
-            [Ok(call), Ok(plugin)] => Some(Slot {
+    /// Refuses instead of waiting: only the plugin could free a permit, and it would be waiting too.
+    fn take_permit(&self) -> Option<Permit> {
+        match [&self.permits, &self.rules.permits]
+            .map(|permits| Arc::clone(permits).try_acquire_owned())
+        {
+            [Ok(call), Ok(plugin)] => Some(Permit {
                 _permits: [call, plugin],
             }),
             _ => {
                 self.call_log.refused(Refusal::never(
                     "open another request or socket".to_owned(),
                     format!(
-                        "A call may have {SLOTS_PER_CALL} open at once, \
-                         and all calls of a plugin {SLOTS_PER_PLUGIN}."
+                        "A call may have {MAX_OPEN_PER_CALL} open at once, \
+                         and all calls of a plugin {MAX_OPEN_PER_PLUGIN}."
                     ),
                 ));
                 None
             }
         }
     }
-}
-
-/// Adds all of `wasi:http`, `wasi:sockets` and `wasi:tls`.
-pub fn link<T: HasNet>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
-    http::link(linker)?;
-    sockets::link(linker)
 }
 
 #[cfg(test)]
@@ -132,10 +91,10 @@ mod tests {
     #[test]
     fn the_calls_of_a_plugin_share_its_slots() {
         let rules = Arc::<NetRules>::default();
-        let call = || Net::new(Arc::clone(&rules), 0, false, CallLog::default()).access;
-        let mut slots: Vec<_> = iter::from_fn(|| call().take_slot()).take(1000).collect();
-        assert_eq!(slots.len(), SLOTS_PER_PLUGIN);
-        slots.pop();
-        assert!(call().take_slot().is_some());
+        let call = || Net::new(Arc::clone(&rules), 0, false, CallLog::default());
+        let mut permits: Vec<_> = iter::from_fn(|| call().take_permit()).take(1000).collect();
+        assert_eq!(permits.len(), MAX_OPEN_PER_PLUGIN);
+        permits.pop();
+        assert!(call().take_permit().is_some());
     }
 }

@@ -17,7 +17,7 @@ type LookUp = fn(&str) -> io::Result<Vec<IpAddr>>;
 #[derive(Clone)]
 pub struct Resolver {
     look_up: LookUp,
-    turns: Arc<Semaphore>,
+    permits: Arc<Semaphore>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -34,8 +34,8 @@ impl Resolver {
     }
 
     pub fn new(look_up: LookUp) -> Self {
-        let turns = Arc::new(Semaphore::new(LOOKUPS_AT_ONCE));
-        Self { look_up, turns }
+        let permits = Arc::new(Semaphore::new(LOOKUPS_AT_ONCE));
+        Self { look_up, permits }
     }
 
     /// The addresses within `reach`, of which there is at least one. The caller connects to these
@@ -55,10 +55,10 @@ impl Resolver {
     }
 
     async fn ask(&self, name: String) -> io::Result<Vec<IpAddr>> {
-        let turn = Arc::clone(&self.turns).acquire_owned().await;
+        let permit = Arc::clone(&self.permits).acquire_owned().await;
         let look_up = self.look_up;
         tokio::task::spawn_blocking(move || {
-            let _turn = turn;
+            let _permit = permit;
             look_up(&name)
         })
         .await?

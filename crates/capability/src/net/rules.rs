@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 use url::Url;
 
-use super::SLOTS_PER_PLUGIN;
+use super::MAX_OPEN_PER_PLUGIN;
 use super::grants::{NetGrants, Reach};
 use super::http::{Credentials, Pool};
 use super::resolver::Resolver;
@@ -20,7 +20,7 @@ pub struct NetRules {
     pub(super) grants: NetGrants,
     pub(super) credentials: BTreeMap<Origin, Arc<Credentials>>,
     pub(super) resolver: Resolver,
-    pub(super) slots: Arc<Semaphore>,
+    pub(super) permits: Arc<Semaphore>,
     pub(super) tcp_ca: Option<PathBuf>,
     /// One for each [`Reach`], so that no request goes over a connection that it could not have opened.
     pools: [Mutex<Option<Arc<Pool>>>; 2],
@@ -32,7 +32,7 @@ impl Default for NetRules {
             grants: NetGrants::default(),
             credentials: BTreeMap::new(),
             resolver: Resolver::system(),
-            slots: Arc::new(Semaphore::new(SLOTS_PER_PLUGIN)),
+            permits: Arc::new(Semaphore::new(MAX_OPEN_PER_PLUGIN)),
             tcp_ca: None,
             pools: Default::default(),
         }
@@ -58,7 +58,7 @@ impl NetRules {
     /// The pool keeps idle connections to any number of hosts, so a crowded one is let go.
     pub(super) fn pool(&self, reach: Reach) -> Arc<Pool> {
         let mut pool = self.pools[reach as usize].lock();
-        pool.take_if(|pool| pool.open_connections() > SLOTS_PER_PLUGIN);
+        pool.take_if(|pool| pool.open_connections() > MAX_OPEN_PER_PLUGIN);
         let new = || Arc::new(Pool::new(self.grants.clone(), reach, self.resolver.clone()));
         Arc::clone(pool.get_or_insert_with(new))
     }

@@ -5,8 +5,6 @@ use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 
-use libc::off_t;
-
 #[derive(Clone, Copy)]
 pub enum RangeLock {
     Shared,
@@ -15,7 +13,7 @@ pub enum RangeLock {
 }
 
 /// False if another handle's lock is in the way. A `length` of 0 has no end.
-pub fn lock_range(file: &File, lock: RangeLock, start: off_t, length: off_t) -> io::Result<bool> {
+pub fn lock_range(file: &File, lock: RangeLock, start: i64, length: i64) -> io::Result<bool> {
     let range = libc::flock {
         l_type: match lock {
             RangeLock::Shared => libc::F_RDLCK as _,
@@ -23,8 +21,8 @@ pub fn lock_range(file: &File, lock: RangeLock, start: off_t, length: off_t) -> 
             RangeLock::None => libc::F_UNLCK as _,
         },
         l_whence: libc::SEEK_SET as _,
-        l_start: start,
-        l_len: length,
+        l_start: start as _,
+        l_len: length as _,
         l_pid: 0,
     };
     #[expect(unsafe_code)]

@@ -72,7 +72,7 @@ impl List {
     }
 
     /// Both names are folded.
-    pub fn matches(&self, folder: &str, name: &str) -> bool {
+    fn matches(&self, folder: &str, name: &str) -> bool {
         let (Some(first), Some(last)) = (name.bytes().next(), name.bytes().next_back()) else {
             return false;
         };

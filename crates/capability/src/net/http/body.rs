@@ -3,22 +3,26 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use bytesize::ByteSize;
 use cubby_model::{CallLog, Refusal};
 use futures::stream;
 use http::HeaderMap;
 use http::header::CONTENT_LENGTH;
+use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Limited, StreamBody};
-use wasmtime_wasi_http::{Error, WasiBody};
 
-use crate::net::Slot;
+use super::HttpError;
+use crate::net::Permit;
+
+pub type HttpBody = UnsyncBoxBody<Bytes, HttpError>;
 
 #[derive(Clone)]
 pub struct BodyLimit {
     bytes: u64,
     call_log: CallLog,
     /// Each limited body holds it: either one can keep the connection busy after the other ends.
-    _slot: Arc<Slot>,
+    _permit: Arc<Permit>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,17 +32,17 @@ pub enum Direction {
 }
 
 impl BodyLimit {
-    pub fn new(bytes: u64, call_log: CallLog, slot: Slot) -> Self {
+    pub fn new(bytes: u64, call_log: CallLog, permit: Permit) -> Self {
         Self {
             bytes,
             call_log,
-            _slot: Arc::new(slot),
+            _permit: Arc::new(permit),
         }
     }
 
     /// Refuses a request that says that it is too long. A response is refused only when it is
     /// read past the limit, as a plugin may want just its start.
-    pub fn check_declared(&self, request: &HeaderMap) -> Result<(), Error> {
+    pub fn check_declared(&self, request: &HeaderMap) -> Result<(), HttpError> {
         let declared = request.get(CONTENT_LENGTH);
         match declared.and_then(|length| length.to_str().ok()?.parse::<u64>().ok()) {
             Some(length) if length > self.bytes => Err(self.exceeded(Direction::Request)),
@@ -46,7 +50,7 @@ impl BodyLimit {
         }
     }
 
-    pub fn apply(&self, body: WasiBody, direction: Direction) -> WasiBody {
+    pub fn apply(&self, body: HttpBody, direction: Direction) -> HttpBody {
         let limit = self.clone();
         Limited::new(body, self.bytes.try_into().unwrap_or(usize::MAX))
             .map_err(move |error| match error.downcast() {
@@ -56,10 +60,10 @@ impl BodyLimit {
             .boxed_unsync()
     }
 
-    fn exceeded(&self, direction: Direction) -> Error {
+    fn exceeded(&self, direction: Direction) -> HttpError {
         let (verb, error) = match direction {
-            Direction::Request => ("send", Error::HttpRequestBodySize(None)),
-            Direction::Response => ("receive", Error::HttpResponseBodySize(None)),
+            Direction::Request => ("send", HttpError::RequestTooLarge),
+            Direction::Response => ("receive", HttpError::ResponseTooLarge),
         };
         self.call_log.refused(Refusal::never(
             format!("{verb} an HTTP body of more than {}", ByteSize(self.bytes)),
@@ -69,14 +73,14 @@ impl BodyLimit {
     }
 }
 
-/// Fails the body if a frame takes longer than `patience` to come.
-pub fn paced(body: WasiBody, patience: Option<Duration>) -> WasiBody {
-    if patience.is_none() {
+/// Fails the body if a frame takes longer than `timeout` to come.
+pub fn with_frame_timeout(body: HttpBody, timeout: Option<Duration>) -> HttpBody {
+    if timeout.is_none() {
         return body;
     }
     let frames = stream::try_unfold(body, move |mut body| async move {
-        let frame = within(patience, body.frame()).await;
-        let frame = frame.ok_or(Error::ConnectionReadTimeout)?.transpose()?;
+        let frame = within(timeout, body.frame()).await;
+        let frame = frame.ok_or(HttpError::ReadTimeout)?.transpose()?;
         Ok(frame.map(|frame| (frame, body)))
     });
     StreamBody::new(frames).boxed_unsync()

@@ -11,7 +11,8 @@ use http_body::{Body, Frame};
 use http_body_util::{BodyExt, StreamBody};
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead};
 use tokio_util::io::{ReaderStream, StreamReader};
-use wasmtime_wasi_http::{Error, WasiBody};
+
+use super::{HttpBody, HttpError};
 
 const CHUNK_BYTES: usize = 64 << 10;
 
@@ -33,7 +34,7 @@ pub fn negotiate<B>(request: &mut Request<B>) -> bool {
 
 /// Undoes one known coding, and removes the headers that describe it. Leaves any other response
 /// as it is.
-pub fn decode(mut response: Response<WasiBody>) -> Response<WasiBody> {
+pub fn decode(mut response: Response<HttpBody>) -> Response<HttpBody> {
     let decoder = match &codings(response.headers(), CONTENT_ENCODING)[..] {
         [coding] if !response.body().is_end_stream() => decoder_for(coding),
         _ => None,
@@ -75,7 +76,7 @@ fn decoder_for(coding: &[u8]) -> Option<fn(Compressed) -> Plain> {
     }
 }
 
-fn decoded(body: WasiBody, decoder: fn(Compressed) -> Plain) -> WasiBody {
+fn decoded(body: HttpBody, decoder: fn(Compressed) -> Plain) -> HttpBody {
     let chunks = body.into_data_stream().map_err(io::Error::other);
     let mut input: Compressed = Box::pin(StreamReader::new(chunks));
     let frames = async move {
@@ -86,6 +87,6 @@ fn decoded(body: WasiBody, decoder: fn(Compressed) -> Plain) -> WasiBody {
     }
     .try_flatten_stream()
     .map_ok(Frame::data)
-    .map_err(|error| (error.downcast()).unwrap_or(Error::HttpResponseContentCoding(None)));
+    .map_err(|error| (error.downcast()).unwrap_or(HttpError::ResponseCoding));
     StreamBody::new(frames).boxed_unsync()
 }

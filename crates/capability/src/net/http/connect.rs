@@ -15,12 +15,13 @@ use hyper_util::client::legacy::connect::proxy::{SocksV5, Tunnel};
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioIo;
 use tower::{BoxError, ServiceExt, service_fn};
-use wasmtime_wasi_http::Error;
 
+use super::HttpError;
 use super::route::{Route, is_socks, origin_of};
-use super::wire::{Stream, Wire, secure};
+use super::stream::{PooledStream, secure};
 use crate::net::grants::{NetGrants, Reach};
 use crate::net::resolver::{ResolveError, Resolver};
+use crate::net::tls::Stream;
 
 /// The pool may go on connecting after the request that wanted the connection has gone.
 const CONNECT_TIME: Duration = Duration::from_secs(30);
@@ -31,7 +32,7 @@ pub struct Connector {
     reach: Reach,
     resolver: Resolver,
     proxies: Matcher,
-    tally: Arc<()>,
+    counter: Arc<()>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -57,24 +58,24 @@ impl Connector {
             reach,
             resolver,
             proxies,
-            tally: Arc::default(),
+            counter: Arc::default(),
         }
     }
 
     pub fn open_connections(&self) -> usize {
-        Arc::strong_count(&self.tally) - 1
+        Arc::strong_count(&self.counter) - 1
     }
 
     pub fn route(&self, uri: &Uri, origin: &Origin, reach: Reach) -> Route {
         Route::choose(&self.proxies, uri, origin, reach)
     }
 
-    pub async fn connect(&self, uri: Uri) -> Result<Wire, ConnectError> {
+    pub async fn connect(&self, uri: Uri) -> Result<PooledStream, ConnectError> {
         let connecting = tokio::time::timeout(CONNECT_TIME, self.open(uri));
         connecting.await.unwrap_or(Err(ConnectError::Timeout))
     }
 
-    async fn open(&self, uri: Uri) -> Result<Wire, ConnectError> {
+    async fn open(&self, uri: Uri) -> Result<PooledStream, ConnectError> {
         let origin = origin_of(&uri).or(Err(ConnectError::NotGranted))?;
         let granted = (self.grants.check(&origin)).or(Err(ConnectError::NotGranted))?;
         let reach = granted.min(self.reach);
@@ -92,11 +93,11 @@ impl Connector {
             is_http2 = tls.get_ref().1.alpn_protocol() == Some(b"h2");
             stream = Box::new(tls);
         }
-        Ok(Wire {
+        Ok(PooledStream {
             stream: TokioIo::new(stream),
             is_http2,
             is_forwarded: matches!(route, Route::Forward(_)),
-            _tally: Arc::clone(&self.tally),
+            _counter: Arc::clone(&self.counter),
         })
     }
 
@@ -199,21 +200,18 @@ fn target(host: &Host, port: u16) -> Result<Uri, BoxError> {
 
 impl ConnectError {
     /// What the plugin is told.
-    pub fn code(&self) -> Error {
+    pub fn code(&self) -> HttpError {
         match self {
-            Self::NotGranted => Error::HttpRequestDenied,
-            Self::Resolve(ResolveError::NotPublic) => Error::DestinationIpProhibited,
-            Self::Resolve(ResolveError::Failed(_)) => Error::DnsError {
-                rcode: None,
-                info_code: None,
-            },
-            Self::Tcp(_) => Error::ConnectionRefused,
+            Self::NotGranted => HttpError::Denied,
+            Self::Resolve(ResolveError::NotPublic) => HttpError::NotPublic,
+            Self::Resolve(ResolveError::Failed(_)) => HttpError::Dns,
+            Self::Tcp(_) => HttpError::Refused,
             Self::Tls(error) => match error.get_ref().and_then(|cause| cause.downcast_ref()) {
-                Some(rustls::Error::InvalidCertificate(_)) => Error::TlsCertificateError,
-                _ => Error::TlsProtocolError,
+                Some(rustls::Error::InvalidCertificate(_)) => HttpError::Certificate,
+                _ => HttpError::Tls,
             },
-            Self::Proxy(_) => Error::DestinationUnavailable,
-            Self::Timeout => Error::ConnectionTimeout,
+            Self::Proxy(_) => HttpError::Proxy,
+            Self::Timeout => HttpError::ConnectTimeout,
         }
     }
 }

@@ -17,8 +17,9 @@ use http_body::Body;
 use parking_lot::Mutex;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use url::form_urlencoded;
-use wasmtime_wasi_http::WasiBody;
 
+use self::CredentialError::Unusable;
+use super::HttpBody;
 use super::coding::codings;
 use super::redact::Redactor;
 
@@ -38,6 +39,14 @@ pub struct Credentials {
     home: Home,
     /// By the values that each hides, as they are slow to build.
     redactors: Mutex<HashMap<Vec<String>, Arc<Redactor>>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum CredentialError {
+    #[error("{0}")]
+    Unresolved(tower::BoxError),
+    #[error("The value {0}. The user can check what `credentials` in cubby.toml refers to.")]
+    Unusable(&'static str),
 }
 
 impl Credentials {
@@ -85,12 +94,12 @@ impl Credentials {
             return Ok(Arc::clone(redactor));
         }
         let redactor = Redactor::new(&hidden).map(Arc::new);
-        let redactor = redactor.ok_or_else(|| self.refusal(unusable("is too long")))?;
-        let mut kept = self.redactors.lock();
-        if kept.len() == MAX_REDACTORS {
-            kept.clear();
+        let redactor = redactor.ok_or_else(|| self.refusal(Unusable("is too long")))?;
+        let mut cache = self.redactors.lock();
+        if cache.len() == MAX_REDACTORS {
+            cache.clear();
         }
-        kept.insert(hidden, Arc::clone(&redactor));
+        cache.insert(hidden, Arc::clone(&redactor));
         Ok(redactor)
     }
 
@@ -101,19 +110,19 @@ impl Credentials {
         headers: &mut HeaderMap,
         query: &mut Option<String>,
         hidden: &mut Vec<String>,
-    ) -> Result<(), String> {
+    ) -> Result<(), CredentialError> {
         let first = hidden.len();
         let value = (rule.value)
             .resolve_noting(&self.home, |part| hidden.push(part.to_owned()))
-            .map_err(|error| error.to_string())?;
+            .map_err(|error| CredentialError::Unresolved(error.into()))?;
         if rule.value.is_literal() {
             hidden.push(value.clone());
         }
         if hidden[first..].iter().any(|part| part.trim().is_empty()) {
-            return Err(unusable("is empty"));
+            return Err(Unusable("is empty"));
         }
         if value.contains(char::is_control) {
-            return Err(unusable("has a line break or another control character"));
+            return Err(Unusable("has a line break or another control character"));
         }
         match &rule.place {
             Placement::Query(name) => *query = Some(with_parameter(query.as_deref(), name, &value)),
@@ -124,8 +133,8 @@ impl Credentials {
                 set_header(headers, name.clone(), value)?;
             }
             Placement::Basic => {
-                let (user, password) = (value.split_once(':'))
-                    .ok_or_else(|| unusable("is not of the form user:password"))?;
+                let (user, password) =
+                    (value.split_once(':')).ok_or(Unusable("is not of the form user:password"))?;
                 // Some services take a key as the user, with no password or a letter for one.
                 hidden.push(if password.len() > 1 { password } else { user }.to_owned());
                 let encoded = BASE64_STANDARD.encode(&value);
@@ -136,18 +145,18 @@ impl Credentials {
         Ok(())
     }
 
-    fn refusal(&self, why: String) -> Refusal {
+    fn refusal(&self, why: CredentialError) -> Refusal {
         let action = format!("connect to {} without its credential", self.origin);
-        Refusal::never(action, why)
+        Refusal::never(action, why.to_string())
     }
 }
 
-fn unusable(fault: &str) -> String {
-    format!("The value {fault}. The user can check what `credentials` in cubby.toml refers to.")
-}
-
-fn set_header(headers: &mut HeaderMap, name: HeaderName, value: String) -> Result<(), String> {
-    let mut value = HeaderValue::try_from(value).map_err(|_| unusable("can't go in a header"))?;
+fn set_header(
+    headers: &mut HeaderMap,
+    name: HeaderName,
+    value: String,
+) -> Result<(), CredentialError> {
+    let mut value = HeaderValue::try_from(value).or(Err(Unusable("can't go in a header")))?;
     value.set_sensitive(true);
     headers.insert(name, value);
     Ok(())
@@ -174,7 +183,7 @@ fn ask_for_searchable_reply(headers: &mut HeaderMap) {
 }
 
 /// Refuses a reply that is still encoded, or is only some bytes of the whole.
-pub fn check_searchable(origin: &Origin, response: &Response<WasiBody>) -> Result<(), Refusal> {
+pub fn check_searchable(origin: &Origin, response: &Response<HttpBody>) -> Result<(), Refusal> {
     let headers = response.headers();
     let is_encoded = !codings(headers, CONTENT_ENCODING).is_empty()
         || (codings(headers, TRANSFER_ENCODING).iter()).any(|coding| coding != b"chunked");

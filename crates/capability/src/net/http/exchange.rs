@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 use std::sync::Arc;
+use std::time::Duration;
 use std::{iter, mem};
 
 use cubby_accounts::{Account, Tokens};
@@ -12,13 +13,12 @@ use http::{HeaderValue, Method, Request, Response, StatusCode};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper_util::client::legacy::{self, connect::capture_connection};
-use wasmtime_wasi_http::{Error, RequestOptions, WasiBody};
 
-use super::body::{BodyLimit, Direction, paced, within};
+use super::body::{BodyLimit, Direction, with_frame_timeout, within};
 use super::connect::ConnectError;
 use super::redact::Redactor;
-use super::{Credentials, Pool, coding, credentials, route};
-use crate::net::Access;
+use super::{Credentials, HttpBody, HttpError, Pool, coding, credentials, route};
+use crate::net::Net;
 use crate::net::grants::{Reach, not_public};
 use crate::net::resolver::ResolveError;
 
@@ -27,12 +27,20 @@ const AGENT: HeaderValue = HeaderValue::from_static(concat!("cubby/", env!("CARG
 
 /// A request that has passed the checks.
 pub struct Exchange {
-    request: Request<WasiBody>,
+    request: Request<HttpBody>,
     destination: Destination,
     credentials: Option<Arc<Credentials>>,
     /// The caller's, if it is for this origin.
     account: Option<Account>,
     limit: BodyLimit,
+}
+
+/// The default has none.
+#[derive(Clone, Copy, Default)]
+pub struct Timeouts {
+    pub connect: Option<Duration>,
+    pub first_byte: Option<Duration>,
+    pub between_bytes: Option<Duration>,
 }
 
 struct Destination {
@@ -43,47 +51,47 @@ struct Destination {
 }
 
 impl Exchange {
-    pub fn admit(access: &mut Access, mut request: Request<WasiBody>) -> Result<Self, Error> {
-        let call_log = access.call_log.clone();
+    pub fn admit(net: &Net, mut request: Request<HttpBody>) -> Result<Self, HttpError> {
+        let call_log = net.call_log.clone();
         let deny = |refusal| deny(&call_log, refusal);
 
         let origin = match route::origin_of(request.uri()) {
             Ok(origin) => origin,
             Err(InvalidNetRule::UserInfo) => return Err(deny(user_info())),
-            Err(_) => return Err(Error::HttpRequestUriInvalid),
+            Err(_) => return Err(HttpError::InvalidUri),
         };
         let mut reach = Reach::Anywhere;
         for method in methods_of(&request) {
             check_method(&method).map_err(deny)?;
             let (method, path) = (&*method, request.uri().path());
             let line = RequestLine { method, path };
-            let granted = access
+            let granted = net
                 .rules
                 .grants
-                .check_request(&origin, line, access.only_reads);
+                .check_request(&origin, line, net.only_reads);
             reach = reach.min(granted.map_err(deny)?);
         }
-        let slot = access.take_slot().ok_or(Error::ConnectionLimitReached)?;
+        let permit = net.take_permit().ok_or(HttpError::TooManyOpen)?;
 
         request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
 
-        let limit = BodyLimit::new(access.body_limit, call_log.clone(), slot);
+        let limit = BodyLimit::new(net.body_limit, call_log.clone(), permit);
         limit.check_declared(request.headers())?;
         Ok(Self {
-            credentials: access.rules.credentials.get(&origin).cloned(),
-            account: (access.account.clone()).filter(|account| *account.origin() == origin),
+            credentials: net.rules.credentials.get(&origin).cloned(),
+            account: (net.account.clone()).filter(|account| *account.origin() == origin),
             request: request.map(|body| limit.apply(body, Direction::Request)),
             destination: Destination {
                 origin,
                 reach,
-                pool: access.rules.pool(reach),
+                pool: net.rules.pool(reach),
                 call_log,
             },
             limit,
         })
     }
 
-    pub async fn run(mut self, options: RequestOptions) -> Result<Response<WasiBody>, Error> {
+    pub async fn run(mut self, timeouts: Timeouts) -> Result<Response<HttpBody>, HttpError> {
         let call_log = self.destination.call_log.clone();
         let tokens = match &self.account {
             Some(account) => (account.fresh_tokens().await.map(Some))
@@ -94,7 +102,7 @@ impl Exchange {
         // The host undoes the compression that it asked for, and any that could hide a credential.
         let decodes = coding::negotiate(&mut self.request) || redactor.is_some();
         let limit = self.limit;
-        let response = self.destination.send(self.request, options).await?;
+        let response = self.destination.send(self.request, timeouts).await?;
         if let (Some(account), Some(tokens)) = (&self.account, &tokens)
             && response.status() == StatusCode::UNAUTHORIZED
             && let Err(error) = account.replace(&tokens.access).await
@@ -103,7 +111,7 @@ impl Exchange {
         }
         let mut response = response.map(|body| {
             limit.apply(
-                body.map_err(Error::Hyper).boxed_unsync(),
+                body.map_err(HttpError::ResponseBody).boxed_unsync(),
                 Direction::Response,
             )
         });
@@ -117,12 +125,12 @@ impl Exchange {
         }
         Ok(response.map(|body| {
             let body = limit.apply(body, Direction::Response);
-            paced(body, options.between_bytes_timeout)
+            with_frame_timeout(body, timeouts.between_bytes)
         }))
     }
 
     /// Gives the request its checked address and any credentials, with the redactor for those.
-    fn sign(&mut self, tokens: Option<&Tokens>) -> Result<Option<Arc<Redactor>>, Error> {
+    fn sign(&mut self, tokens: Option<&Tokens>) -> Result<Option<Arc<Redactor>>, HttpError> {
         let (
             request,
             Destination {
@@ -135,7 +143,7 @@ impl Exchange {
             .transpose()
             .map_err(|why| deny(call_log, why))?;
         *request.uri_mut() = route::uri_of(origin, request.uri().path(), query.as_deref())
-            .ok_or(Error::HttpRequestUriInvalid)?;
+            .ok_or(HttpError::InvalidUri)?;
         Ok(redactor)
     }
 }
@@ -143,9 +151,9 @@ impl Exchange {
 impl Destination {
     async fn send(
         &self,
-        mut request: Request<WasiBody>,
-        options: RequestOptions,
-    ) -> Result<Response<Incoming>, Error> {
+        mut request: Request<HttpBody>,
+        timeouts: Timeouts,
+    ) -> Result<Response<Incoming>, HttpError> {
         // Kept, so that the plugin can still finish it.
         let _unsent = lacks_content(&request).then(|| mem::take(request.body_mut()));
         let unsafe_method = methods_of(&request).find(|method| !is_safe_method(method));
@@ -158,7 +166,7 @@ impl Destination {
                 _ = connection.wait_for_connection_metadata() => None,
             }
         };
-        let ended = within(options.connect_timeout, connecting).await;
+        let ended = within(timeouts.connect, connecting).await;
         if connection.connection_metadata().is_some() {
             self.call_log.reached(self.origin.to_string());
             if let Some(method) = unsafe_method {
@@ -166,37 +174,38 @@ impl Destination {
                     .sent(format!("{method:.32} to {}", self.origin));
             }
         }
-        let ended = match ended.ok_or(Error::ConnectionTimeout)? {
+        let ended = match ended.ok_or(HttpError::ConnectTimeout)? {
             Some(ended) => ended,
-            None => (within(options.first_byte_timeout, response).await)
-                .ok_or(Error::ConnectionReadTimeout)?,
+            None => (within(timeouts.first_byte, response).await).ok_or(HttpError::ReadTimeout)?,
         };
         ended.map_err(|error| self.explain(error))
     }
 
     /// The plugin gets a code. The cause goes in its log, for the person who has to mend it.
-    fn explain(&self, error: legacy::Error) -> Error {
+    fn explain(&self, error: legacy::Error) -> HttpError {
         let error = anyhow::Error::new(error);
         let message = format!("the request to {} failed: {error:#}", self.origin);
         self.call_log.logged(Level::Warning, &message);
-        if let Some(Error::HttpRequestBodySize(size)) = cause(&error) {
-            return Error::HttpRequestBodySize(*size);
+        match cause(&error) {
+            Some(HttpError::RequestTooLarge) => return HttpError::RequestTooLarge,
+            Some(&HttpError::RequestBodyLength(size)) => return HttpError::RequestBodyLength(size),
+            _ => {}
         }
         match cause(&error) {
             Some(ConnectError::Resolve(ResolveError::NotPublic)) => {
                 self.call_log.refused(not_public(&self.origin));
-                Error::DestinationIpProhibited
+                HttpError::NotPublic
             }
             Some(failure) => failure.code(),
-            None if cause(&error).is_some_and(hyper::Error::is_parse) => Error::HttpProtocolError,
-            None => Error::ConnectionTerminated,
+            None if cause(&error).is_some_and(hyper::Error::is_parse) => HttpError::Protocol,
+            None => HttpError::Terminated,
         }
     }
 }
 
 /// Guests open a body for every request. Over HTTP/2 an open one counts as content, and servers
 /// refuse a `GET` that has some.
-fn lacks_content(request: &Request<WasiBody>) -> bool {
+fn lacks_content(request: &Request<HttpBody>) -> bool {
     match request.headers().get(CONTENT_LENGTH) {
         Some(length) => length == "0",
         None => matches!(*request.method(), Method::GET | Method::HEAD),
@@ -207,9 +216,9 @@ fn cause<E: std::error::Error + 'static>(error: &anyhow::Error) -> Option<&E> {
     error.chain().find_map(|cause| cause.downcast_ref())
 }
 
-fn deny(call_log: &CallLog, refusal: Refusal) -> Error {
+fn deny(call_log: &CallLog, refusal: Refusal) -> HttpError {
     call_log.refused(refusal);
-    Error::HttpRequestDenied
+    HttpError::Denied
 }
 
 fn user_info() -> Refusal {
@@ -220,7 +229,7 @@ fn user_info() -> Refusal {
 }
 
 /// Its own method, and any that it asks the server to take in its place, as many servers do.
-fn methods_of(request: &Request<WasiBody>) -> impl Iterator<Item = String> {
+fn methods_of(request: &Request<HttpBody>) -> impl Iterator<Item = String> {
     const HEADERS: [&str; 3] = [
         "x-http-method-override",
         "x-http-method",

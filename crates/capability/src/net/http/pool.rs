@@ -11,11 +11,11 @@ use hyper_util::client::proxy::matcher::Matcher;
 use hyper_util::rt::{TokioExecutor, TokioTimer};
 use tower::service_fn;
 use tower::util::BoxCloneSyncService;
-use wasmtime_wasi_http::WasiBody;
 
+use super::HttpBody;
 use super::connect::{ConnectError, Connector};
 use super::route::Route;
-use super::wire::Wire;
+use super::stream::PooledStream;
 use crate::net::grants::{NetGrants, Reach};
 use crate::net::resolver::Resolver;
 
@@ -23,7 +23,7 @@ use crate::net::resolver::Resolver;
 const IDLE_TIME: Duration = Duration::from_secs(30);
 
 pub struct Pool {
-    client: Client<BoxCloneSyncService<Uri, Wire, ConnectError>, WasiBody>,
+    client: Client<BoxCloneSyncService<Uri, PooledStream, ConnectError>, HttpBody>,
     connector: Arc<Connector>,
 }
 
@@ -50,7 +50,7 @@ impl Pool {
         &self,
         origin: &Origin,
         reach: Reach,
-        mut request: Request<WasiBody>,
+        mut request: Request<HttpBody>,
     ) -> ResponseFuture {
         if let Route::Forward(proxy) = self.connector.route(request.uri(), origin, reach)
             && let Some(login) = proxy.basic_auth()

@@ -13,7 +13,8 @@ use http::{HeaderMap, HeaderValue, Response};
 use http_body::Frame;
 use http_body_util::{BodyExt, StreamBody};
 use regex::bytes::{Regex, RegexBuilder};
-use wasmtime_wasi_http::{Error, WasiBody};
+
+use super::{HttpBody, HttpError};
 
 const MASK: u8 = b'*';
 
@@ -62,7 +63,7 @@ impl Redactor {
         })
     }
 
-    pub fn response(self: Arc<Self>, mut response: Response<WasiBody>) -> Response<WasiBody> {
+    pub fn response(self: Arc<Self>, mut response: Response<HttpBody>) -> Response<HttpBody> {
         *response.headers_mut() = self.fields(response.headers());
         response.map(|body| Filter::new(self).body(body))
     }
@@ -140,10 +141,10 @@ impl Filter {
     }
 
     /// If the body fails, the bytes held back are never given out.
-    fn body(self, body: WasiBody) -> WasiBody {
+    fn body(self, body: HttpBody) -> HttpBody {
         let batches = stream::try_unfold(Some((self, body)), |state| async move {
             let Some((mut filter, mut body)) = state else {
-                return Ok::<_, Error>(None);
+                return Ok::<_, HttpError>(None);
             };
             let frame = body.frame().await.transpose()?;
             let (data, trailers, next) = match frame.map(Frame::into_data) {
@@ -156,7 +157,7 @@ impl Filter {
             };
             let data = (!data.is_empty()).then(|| Frame::data(data));
             let frames = data.into_iter().chain(trailers.map(Frame::trailers));
-            Ok(Some((stream::iter(frames.map(Ok::<_, Error>)), next)))
+            Ok(Some((stream::iter(frames.map(Ok::<_, HttpError>)), next)))
         });
         StreamBody::new(batches.try_flatten()).boxed_unsync()
     }

@@ -9,25 +9,18 @@ use cubby_config::Host;
 use hyper::rt::{Read, ReadBufCursor, Write};
 use hyper_util::client::legacy::connect::{Connected, Connection};
 use hyper_util::rt::TokioIo;
-use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_rustls::client::TlsStream;
 
-use crate::net::tls;
-
-pub trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
-
-impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
-
-pub type Stream = Box<dyn Duplex>;
+use crate::net::tls::{self, Stream};
 
 /// A stream as the pool takes it.
-pub struct Wire {
+pub struct PooledStream {
     pub stream: TokioIo<Stream>,
     pub is_http2: bool,
     /// Whether it ends at a proxy, which needs whole URLs.
     pub is_forwarded: bool,
     /// The clones of this count a pool's connections.
-    pub _tally: Arc<()>,
+    pub _counter: Arc<()>,
 }
 
 /// Starts TLS with `host`, offering it the application `protocols`.
@@ -40,7 +33,7 @@ pub async fn secure(
     connector.connect(tls::server_name(host)?, stream).await
 }
 
-impl Connection for Wire {
+impl Connection for PooledStream {
     fn connected(&self) -> Connected {
         let connected = Connected::new().proxy(self.is_forwarded);
         if self.is_http2 {
@@ -51,7 +44,7 @@ impl Connection for Wire {
     }
 }
 
-impl Read for Wire {
+impl Read for PooledStream {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -61,7 +54,7 @@ impl Read for Wire {
     }
 }
 
-impl Write for Wire {
+impl Write for PooledStream {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytesize::ByteSize;
 use cubby_model::{CallLog, Refusal};
 
-use super::fault::{ErrorCode, Result};
-use super::policy::Checked;
+use super::error::{ErrorCode, Result};
+use super::policy::CheckedPath;
 
 /// Handles are the whole process's to run out of.
 const MAX_HANDLES: usize = 256;
@@ -15,7 +15,7 @@ const MAX_HANDLES: usize = 256;
 /// What a new file, folder or link counts as, so that empty ones are bounded too.
 pub const ENTRY_BYTES: u64 = 512;
 
-pub struct Meter {
+pub struct Quota {
     pub call_log: CallLog,
     write_limit: u64,
     written: AtomicU64,
@@ -23,11 +23,11 @@ pub struct Meter {
 }
 
 /// Counts as one open handle until it is dropped.
-pub struct Slot {
+pub struct Permit {
     _counted: Arc<()>,
 }
 
-impl Meter {
+impl Quota {
     pub fn new(write_limit: u64, call_log: CallLog) -> Self {
         Self {
             call_log,
@@ -38,7 +38,7 @@ impl Meter {
     }
 
     /// Counts `bytes` that are about to be written, unless they would pass the limit.
-    pub fn spend(&self, bytes: u64, path: &Checked) -> Result<()> {
+    pub fn spend(&self, bytes: u64, path: &CheckedPath) -> Result<()> {
         let add = |written: u64| {
             written
                 .checked_add(bytes)
@@ -61,7 +61,7 @@ impl Meter {
         Err(ErrorCode::Quota.into())
     }
 
-    pub fn slot(&self) -> Result<Slot> {
+    pub fn permit(&self) -> Result<Permit> {
         if Arc::strong_count(&self.handles) > MAX_HANDLES {
             self.call_log.refused(Refusal::never(
                 "open another file".to_owned(),
@@ -69,13 +69,13 @@ impl Meter {
             ));
             return Err(ErrorCode::Quota.into());
         }
-        Ok(Slot {
+        Ok(Permit {
             _counted: self.handles.clone(),
         })
     }
 
     /// Gives whether this is the call's first change to `path`.
-    pub fn changed(&self, path: &Checked) -> bool {
+    pub fn changed(&self, path: &CheckedPath) -> bool {
         self.call_log.changed(path.as_str().into())
     }
 }

@@ -1,14 +1,39 @@
-//! Puts `wasi:filesystem` in a linker. wasmtime's generated traits would tie the resources to its
-//! own types, and make every function either async or not.
+//! The adapter for `wasi:filesystem` 0.2 and `cubby:plugin/files`. It is linked by hand: wasmtime's
+//! generated traits would tie the resources to its own types, and make every function async or none.
+
+mod contract;
+mod convert;
+mod streams;
+mod types;
 
 use wasmtime::StoreContextMut;
-use wasmtime::component::{Linker, LinkerInstance, Resource, ResourceType};
+use wasmtime::component::{
+    Linker, LinkerInstance, Resource, ResourceTable, ResourceTableError, ResourceType,
+};
 use wasmtime_wasi::p2::IoError;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
-use super::FilesView;
+use super::Files;
 use super::descriptor::Descriptor;
-use super::fault::{ErrorCode, FileError, Result};
-use super::wasi::{LastFound, Listing};
+use super::error::FileError;
+use super::listing::Listing;
+
+/// What [`link`] needs of a store's data.
+pub struct FilesView<'a> {
+    pub files: &'a Files,
+    pub table: &'a mut ResourceTable,
+}
+
+enum Error {
+    Guest(FileError),
+    Trap(ResourceTableError),
+}
+
+impl<E: Into<FileError>> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::Guest(error.into())
+    }
+}
 
 type View<T> = fn(&mut T) -> FilesView<'_>;
 
@@ -89,7 +114,7 @@ fn link_types<T: Send + 'static>(
         move |mut store: StoreContextMut<'_, T>, (one, other)| match view(store.data_mut())
             .is_same_object(one, other)
         {
-            Err(FileError::Trap(trap)) => Err(trap),
+            Err(Error::Trap(trap)) => Err(trap.into()),
             outcome => Ok((outcome.unwrap_or(false),)),
         },
     )?;
@@ -116,14 +141,45 @@ fn link_resource<T: 'static, R: 'static>(
 }
 
 impl FilesView<'_> {
-    fn reply<R>(
-        &mut self,
-        outcome: Result<R>,
-    ) -> wasmtime::Result<(std::result::Result<R, ErrorCode>,)> {
-        self.files.last_found.take_if(LastFound::age);
+    fn reply<R>(&self, outcome: Result<R, Error>) -> wasmtime::Result<(Result<R, ErrorCode>,)> {
         Ok((match outcome {
             Ok(value) => Ok(value),
-            Err(fault) => Err(self.files.access().report(fault)?),
+            Err(Error::Guest(error)) => {
+                Err(convert::error_code(self.files.filesystem().report(error)))
+            }
+            Err(Error::Trap(trap)) => return Err(trap.into()),
         },))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guest_of_any_0_2_version_links() {
+        let engine = wasmtime::Engine::default();
+        let mut linker = wasmtime::component::Linker::new(&engine);
+        fn view((files, table): &mut (Files, ResourceTable)) -> FilesView<'_> {
+            FilesView { files, table }
+        }
+        link(&mut linker, view).unwrap();
+        for (version, links) in [
+            ("0.2.0", true),
+            ("0.2.6", true),
+            ("0.2.99", true),
+            ("0.3.0", false),
+        ] {
+            let text = format!(
+                r#"(component (import "wasi:filesystem/types@{version}"
+                (instance (export "descriptor" (type (sub resource))))))"#
+            );
+            let guest = wasmtime::component::Component::new(&engine, wat::parse_str(text).unwrap());
+            assert_eq!(
+                linker.instantiate_pre(&guest.unwrap()).is_ok(),
+                links,
+                "{version}"
+            );
+        }
     }
 }

@@ -13,33 +13,33 @@ use rustls::pki_types::ServerName;
 use tokio::io::{AsyncRead, AsyncWrite, BufWriter, ReadBuf};
 use tokio::time::{Instant, Sleep, sleep};
 use tokio_rustls::{TlsConnector, client};
-use wasmtime_wasi_tls::{TlsStream, TlsTransport};
 
-use crate::net::Slot;
+use super::Stream;
+use crate::net::Permit;
 
 /// How long the last flight waits for that message, in case the server is to speak first.
 const GRACE: Duration = Duration::from_millis(5);
 
-pub struct Session {
+pub struct TlsSession {
     stream: client::TlsStream<Flights>,
     grace: Option<Pin<Box<Sleep>>>,
     has_written: bool,
     /// Its own, as it keeps the connection open after the plugin drops the socket.
-    _slot: Slot,
+    _permit: Permit,
 }
 
 /// During the handshake, sends only when an answer is wanted.
 struct Flights {
-    transport: BufWriter<Box<dyn TlsTransport>>,
+    transport: BufWriter<Stream>,
     is_handshaking: bool,
 }
 
-impl Session {
-    pub async fn start(
+impl TlsSession {
+    pub(super) async fn start(
         connector: &TlsConnector,
         name: ServerName<'static>,
-        transport: Box<dyn TlsTransport>,
-        slot: Slot,
+        transport: Stream,
+        permit: Permit,
     ) -> io::Result<Self> {
         let flights = Flights {
             transport: BufWriter::new(transport),
@@ -51,14 +51,12 @@ impl Session {
             stream,
             grace: Some(Box::pin(sleep(GRACE))),
             has_written: false,
-            _slot: slot,
+            _permit: permit,
         })
     }
 }
 
-impl TlsStream for Session {}
-
-impl AsyncRead for Session {
+impl AsyncRead for TlsSession {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -75,7 +73,7 @@ impl AsyncRead for Session {
     }
 }
 
-impl AsyncWrite for Session {
+impl AsyncWrite for TlsSession {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context<'_>,
@@ -141,12 +139,12 @@ mod tests {
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
     use super::*;
-    use crate::net::{Access, tls};
+    use crate::net::{Net, tls};
 
     /// A session, and the task in which its server ends the handshake and then does `serve`.
     async fn session_with<F: Future<Output: Send> + Send + 'static>(
         serve: fn(tokio_rustls::server::TlsStream<tokio::io::DuplexStream>) -> F,
-    ) -> (Session, tokio::task::JoinHandle<F::Output>) {
+    ) -> (TlsSession, tokio::task::JoinHandle<F::Output>) {
         let identity = rcgen::generate_simple_self_signed(["a.test".to_owned()]).unwrap();
         let chain = vec![identity.cert.der().clone()];
         let mut roots = rustls::RootCertStore::empty();
@@ -162,8 +160,8 @@ mod tests {
         let acceptor = tokio_rustls::TlsAcceptor::from(Arc::new(config.unwrap()));
         let (near, far) = tokio::io::duplex(4096);
         let server = tokio::spawn(async move { serve(acceptor.accept(far).await.unwrap()).await });
-        let (name, slot) = ("a.test".try_into(), Access::default().take_slot());
-        let session = Session::start(&connector, name.unwrap(), Box::new(near), slot.unwrap());
+        let (name, permit) = ("a.test".try_into(), Net::default().take_permit());
+        let session = TlsSession::start(&connector, name.unwrap(), Box::new(near), permit.unwrap());
         (session.await.unwrap(), server)
     }
 

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use cubby_model::{Caller, folder_name};
-use cubby_platform::disk;
+use cubby_platform::disk::create_private_dir;
 
-use super::grants::Route;
+use super::grants::ResolvedPath;
 use super::names::fold;
 use super::path::{self, within};
 
@@ -18,12 +18,15 @@ pub struct CallerFolders {
 impl CallerFolders {
     /// Also gives the way to `caller`'s folder, which it makes if need be. There is none if that is
     /// a link, as it could lead to another's.
-    pub fn open(written: &Path, caller: &Caller) -> Option<(Self, Option<Route>)> {
-        let (parent, name) = (Route::to(written)?.end, folder_name(&caller.to_string()));
-        let own =
-            Route::to(written.join(&name)).filter(|own| own.end == path::join(&parent, &name));
+    pub fn open(written: &Path, caller: &Caller) -> Option<(Self, Option<ResolvedPath>)> {
+        let (parent, name) = (
+            ResolvedPath::of(written)?.end,
+            folder_name(&caller.to_string()),
+        );
+        let own = ResolvedPath::of(written.join(&name))
+            .filter(|own| own.end == path::join(&parent, &name));
         if let Some(own) = &own
-            && let Err(error) = disk::create_private_dir(Path::new(&own.end))
+            && let Err(error) = create_private_dir(Path::new(&own.end))
         {
             tracing::warn!("can't make {}: {error}", own.end);
         }

@@ -1,11 +1,7 @@
 //! The ways in which a file operation fails, and the words for those that are refusals.
 
-use std::io;
-
 use cubby_model::Refusal;
-use rustix::io::Errno;
-use wasmtime::component::ResourceTableError;
-pub use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
+pub use cubby_platform::fs::ErrorCode;
 
 use super::grants::NoWorkspace;
 use super::names::{self, fold};
@@ -18,15 +14,13 @@ pub type Result<T> = std::result::Result<T, FileError>;
 pub enum FileError {
     /// For the guest alone.
     Code(ErrorCode),
-    /// `access` for the guest, and an explanation for the model.
+    /// `Access` for the guest, and an explanation for the model.
     Denied(Denied),
-    /// Ends the call.
-    Trap(wasmtime::Error),
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("the disk did not take the files that it renamed ({0}), so a crash may undo that")]
-pub struct NotSynced(pub(super) &'static str);
+pub struct NotSynced(pub(super) ErrorCode);
 
 /// What a path is wanted for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,28 +153,8 @@ impl From<ErrorCode> for FileError {
     }
 }
 
-impl From<Errno> for FileError {
-    fn from(errno: Errno) -> Self {
-        Self::Code(match errno {
-            // wasmtime's table lacks these, and programs act on them.
-            Errno::XDEV => ErrorCode::CrossDevice,
-            Errno::ROFS => ErrorCode::ReadOnly,
-            Errno::DQUOT => ErrorCode::Quota,
-            Errno::TXTBSY => ErrorCode::TextFileBusy,
-            Errno::AGAIN => ErrorCode::WouldBlock,
-            _ => io::Error::from(errno).into(),
-        })
-    }
-}
-
-impl From<io::Error> for FileError {
-    fn from(error: io::Error) -> Self {
-        Errno::from_io_error(&error).unwrap_or(Errno::IO).into()
-    }
-}
-
-impl From<ResourceTableError> for FileError {
-    fn from(error: ResourceTableError) -> Self {
-        Self::Trap(error.into())
+impl From<std::io::Error> for FileError {
+    fn from(error: std::io::Error) -> Self {
+        Self::Code(error.into())
     }
 }
