@@ -6,6 +6,7 @@ mod stamp;
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use rustix::process::{Resource, getrlimit, setrlimit};
@@ -30,7 +31,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut builder = tempfile::Builder::new();
     if old.is_none() {
         // Less the umask, as for any new file.
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        builder.permissions(PermissionsExt::from_mode(0o666));
     }
     let mut draft = builder.prefix(DRAFT_PREFIX).tempfile_in(folder)?;
     if let Some(old) = &old {
@@ -76,10 +77,7 @@ pub fn sync_name(path: &Path) -> io::Result<()> {
 
 /// Makes `path`, and any folder missing above it, for the owner alone.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
+    DirBuilder::new().mode(0o700).recursive(true).create(path)
 }
 
 /// The file that writing to `path` would change, which need not exist yet.
@@ -111,9 +109,7 @@ pub fn lock(path: &Path) -> io::Result<File> {
 /// Opens `path` to read and append. If it is missing, makes it and its folders for the owner alone.
 pub fn open_private(path: &Path) -> io::Result<File> {
     let mut options = File::options();
-    options.create(true).append(true).read(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).append(true).read(true).mode(0o600);
     match options.open(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => {
             create_private_dir(folder_of(path))?;
@@ -121,6 +117,22 @@ pub fn open_private(path: &Path) -> io::Result<File> {
         }
         opened => opened,
     }
+}
+
+/// Makes a file that is not there yet, with the mode that the umask leaves a program or a document.
+pub fn create_new(path: &Path, is_program: bool) -> io::Result<File> {
+    let (mut options, mode) = (File::options(), if is_program { 0o777 } else { 0o666 });
+    options.write(true).create_new(true).mode(mode).open(path)
+}
+
+/// Lets its owner alone read, write and run `path`.
+pub fn make_private_program(path: &Path) -> io::Result<()> {
+    fs::set_permissions(path, PermissionsExt::from_mode(0o700))
+}
+
+/// How many names a file has, which is none once it is deleted.
+pub fn link_count(metadata: &fs::Metadata) -> u64 {
+    metadata.nlink()
 }
 
 /// The usual soft limit is 1,024 or less. Gives the one that holds afterwards.
@@ -139,9 +151,9 @@ fn folder_of(path: &Path) -> &Path {
     }
 }
 
-#[cfg(all(test, unix))]
+#[cfg(test)]
 mod tests {
-    use std::os::unix::fs::{PermissionsExt, symlink};
+    use std::os::unix::fs::symlink;
 
     use super::*;
 

@@ -6,7 +6,6 @@ use std::io;
 use std::path::PathBuf;
 
 use cubby_platform::disk::{self, RangeLock, lock_range};
-use libc::off_t;
 
 use super::queue::{Pause, Queues, number_of};
 use super::{Error, Lock, Result};
@@ -53,7 +52,7 @@ struct Handle(File);
 
 impl Handle {
     /// Polls, because a thread that blocks on a file lock can't be cancelled.
-    async fn wait_for(&self, byte: off_t) -> io::Result<()> {
+    async fn wait_for(&self, byte: i64) -> io::Result<()> {
         let mut pause = Pause::shortest();
         while !self.take(byte)? {
             pause.pass().await;
@@ -62,7 +61,7 @@ impl Handle {
     }
 
     /// False if another handle has it.
-    fn take(&self, byte: off_t) -> io::Result<bool> {
+    fn take(&self, byte: i64) -> io::Result<bool> {
         lock_range(&self.0, RangeLock::Exclusive, byte, 1)
     }
 }

@@ -2,7 +2,7 @@
 
 mod sources;
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process::ExitCode;
@@ -10,6 +10,7 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, ensure};
 use cubby_model::PluginName;
 use cubby_model::text::shell_word;
+use cubby_platform::disk;
 
 use super::failure::Hint;
 use super::language::Language;
@@ -60,12 +61,5 @@ fn name_of(folder: &Path) -> anyhow::Result<PluginName> {
 
 fn create(file: &Path, text: &str) -> io::Result<()> {
     file.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let mut options = File::options();
-    #[cfg(unix)]
-    if text.starts_with("#!/") {
-        // Less the umask.
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
-    }
-    let mut file = options.write(true).create_new(true).open(file)?;
-    file.write_all(text.as_bytes())
+    disk::create_new(file, text.starts_with("#!/"))?.write_all(text.as_bytes())
 }

@@ -156,7 +156,7 @@ impl Files {
 }
 
 fn claude_desktop_runs() -> bool {
-    let user = rustix::process::getuid().as_raw().to_string();
+    let user = cubby_platform::process::user_id().to_string();
     let search = Command::new("pgrep")
         .args(["-x", "-U", &user, "Claude|claude-desktop"])
         .output();

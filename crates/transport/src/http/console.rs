@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cubby_config::HttpConfig;
 use cubby_gate::tokens::Hash;
 use cubby_model::{Caller, Json};
+use cubby_platform::process::Signals;
 use http::header::{self, HeaderValue};
 use http::{Method, StatusCode};
 use hyper::body::Incoming;
@@ -16,7 +17,7 @@ use tokio_util::sync::CancellationToken;
 use super::auth::bearer;
 use super::capacity::Place;
 use super::connections::{Site, accept};
-use super::drain::{LAST_WORDS, Signals};
+use super::drain::LAST_WORDS;
 use super::response::{self, Refusal, Response, Result};
 use super::{body, origin};
 

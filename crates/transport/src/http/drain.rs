@@ -1,14 +1,13 @@
 //! Stopping without losing a call.
 
-use std::io;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use cubby_platform::process::Signals;
 use cubby_protocol::{Incoming, RpcError};
 use http::header::{CONNECTION, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
 use super::App;
@@ -48,27 +47,6 @@ impl Drain {
         }
         let why = RpcError::internal("The server is stopping, so this did not run. Try again.");
         Err(Refusal::with_error(StatusCode::SERVICE_UNAVAILABLE, &why).header(RETRY_AFTER, "1"))
-    }
-}
-
-pub struct Signals {
-    interrupt: Signal,
-    terminate: Signal,
-}
-
-impl Signals {
-    pub fn handle() -> io::Result<Self> {
-        Ok(Self {
-            interrupt: signal(SignalKind::interrupt())?,
-            terminate: signal(SignalKind::terminate())?,
-        })
-    }
-
-    pub async fn next(&mut self) {
-        tokio::select! {
-            _ = self.interrupt.recv() => {}
-            _ = self.terminate.recv() => {}
-        }
     }
 }
 

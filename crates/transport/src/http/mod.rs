@@ -28,6 +28,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use cubby_platform::process::Signals;
 use cubby_protocol::Server;
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
@@ -36,7 +37,7 @@ use tokio::time::sleep;
 
 pub use self::auth::Auth;
 use self::connections::accept;
-use self::drain::{Drain, LAST_WORDS, Signals};
+use self::drain::{Drain, LAST_WORDS};
 pub use self::oauth::Endpoints;
 use self::probes::Readiness;
 use self::sessions::Sessions;
@@ -81,8 +82,7 @@ pub fn serve(
         unsettled: Notify::new(),
     });
     listener.set_nonblocking(true)?;
-    // The standard library's backlog of 128 drops a burst. The system lowers this to its own most.
-    rustix::net::listen(&listener, i32::MAX)?;
+    cubby_platform::net::raise_backlog(&listener)?;
     let served = threads.runtimes[0].block_on(async {
         let listener = TcpListener::from_std(listener)?;
         let signals = Signals::handle()?;

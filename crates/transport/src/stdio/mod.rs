@@ -5,13 +5,13 @@
 
 pub mod lines;
 mod output;
-mod pipe;
 
 use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cubby_model::Caller;
+use cubby_platform::stdio::Pipe;
 use cubby_protocol::{
     Handled, Incoming, Message, Outlet, Peer, Pending, Reply, Revision, RpcError, Server, Session,
 };
@@ -20,7 +20,6 @@ use tokio_util::task::TaskTracker;
 
 use self::lines::{Line, Lines};
 use self::output::Output;
-use self::pipe::Pipe;
 
 /// Serves until the input ends and all that was read is answered, or until the output is closed.
 pub fn serve(server: &Arc<Server>) -> io::Result<()> {

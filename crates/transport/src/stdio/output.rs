@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::thread;
 
+use cubby_platform::stdio::Pipe;
 use cubby_protocol::Outlet;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-
-use super::pipe::Pipe;
 
 #[derive(Clone)]
 pub struct Output(Arc<Shared>);

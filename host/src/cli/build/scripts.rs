@@ -4,6 +4,7 @@ use std::path::{self, Path};
 use std::{fs, iter};
 
 use anyhow::Context;
+use cubby_platform::desktop::VENV_PROGRAMS;
 use cubby_platform::disk;
 use serde::Deserialize;
 
@@ -11,11 +12,6 @@ use super::tool::Tool;
 use crate::cli::language::Language;
 
 const PYTHON_SDK: &str = "./vendor/cubby/sdk/python";
-const VENV_PROGRAMS: &str = if cfg!(windows) {
-    ".venv/Scripts"
-} else {
-    ".venv/bin"
-};
 
 const HAS_PYTHON: &str = "import ensurepip, sys; sys.exit(sys.version_info < (3, 11))";
 const HAS_NODE: &str = "const [major, minor] = process.versions.node.split('.').map(Number);
@@ -33,7 +29,7 @@ struct PyPackage {
 }
 
 pub async fn python(project: &Path) -> anyhow::Result<()> {
-    let programs = path::absolute(project)?.join(VENV_PROGRAMS);
+    let programs = path::absolute(project)?.join(".venv").join(VENV_PROGRAMS);
     let python = || Tool::new(project, programs.join("python"));
     let install = async |manifest: &str| {
         let manifest: PyProject = toml::from_str(manifest).context("can't read pyproject.toml")?;

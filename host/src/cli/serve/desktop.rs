@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use cubby_gate::Gate;
 use cubby_model::PendingApproval;
-use cubby_platform::disk;
+use cubby_platform::{desktop, disk};
 use tokio::net::TcpListener;
 use tokio::process::Command;
 use tokio::sync::watch::Receiver;
@@ -42,21 +42,10 @@ async fn show(call: &PendingApproval) -> Option<bool> {
     // A tool's name is made of letters, digits, `_` and `-`, so neither text holds markup.
     let title = format!("cubby: {} waits for your approval", call.tool);
     let body = format!("To see the whole call ({}), run: cubby approvals", call.id);
-    let mut command = if cfg!(target_os = "macos") {
-        let script = "display notification (item 2 of argv) with title (item 1 of argv)";
-        quiet(
-            "osascript",
-            ["-e", "on run argv", "-e", script, "-e", "end run"],
-        )
-    } else {
-        quiet(
-            "notify-send",
-            ["--app-name=cubby", "--action=default=Show the call"],
-        )
-    };
+    let mut command = quiet(desktop::NOTIFIER.0, desktop::NOTIFIER.1);
     let command = command.args([title, body]).stdout(Stdio::piped());
     let shown = command.kill_on_drop(true).spawn().ok()?;
-    Some(shown.wait_with_output().await.ok()?.stdout == b"default\n")
+    Some(shown.wait_with_output().await.ok()?.stdout == desktop::CLICKED)
 }
 
 /// The page is served from the first click on, and `link` leads to it.
@@ -74,7 +63,7 @@ async fn open(link: &mut Option<String>, gate: &Arc<Gate>) -> anyhow::Result<()>
     let file = gate.catalog().home().data.join("approvals.html");
     let redirect = format!(r#"<meta http-equiv="refresh" content="0; url={link}/approvals">"#);
     disk::write_private(&file, redirect.as_bytes())?;
-    quiet("xdg-open", [file]).spawn()?;
+    quiet(desktop::OPENER, [file]).spawn()?;
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
+use cubby_platform::desktop;
 use etcetera::BaseStrategy;
 use serde_json::{Value, json};
 
@@ -23,17 +24,9 @@ impl Client {
     pub fn folder(self) -> anyhow::Result<PathBuf> {
         let folders = etcetera::base_strategy::choose_native_strategy()?;
         let home = folders.home_dir();
-        let apps = if cfg!(target_os = "macos") {
-            folders.data_dir()
-        } else {
-            folders.config_dir()
-        };
+        let apps = desktop::app_settings(&folders);
         Ok(match self {
-            Self::Zed => cfg_select! {
-                target_os = "macos" => home.join(".config/zed"),
-                windows => apps.join("Zed"),
-                _ => apps.join("zed"),
-            },
+            Self::Zed => desktop::zed_settings(&folders),
             Self::ClaudeDesktop => apps.join("Claude"),
             Self::ClaudeCode => moved("CLAUDE_CONFIG_DIR").unwrap_or(home.join(".claude")),
             Self::Codex => moved("CODEX_HOME").unwrap_or(home.join(".codex")),

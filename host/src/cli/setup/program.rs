@@ -1,9 +1,7 @@
 //! The path by which clients start this program.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::{env, io};
+use std::{env, fs, io};
 
 use anyhow::Context;
 use cubby_config::Home;
@@ -33,7 +31,7 @@ fn keep(program: &Path, copy: &Path) -> io::Result<()> {
     if !is_this_program(copy) {
         disk::write_private(copy, &fs::read(program)?)?;
     }
-    fs::set_permissions(copy, Permissions::from_mode(0o700))
+    disk::make_private_program(copy)
 }
 
 /// Whether `file` has the very bytes of this program.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cubby_accounts::Tokens;
-use cubby_config::{CredentialRule, Home, Origin, Placement, PluginConfig};
+use cubby_config::{CredentialRule, Home, Origin, Placement, PluginConfig, Unresolved};
 use cubby_model::Refusal;
 use http::header::{
     ACCEPT_CHARSET, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, CONTENT_RANGE, RANGE,
@@ -43,8 +43,8 @@ pub struct Credentials {
 
 #[derive(Debug, thiserror::Error)]
 enum CredentialError {
-    #[error("{0}")]
-    Unresolved(tower::BoxError),
+    #[error(transparent)]
+    Unresolved(#[from] Unresolved),
     #[error("The value {0}. The user can check what `credentials` in cubby.toml refers to.")]
     Unusable(&'static str),
 }
@@ -112,9 +112,7 @@ impl Credentials {
         hidden: &mut Vec<String>,
     ) -> Result<(), CredentialError> {
         let first = hidden.len();
-        let value = (rule.value)
-            .resolve_noting(&self.home, |part| hidden.push(part.to_owned()))
-            .map_err(|error| CredentialError::Unresolved(error.into()))?;
+        let value = (rule.value).resolve_noting(&self.home, |part| hidden.push(part.to_owned()))?;
         if rule.value.is_literal() {
             hidden.push(value.clone());
         }

@@ -31,7 +31,7 @@ pub enum HttpError {
     #[error("HTTP request body size exceeds limit")]
     RequestTooLarge,
     /// Which is not its `Content-Length`.
-    #[error("HTTP request body size exceeds limit: {0}")]
+    #[error("HTTP request body size exceeds limit: {0} bytes")]
     RequestBodyLength(u64),
     #[error(transparent)]
     RequestBody(tower::BoxError),

@@ -1,7 +1,6 @@
 //! Splits a file at its line breaks, from the end.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::{io, mem};
 
 const BLOCK: usize = 8 << 10;
@@ -37,7 +36,7 @@ impl<'a> Backwards<'a> {
             let size = self.start.min(BLOCK.max(self.buffer.len()) as u64);
             self.start -= size;
             let mut block = vec![0; size as usize];
-            self.file.read_exact_at(&mut block, self.start)?;
+            cubby_platform::fs::read_exact_at(self.file, &mut block, self.start)?;
             block.append(&mut self.buffer);
             self.buffer = block;
         }
