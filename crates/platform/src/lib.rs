@@ -1,4 +1,9 @@
 //! All that differs between operating systems.
 
+pub mod desktop;
 pub mod disk;
 pub mod memory;
+pub mod fs;
+pub mod net;
+pub mod process;
+pub mod stdio;
