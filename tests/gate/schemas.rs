@@ -52,3 +52,36 @@ fn a_prompt_and_a_plain_function_refuse_an_unknown_argument() {
         );
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_huge_invalid_call_takes_bounded_memory() {
+    let sandbox = Sandbox::new().install("filesystem");
+    // This waits for the compile, which a server's first list does not.
+    sandbox.cubby(["list"]).ok();
+    let tool = "filesystem_read_multiple_files";
+    // Each call has 19 MiB. The second has nearly as many values as are checked.
+    for (item, problem, most_mib) in [
+        ("1,", "over 1000000 values and keys", 160),
+        (
+            "12345678901234567890,",
+            "`paths/0`: 12345678901234567890 is not",
+            320,
+        ),
+    ] {
+        let mut client = sandbox.serve();
+        let paths = item.repeat((19 << 20) / item.len());
+        let params = format!(r#"{{"name":"{tool}","arguments":{{"paths":[{paths}1]}}}}"#);
+        let call =
+            format!(r#"{{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{params}}}"#);
+        client.send_raw(call + "\n");
+        let error = text(&client.response("a")["result"]);
+        assert!(error.contains(problem), "{error}");
+
+        let status = std::fs::read_to_string(format!("/proc/{}/status", client.pid())).unwrap();
+        let mut words = status.split_whitespace().skip_while(|it| *it != "VmHWM:");
+        let peak_mib = words.nth(1).unwrap().parse::<u64>().unwrap() >> 10;
+        eprintln!("PEAK {peak_mib}");
+        assert!(peak_mib < most_mib, "{peak_mib} MiB for {item}");
+    }
+}

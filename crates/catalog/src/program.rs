@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use cubby_model::Listing;
 use cubby_sandbox::{Code, RunError, Sandbox, Turns};
-use cubby_schema::Schema;
+use cubby_schema::{Schema, SchemaError};
 use tokio::sync::OnceCell;
 
 use super::component_loader::ComponentLoader;
@@ -29,8 +29,8 @@ pub(super) struct Program {
 
 #[derive(Default)]
 pub(super) struct Schemas {
-    pub(super) input: OnceLock<Result<Box<Schema>, String>>,
-    pub(super) output: OnceLock<Result<Box<Schema>, String>>,
+    pub(super) input: OnceLock<Result<Box<Schema>, SchemaError>>,
+    pub(super) output: OnceLock<Result<Box<Schema>, SchemaError>>,
 }
 
 impl Program {

@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use ahash::{HashMap, HashMapExt};
 use cubby_config::{Callers, PluginConfig};
 use cubby_model::{CallError, PluginName, Prompt, Tool};
-use cubby_schema::Schema;
+use cubby_schema::{Schema, SchemaError};
 use serde_json::value::RawValue;
 
 use super::{Caching, Plugin, caching};
@@ -36,14 +36,14 @@ impl ServedTool {
         caching::wish(self.tool()).is_some()
     }
 
-    pub fn input_schema(&self) -> Result<&Schema, String> {
+    pub fn input_schema(&self) -> Result<&Schema, SchemaError> {
         compiled(
             &self.plugin.program.schemas[self.index].input,
             &self.tool().input_schema,
         )
     }
 
-    pub fn output_schema(&self) -> Option<Result<&Schema, String>> {
+    pub fn output_schema(&self) -> Option<Result<&Schema, SchemaError>> {
         let text = self.tool().output_schema.as_ref()?;
         Some(compiled(
             &self.plugin.program.schemas[self.index].output,
@@ -53,9 +53,9 @@ impl ServedTool {
 }
 
 fn compiled<'a>(
-    cell: &'a OnceLock<Result<Box<Schema>, String>>,
+    cell: &'a OnceLock<Result<Box<Schema>, SchemaError>>,
     text: &RawValue,
-) -> Result<&'a Schema, String> {
+) -> Result<&'a Schema, SchemaError> {
     cell.get_or_init(|| Schema::compile(text).map(Box::new))
         .as_deref()
         .map_err(Clone::clone)

@@ -65,13 +65,16 @@ fn keep_sound<T>(
 }
 
 fn schemas(tool: &Tool) -> Result<(), String> {
-    Schema::vet(&tool.input_schema)
+    Schema::compile(&tool.input_schema)
         .map_err(|why| format!("its input schema can't be used: {why}"))?;
     if !describes_an_object(&tool.input_schema) {
         return Err(r#"its input schema lacks "type": "object", which MCP requires"#.to_owned());
     }
-    let output = tool.output_schema.as_deref().map_or(Ok(()), Schema::vet);
-    output.map_err(|why| format!("its output schema can't be used: {why}"))
+    let output = tool.output_schema.as_deref().map(Schema::compile);
+    output
+        .transpose()
+        .map(drop)
+        .map_err(|why| format!("its output schema can't be used: {why}"))
 }
 
 fn describes_an_object(schema: &RawValue) -> bool {

@@ -1,6 +1,7 @@
 //! A tool call's way through the gate.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use cubby_catalog::{Caching, ServedTool};
 use cubby_model::{CallError, Output, Request, TaskSupport};
@@ -154,13 +155,19 @@ fn take_arguments<'a>(
     if !arguments.get().starts_with('{') {
         return Err(invalid(context, tool, "they have to be a JSON object"));
     }
-    let taken = tool
+    let schema = tool
         .input_schema()
-        .and_then(|schema| schema.coerce(arguments));
-    taken.map_err(|problem| invalid(context, tool, &problem))
+        .map_err(|problem| invalid(context, tool, problem))?;
+    schema
+        .coerce(arguments)
+        .map_err(|problem| invalid(context, tool, problem))
 }
 
-fn invalid(context: &mut RequestContext<'_>, tool: &ServedTool, problem: &str) -> CallError {
+fn invalid(
+    context: &mut RequestContext<'_>,
+    tool: &ServedTool,
+    problem: impl Display,
+) -> CallError {
     let message = format!("Invalid arguments for {}: {problem}", tool.name);
     context.turn_away(Outcome::Invalid, CallError::Invalid(message))
 }
@@ -169,9 +176,10 @@ fn check_output(tool: &ServedTool, mut output: Output) -> Result<Output, CallErr
     let Some(schema) = tool.output_schema() else {
         return Ok(output);
     };
-    let checked = match &output.structured {
-        Some(structured) => schema.and_then(|schema| schema.check(structured)),
-        None => Err("it has no structured content".to_owned()),
+    let checked = match (schema, &output.structured) {
+        (Ok(schema), Some(structured)) => schema.check(structured).map_err(|it| it.to_string()),
+        (Err(problem), _) => Err(problem.to_string()),
+        (_, None) => Err("it has no structured content".to_owned()),
     };
     match checked {
         Ok(()) => {}

@@ -3,8 +3,11 @@
 use regex_syntax::hir::{Hir, HirKind};
 use serde_json::Value;
 
-const MAX_DEPTH: u32 = 64;
-const MAX_PATTERNS: u32 = 128;
+use super::SchemaError;
+
+pub const MAX_BYTES: usize = 256 << 10;
+pub const MAX_DEPTH: u32 = 64;
+pub const MAX_PATTERNS: u32 = 128;
 
 /// The validator recurses through these without looking at the value, where the meter can't see
 /// it. A chain passes each at most once, so their number bounds its stack.
@@ -20,7 +23,7 @@ const COMBINATORS: [&str; 10] = [
     "dependencies",
     "dependentSchemas",
 ];
-const MAX_COMBINATORS: u32 = 512;
+pub const MAX_COMBINATORS: u32 = 512;
 
 /// Taken for a pattern in syntax that only the validator reads, such as a lookahead.
 const UNKNOWN_STATES: u64 = 16 << 10;
@@ -32,7 +35,7 @@ pub struct PatternCost {
     pub of_keys: u64,
 }
 
-pub fn measure(schema: &Value) -> Result<PatternCost, String> {
+pub fn measure(schema: &Value) -> Result<PatternCost, SchemaError> {
     let mut tally = Tally::default();
     tally.add(schema, 0)?;
     Ok(tally.cost)
@@ -47,9 +50,9 @@ struct Tally {
 
 impl Tally {
     /// Takes every object for a schema, since a `$ref` can point at any.
-    fn add(&mut self, value: &Value, depth: u32) -> Result<(), String> {
+    fn add(&mut self, value: &Value, depth: u32) -> Result<(), SchemaError> {
         if depth > MAX_DEPTH {
-            return Err(format!("the schema is nested over {MAX_DEPTH} deep"));
+            return Err(SchemaError::TooDeep);
         }
         let object = match value {
             Value::Object(object) => object,
@@ -58,9 +61,7 @@ impl Tally {
         };
         self.combinators += u32::from(COMBINATORS.iter().any(|key| object.contains_key(*key)));
         if self.combinators > MAX_COMBINATORS {
-            return Err(format!(
-                "the schema has over {MAX_COMBINATORS} uses of `$ref`, `anyOf` and their like"
-            ));
+            return Err(SchemaError::TooManyCombinators);
         }
         if let Some(pattern) = value["pattern"].as_str() {
             self.cost.of_strings = self.pattern(pattern)?.max(self.cost.of_strings);
@@ -71,10 +72,10 @@ impl Tally {
         object.values().try_for_each(|v| self.add(v, depth + 1))
     }
 
-    fn pattern(&mut self, pattern: &str) -> Result<u64, String> {
+    fn pattern(&mut self, pattern: &str) -> Result<u64, SchemaError> {
         self.patterns += 1;
         if self.patterns > MAX_PATTERNS {
-            return Err(format!("the schema has over {MAX_PATTERNS} patterns"));
+            return Err(SchemaError::TooManyPatterns);
         }
         Ok(regex_syntax::parse(pattern).map_or(UNKNOWN_STATES, |hir| states(&hir)))
     }

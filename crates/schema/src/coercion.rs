@@ -5,12 +5,14 @@
 
 use cubby_model::Json;
 use indexmap::IndexMap;
+use jsonschema::JsonType::{Integer, Null, Number, String as Text};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::plain::{EXACT, FRACTION, INTEGER, NULL, STRING};
 use super::walk::{Place, Walk, type_of};
 
+/// Integers up to this size are exact as floats.
+pub const EXACT: f64 = (1_u64 << 53) as f64;
 /// JSON in a string can hold more of the same, and so go deeper than a parser lets it.
 const MAX_DEPTH: u32 = 128;
 
@@ -25,7 +27,7 @@ pub enum Changes {
 /// Whether [`Changes::Spelling`] may find anything, which is far quicker to tell than to do.
 pub fn has_whole_float(value: &Value) -> bool {
     match value {
-        Value::Number(number) => number.is_f64() && type_of(value) == INTEGER,
+        Value::Number(number) => number.is_f64() && type_of(value) == Integer,
         Value::Array(items) => items.iter().any(has_whole_float),
         Value::Object(members) => members.values().any(has_whole_float),
         _ => false,
@@ -67,10 +69,12 @@ impl<'s> Coercion<'s> {
         match text.as_bytes()[0] {
             b'{' => self.object(text, place),
             b'[' => self.array(text, place),
-            b'"' if self.changes == Changes::Types && place.types & STRING == 0 => {
+            b'"' if self.changes == Changes::Types && !place.types.contains(Text) => {
                 self.quoted(text, place)
             }
-            b'-' | b'0'..=b'9' if place.types & (INTEGER | FRACTION) == INTEGER => {
+            b'-' | b'0'..=b'9'
+                if place.types.contains(Integer) && !place.types.contains(Number) =>
+            {
                 let number: f64 = text
                     .parse()
                     .ok()
@@ -83,10 +87,10 @@ impl<'s> Coercion<'s> {
     }
 
     fn quoted(&mut self, text: &str, place: &Place<'s>) -> Option<Json> {
-        self.walk.spend(text.len())?;
-        let inside: String = serde_json::from_str(text).ok()?;
-        let inside: Json = serde_json::from_str(&inside).ok()?;
-        let fits = place.types & type_of(&super::parse(&inside).ok()?) != 0;
+        // Each level of JSON in a string holds a copy, so a large value gets only a few.
+        self.walk.spend(4 * text.len())?;
+        let inside = RawValue::from_string(serde_json::from_str(text).ok()?).ok()?;
+        let fits = place.types.contains(type_of(&super::parse(&inside).ok()?));
         fits.then(|| self.value(&inside, place).unwrap_or(inside))
     }
 
@@ -116,7 +120,7 @@ impl<'s> Coercion<'s> {
             let inner = self.walk.member(place, name);
             let is_left_out = self.changes == Changes::Types
                 && member.get() == "null"
-                && inner.types & NULL == 0
+                && !inner.types.contains(Null)
                 && place.names(name)
                 && !place.requires(name);
             if is_left_out {
@@ -141,9 +145,9 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::Schema;
+    use crate::{Schema, ValueError};
 
-    fn coerced(schema: &Value, arguments: &str) -> Result<String, String> {
+    fn coerced(schema: &Value, arguments: &str) -> Result<String, ValueError> {
         let schema = Schema::compile(&to_raw_value(schema).unwrap()).unwrap();
         let arguments = RawValue::from_string(arguments.to_owned()).unwrap();
         schema.coerce(&arguments).map(|it| it.get().to_owned())
@@ -218,7 +222,7 @@ mod tests {
             (r#"{"cuont":null}"#, "cuont"),
             (r#"{"count":null,"count":1}"#, "count"),
         ] {
-            let error = coerced(&schema(), sent).unwrap_err();
+            let error = coerced(&schema(), sent).unwrap_err().to_string();
             assert!(error.contains(named), "{sent}: {error}");
         }
     }

@@ -45,10 +45,7 @@ pub fn about_schema(error: &ValidationError<'_>) -> String {
         _ => "",
     };
     let error = most_telling(error);
-    format!(
-        "the schema is not valid: {}{hint}",
-        at_field(error, &problem(error))
-    )
+    at_field(error, &problem(error)) + hint
 }
 
 /// Where no alternative fits, the one that got furthest into the value is the one that was meant.

@@ -5,71 +5,70 @@ mod bounds;
 mod coercion;
 mod complaint;
 mod encoded;
-mod full;
+mod error;
 mod metered;
-mod plain;
+mod size;
 mod strict;
 pub mod unknown;
 mod walk;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
-use std::sync::OnceLock;
 
+use jsonschema::{PatternOptions, Validator};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use self::bounds::PatternCost;
 use self::coercion::Changes;
-use self::full::Full;
-pub use self::plain::EXACT;
-use self::plain::Plain;
+pub use self::coercion::EXACT;
+pub use self::error::{SchemaError, ValueError};
+use self::metered::{Metered, Watched};
+pub use self::size::footprint;
 pub use self::strict::parse;
+
+const MAX_COMPILED_PATTERN_BYTES: usize = 1 << 20;
 
 pub struct Schema {
     source: Value,
-    plain: Option<Plain>,
-    /// Built when first needed: the library checks every schema against its meta-schema, which
-    /// alone takes longer than starting the server.
-    full: OnceLock<Result<Full, String>>,
+    validator: Validator<Metered>,
+    patterns: PatternCost,
 }
 
 impl Schema {
-    const MAX_BYTES: usize = 256 << 10;
-
-    /// Says why `schema` can't be used, if there is any reason. Slow, so for a plugin's first load.
-    pub fn vet(schema: &RawValue) -> Result<(), String> {
-        Self::compile(schema)?.full().map(drop)
-    }
-
-    /// Quick. A fault that only [`Schema::vet`] finds would show when a value is checked.
-    pub fn compile(schema: &RawValue) -> Result<Self, String> {
-        if schema.get().len() > Self::MAX_BYTES {
-            return Err(format!("the schema is over {} KiB", Self::MAX_BYTES >> 10));
+    /// The first in a process is slow, since the library then compiles the meta-schema.
+    pub fn compile(schema: &RawValue) -> Result<Self, SchemaError> {
+        if schema.get().len() > bounds::MAX_BYTES {
+            return Err(SchemaError::TooLarge);
         }
-        let source = parse(schema).map_err(|error| format!("the schema is unreadable: {error}"))?;
+        let source = parse(schema).map_err(SchemaError::Unreadable)?;
+        let patterns = bounds::measure(&source)?;
+        let validator = jsonschema::options_for::<Metered>()
+            .offline()
+            // `format` is a hint to the model, in old drafts as it is in the newest.
+            .should_validate_formats(false)
+            .with_pattern_options(
+                PatternOptions::regex()
+                    .size_limit(MAX_COMPILED_PATTERN_BYTES)
+                    .dfa_size_limit(MAX_COMPILED_PATTERN_BYTES),
+            )
+            .build(&source)
+            .map_err(|error| SchemaError::Invalid(complaint::about_schema(&error)))?;
         Ok(Self {
-            plain: Plain::of(&source),
             source,
-            full: OnceLock::new(),
+            validator,
+            patterns,
         })
     }
 
-    /// Says which field does not fit, and why.
-    pub fn check(&self, json: &RawValue) -> Result<(), String> {
-        if self.plain.as_ref().is_some_and(|plain| plain.accepts(json)) {
-            return Ok(());
-        }
-        self.full()?
-            .check(&self.source, &parse(json)?, json.get().len())
+    pub fn check(&self, json: &RawValue) -> Result<(), ValueError> {
+        self.validate(&parse(json)?, json.get().len())
     }
 
     /// As [`Self::check`], for a model's arguments: what can have only one meaning is converted.
-    pub fn coerce<'a>(&self, json: &'a RawValue) -> Result<Cow<'a, RawValue>, String> {
-        if self.plain.as_ref().is_some_and(|plain| plain.accepts(json)) {
-            return Ok(Cow::Borrowed(json));
-        }
+    pub fn coerce<'a>(&self, json: &'a RawValue) -> Result<Cow<'a, RawValue>, ValueError> {
         let value = parse(json)?;
-        let checked = self.full()?.check(&self.source, &value, json.get().len());
+        let checked = self.validate(&value, json.get().len());
         let changes = match checked {
             Ok(()) if !coercion::has_whole_float(&value) => return Ok(Cow::Borrowed(json)),
             Ok(()) => Changes::Spelling,
@@ -93,9 +92,20 @@ impl Schema {
         self.source["properties"].get(property).is_some()
     }
 
-    fn full(&self) -> Result<&Full, String> {
-        let full = self.full.get_or_init(|| Full::new(&self.source));
-        full.as_ref().map_err(String::clone)
+    /// `bytes` is the length of the value's text.
+    fn validate(&self, value: &Value, bytes: usize) -> Result<(), ValueError> {
+        metered::within(bytes, self.patterns, || {
+            if self.validator.is_valid(Watched(value)) {
+                return Ok(());
+            }
+            metered::allow_errors_about(value);
+            let complaint = match self.validator.validate(Watched(value)) {
+                Err(error) => complaint::about_value(&error, &self.source, value),
+                Ok(()) => "it does not fit the schema".to_owned(),
+            };
+            Err(ValueError::Mismatch(complaint))
+        })
+        .unwrap_or(Err(ValueError::TooMuchWork))
     }
 }
 

@@ -3,33 +3,39 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::iter::Map as Mapped;
 use std::panic::{self, AssertUnwindSafe};
 use std::{ptr, slice};
 
 use jsonschema::JsonType;
 use jsonschema::json::{Array, Json, Node, NodeIdentity, Object, SerdeJson};
-use serde_json::{Map, Number, Value};
+use serde_json::{Map, Number, Value, map};
 
 use super::bounds::PatternCost;
 
+/// A check may take these steps, and more for each byte of the value, up to a most.
+const BASE_STEPS: u64 = 2 << 20;
+const STEPS_PER_BYTE: u64 = 16;
+const MAX_STEPS: u64 = 64 << 20;
 const MAX_STACK_BYTES: usize = 768 << 10;
 const PATTERN_STATES_PER_STEP: u64 = 32;
 const BYTES_PER_STEP: u64 = 32;
-/// An error is allocated, and kept while others are gathered.
-const STEPS_PER_ERROR: u64 = 256;
+/// Where no alternative fits, the library keeps the errors of each.
+pub const MAX_ERROR_BYTES: usize = 1 << 20;
+const BYTES_PER_ERROR: usize = 512;
 
 thread_local! {
     static STEPS: Cell<u64> = const { Cell::new(0) };
+    static ERRORS_LEFT: Cell<usize> = const { Cell::new(0) };
     static STACK_START: Cell<usize> = const { Cell::new(0) };
     static PATTERNS: Cell<PatternCost> = Cell::default();
 }
 
 struct Exhausted;
 
-/// Runs `validate`, or gives none if it takes more than `steps`.
-pub fn within<T>(steps: u64, patterns: PatternCost, validate: impl FnOnce() -> T) -> Option<T> {
-    STEPS.set(steps);
+/// Runs `validate` on a value whose text has this many `bytes`, or gives none if it takes too much.
+pub fn within<T>(bytes: usize, patterns: PatternCost, validate: impl FnOnce() -> T) -> Option<T> {
+    STEPS.set(MAX_STEPS.min(BASE_STEPS + STEPS_PER_BYTE * bytes as u64));
+    ERRORS_LEFT.set(usize::MAX);
     STACK_START.set(stack_position());
     PATTERNS.set(patterns);
     match panic::catch_unwind(AssertUnwindSafe(validate)) {
@@ -39,6 +45,24 @@ pub fn within<T>(steps: u64, patterns: PatternCost, validate: impl FnOnce() -> T
     }
 }
 
+/// Each error holds the path to its field, so long keys leave room for fewer.
+pub fn allow_errors_about(value: &Value) {
+    ERRORS_LEFT.set(1 + MAX_ERROR_BYTES / (BYTES_PER_ERROR + 2 * longest_path(value)));
+}
+
+fn longest_path(value: &Value) -> usize {
+    let below = |name_bytes: usize, inner| name_bytes + longest_path(inner);
+    let longest = match value {
+        Value::Array(items) => items.iter().map(|it| below("/999999".len(), it)).max(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, it)| below(1 + key.len(), it))
+            .max(),
+        _ => None,
+    };
+    longest.unwrap_or(0)
+}
+
 fn stack_position() -> usize {
     let local = 0_u8;
     ptr::from_ref(&local).addr()
@@ -46,11 +70,14 @@ fn stack_position() -> usize {
 
 fn spend(steps: u64) {
     let has_stack = STACK_START.get().abs_diff(stack_position()) < MAX_STACK_BYTES;
-    match STEPS.get().checked_sub(steps) {
-        Some(left) if has_stack => STEPS.set(left),
-        // Unwinding is the only way out of the library. This kind prints nothing.
-        _ => panic::resume_unwind(Box::new(Exhausted)),
-    }
+    STEPS.set(or_stop(
+        STEPS.get().checked_sub(steps).filter(|_| has_stack),
+    ));
+}
+
+fn or_stop<T>(left: Option<T>) -> T {
+    // Unwinding is the only way out of the library. This kind prints nothing.
+    left.unwrap_or_else(|| panic::resume_unwind(Box::new(Exhausted)))
 }
 
 fn spend_on_text(text: &str, pattern_states: u64) {
@@ -151,9 +178,9 @@ impl<'a> Node<'a, Metered> for Watched<'a, Value> {
         jsonschema::json::cmp::equal(self.0, expected)
     }
 
-    /// Errors take the value from here, and copy it.
+    /// Errors take the value from here.
     fn to_value(&self) -> Cow<'a, Value> {
-        spend(STEPS_PER_ERROR);
+        ERRORS_LEFT.set(or_stop(ERRORS_LEFT.get().checked_sub(1)));
         spend_on_all_of(self.0);
         Cow::Borrowed(self.0)
     }
@@ -163,12 +190,47 @@ impl<'a> Node<'a, Metered> for Watched<'a, Value> {
     }
 }
 
-type Member<'a> = (&'a str, Watched<'a, Value>);
+/// The items or members up to the first that causes an error, which is the only one that is told.
+pub struct UntilError<I> {
+    rest: I,
+    errors_left: usize,
+}
+
+impl<I: Iterator> UntilError<I> {
+    fn new(rest: I) -> Self {
+        let errors_left = ERRORS_LEFT.get();
+        Self { rest, errors_left }
+    }
+
+    fn advance(&mut self) -> Option<I::Item> {
+        let has_no_error = ERRORS_LEFT.get() == self.errors_left;
+        self.rest.next().filter(|_| has_no_error)
+    }
+}
+
+impl<'a> Iterator for UntilError<map::Iter<'a>> {
+    type Item = (&'a str, Watched<'a, Value>);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (key, value) = self.advance()?;
+        spend_on_text(key, PATTERNS.get().of_keys);
+        Some((key, Watched(value)))
+    }
+}
+
+impl<'a> Iterator for UntilError<slice::Iter<'a, Value>> {
+    type Item = Watched<'a, Value>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        spend(1);
+        self.advance().map(Watched)
+    }
+}
 
 impl<'a> Object<'a, Metered> for Watched<'a, Map<String, Value>> {
     type Node = Watched<'a, Value>;
     type MemberName = &'a str;
-    type MembersIter = Mapped<serde_json::map::Iter<'a>, fn((&'a String, &'a Value)) -> Member<'a>>;
+    type MembersIter = UntilError<map::Iter<'a>>;
 
     fn len(&self) -> usize {
         self.0.len()
@@ -180,26 +242,20 @@ impl<'a> Object<'a, Metered> for Watched<'a, Map<String, Value>> {
     }
 
     fn members(&self) -> Self::MembersIter {
-        self.0.iter().map(|(key, value)| {
-            spend_on_text(key, PATTERNS.get().of_keys);
-            (key, Watched(value))
-        })
+        UntilError::new(self.0.iter())
     }
 }
 
 impl<'a> Array<'a, Metered> for Watched<'a, Vec<Value>> {
     type Node = Watched<'a, Value>;
-    type ElementsIter = Mapped<slice::Iter<'a, Value>, fn(&'a Value) -> Self::Node>;
+    type ElementsIter = UntilError<slice::Iter<'a, Value>>;
 
     fn len(&self) -> usize {
         self.0.len()
     }
 
     fn elements(&self) -> Self::ElementsIter {
-        self.0.iter().map(|item| {
-            spend(1);
-            Watched(item)
-        })
+        UntilError::new(self.0.iter())
     }
 
     fn is_unique(&self) -> bool {

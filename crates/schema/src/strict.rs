@@ -7,12 +7,16 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::complaint::shorten;
+use super::{ValueError, size};
 
-/// As `serde_json` reads a `Value`, but a repeated key is an error.
-pub fn parse(json: &RawValue) -> Result<Value, String> {
+/// As `serde_json` reads a `Value`, but a repeated key is an error, and so is too large a tree.
+pub fn parse(json: &RawValue) -> Result<Value, ValueError> {
+    if size::has_too_many_values(json) {
+        return Err(ValueError::TooManyValues);
+    }
     match serde_json::from_str(json.get()) {
         Ok(Strict(value)) => Ok(value),
-        Err(error) => Err(error.to_string()),
+        Err(error) => Err(ValueError::Unreadable(error.to_string())),
     }
 }
 
@@ -62,6 +66,8 @@ impl<'de> Visitor<'de> for StrictVisitor {
         while let Some(Strict(item)) = items.next_element()? {
             array.push(item);
         }
+        // Or an array of one would keep room for four.
+        array.shrink_to_fit();
         Ok(array.into())
     }
 

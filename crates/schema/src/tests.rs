@@ -1,9 +1,6 @@
 use std::io::ErrorKind;
 use std::net::TcpListener;
 
-use proptest::prelude::*;
-use proptest::sample::select;
-use proptest::test_runner::RngSeed;
 use serde_json::value::to_raw_value;
 use serde_json::{Map, json};
 
@@ -12,7 +9,8 @@ use super::*;
 const TOO_MUCH: &str = "it takes too much work to check against the schema";
 
 fn vet(schema: &Value) -> Result<(), String> {
-    Schema::vet(&to_raw_value(schema).unwrap())
+    let compiled = Schema::compile(&to_raw_value(schema).unwrap());
+    compiled.map(drop).map_err(|error| error.to_string())
 }
 
 fn compile(schema: &Value) -> Schema {
@@ -20,8 +18,8 @@ fn compile(schema: &Value) -> Schema {
 }
 
 fn check(schema: &Value, value: &Value) -> Result<(), String> {
-    vet(schema).unwrap();
-    compile(schema).check(&to_raw_value(value).unwrap())
+    let checked = compile(schema).check(&to_raw_value(value).unwrap());
+    checked.map_err(|error| error.to_string())
 }
 
 /// `levels` definitions, each made by `link` from a reference to the next, and then `last`.
@@ -32,20 +30,6 @@ fn chain(levels: usize, link: impl Fn(Value) -> Value, last: Value) -> Value {
         .collect();
     defs.insert(levels.to_string(), last);
     json!({"$ref": "#/$defs/0", "$defs": defs})
-}
-
-#[test]
-fn a_common_call_never_builds_the_full_validator() {
-    let schema = compile(&json!({
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "type": "object",
-        "properties": {"text": {"type": "string", "description": "Words."}, "n": {"minimum": 0}},
-        "required": ["text"],
-    }));
-    schema
-        .check(&to_raw_value(&json!({"text": "hi\n", "n": 2})).unwrap())
-        .unwrap();
-    assert!(schema.full.get().is_none());
 }
 
 #[test]
@@ -93,6 +77,7 @@ fn text_that_readers_could_take_in_two_ways_is_refused() {
     assert!(
         check(r#"{"a":"x","a":"y"}"#)
             .unwrap_err()
+            .to_string()
             .contains("`a` is given twice")
     );
 }
@@ -191,70 +176,44 @@ fn a_large_honest_value_is_within_the_budget() {
     assert_eq!(check(&schema, &rows), Ok(()));
 }
 
-fn keys() -> impl Strategy<Value = String> {
-    select(vec!["a", "b"]).prop_map(str::to_owned)
+#[test]
+fn values_and_keys_are_counted_up_to_the_limit_and_text_is_not() {
+    let schema = compile(&json!({}));
+    // With the array around them, these are seven.
+    let start = r#"[{"a,\":":"[\\", "b":[ ]}, {}"#;
+    let check = |count: usize| {
+        let text = format!("{start}{}]", ",0".repeat(count - 7));
+        schema.check(&RawValue::from_string(text).unwrap())
+    };
+    assert_eq!(check(size::MAX_VALUES), Ok(()));
+    assert_eq!(check(size::MAX_VALUES + 1), Err(ValueError::TooManyValues));
 }
 
-fn values() -> impl Strategy<Value = Value> {
-    let leaves = json!([
-        null,
-        true,
-        0,
-        -1,
-        2,
-        1.0,
-        1.5,
-        9007199254740993_u64,
-        "a",
-        "c"
-    ]);
-    select(leaves.as_array().unwrap().clone()).prop_recursive(2, 6, 2, |inner| {
-        prop_oneof![
-            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
-            prop::collection::btree_map(keys(), inner, 0..3).prop_map(|fields| json!(fields)),
-        ]
-    })
-}
-
-fn plain_schemas() -> impl Strategy<Value = Value> {
-    let leaves = json!([
-        true, false, {"type": "integer"}, {"type": ["number", "null"]}, {"type": "string"},
-        {"type": "boolean"}, {"minimum": 0}, {"maximum": 1.25}, {"maximum": 9007199254740992_u64},
-        {"enum": ["a", 2]}, {"enum": ["a"], "type": "integer"}, {"format": "email"},
-    ]);
-    select(leaves.as_array().unwrap().clone()).prop_recursive(2, 6, 2, |inner| {
-        prop_oneof![
-            inner.clone().prop_map(|items| json!({"type": "array", "items": items})),
-            (keys(), inner.clone(), inner, any::<bool>()).prop_map(|(key, known, other, needed)| {
-                let required = Vec::from_iter(needed.then_some(&key));
-                json!({"required": required, "properties": {&key: known}, "additionalProperties": other})
-            }),
-        ]
-    })
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-    #[test]
-    fn the_quick_way_agrees_with_the_library(
-        schema in plain_schemas(),
-        values in prop::collection::vec(values(), 32),
-    ) {
-        let (ours, library) = (compile(&schema), jsonschema::validator_for(&schema).unwrap());
-        prop_assert!(ours.plain.is_some());
-        for value in values {
-            let fits = ours.check(&to_raw_value(&value).unwrap()).is_ok();
-            prop_assert_eq!(fits, library.is_valid(&value), "{}", value);
-        }
+#[test]
+fn an_alternative_is_judged_by_its_first_wrong_item() {
+    let optional = |schema| json!({"anyOf": [schema, {"type": "null"}]});
+    let text = json!({"type": "string"});
+    let members: Map<_, _> = (0..50_000).map(|n| (n.to_string(), json!(1))).collect();
+    for (schema, value) in [
+        (json!({"items": text}), json!(vec![1; 50_000])),
+        (json!({"additionalProperties": text}), json!(members)),
+    ] {
+        let error = check(&optional(schema), &value).unwrap_err();
+        assert_eq!(error, r#"`0`: 1 is not of type "string""#);
     }
 }
 
 #[test]
-fn an_unknown_name_is_refused_with_the_nearest_one() {
-    use serde_json::json;
-    use serde_json::value::to_raw_value;
+fn errors_do_not_multiply_a_long_key() {
+    let choices = Vec::from_iter((0..300).map(|n| json!({"const": n})));
+    let schema = json!({"additionalProperties": {"anyOf": choices}});
+    let error = |key: &str| check(&schema, &json!({key: -1})).unwrap_err();
+    assert!(error("k").starts_with("`k`: -1 is not valid"));
+    assert_eq!(error(&"k".repeat(1 << 20)), TOO_MUCH);
+}
 
+#[test]
+fn an_unknown_name_is_refused_with_the_nearest_one() {
     let closed = |properties: Value, required: Value| json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
     let mut schema = closed(
         json!({
@@ -267,7 +226,6 @@ fn an_unknown_name_is_refused_with_the_nearest_one() {
         json!([]),
     );
     schema["$defs"] = json!({"Edit": closed(json!({"oldText": true}), json!(["oldText"]))});
-    let schema = Schema::compile(&to_raw_value(&schema).unwrap()).unwrap();
     for (value, expected) in [
         (
             json!({"dry_run": true}),
@@ -298,9 +256,6 @@ fn an_unknown_name_is_refused_with_the_nearest_one() {
             r#"`open`: "a" is a required property"#,
         ),
     ] {
-        assert_eq!(
-            schema.check(&to_raw_value(&value).unwrap()).unwrap_err(),
-            expected
-        );
+        assert_eq!(check(&schema, &value).unwrap_err(), expected);
     }
 }

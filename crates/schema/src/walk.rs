@@ -1,10 +1,9 @@
 //! Follows a schema down into a value, to learn what it says of each place there.
 
+use jsonschema::{JsonType, JsonTypeSet};
 use serde_json::Value;
 
-use super::plain::{self, ARRAY, BOOLEAN, FRACTION, INTEGER, NULL, OBJECT, STRING};
-
-const ANY: u8 = u8::MAX;
+const ANY: JsonTypeSet = JsonTypeSet::all();
 /// How far `$ref`s and alternatives are followed from one schema.
 const MAX_INDIRECTIONS: u32 = 16;
 /// A step is a byte that is read, or a schema that is looked at.
@@ -19,8 +18,8 @@ pub struct Walk<'s> {
 /// What a schema says of one place in a value.
 #[derive(Default)]
 pub struct Place<'s> {
-    /// A bit for each type of value that may fit.
-    pub types: u8,
+    /// Those that may fit, as [`type_of`] tells them apart.
+    pub types: JsonTypeSet,
     /// Every schema that may apply, with references and alternatives laid open.
     pub schemas: Vec<&'s Value>,
 }
@@ -81,32 +80,35 @@ impl<'s> Walk<'s> {
     fn place(&mut self, schemas: impl IntoIterator<Item = &'s Value>) -> Place<'s> {
         let mut place = Place::default();
         for schema in schemas.into_iter().filter(|schema| **schema != false) {
-            place.types |= self.lay_open(schema, &mut place.schemas, 0);
+            place.types = place
+                .types
+                .union(self.lay_open(schema, &mut place.schemas, 0));
         }
         place
     }
 
     /// Adds `schema` and those that it refers to, and gives the types that it may take.
-    fn lay_open(&mut self, schema: &'s Value, all: &mut Vec<&'s Value>, depth: u32) -> u8 {
+    fn lay_open(&mut self, schema: &'s Value, all: &mut Vec<&'s Value>, depth: u32) -> JsonTypeSet {
         if depth > MAX_INDIRECTIONS || self.spend(1).is_none() {
             return ANY;
         }
         all.push(schema);
-        let mut types = plain::types(&schema["type"]).unwrap_or(ANY);
+        let mut types = named_types(&schema["type"]).unwrap_or(ANY);
         if let Some(choices) = schema["enum"].as_array()
             && self.spend(choices.len()).is_some()
         {
-            types &= choices.iter().fold(0, |all, it| all | type_of(it));
+            let each = choices.iter().map(type_of);
+            types = types.intersect(each.fold(JsonTypeSet::empty(), JsonTypeSet::insert));
         }
-        types &= schema.get("const").map_or(ANY, type_of);
+        types = types.intersect(schema.get("const").map_or(ANY, |it| type_of(it).into()));
         let pointer = schema["$ref"].as_str().and_then(|it| it.strip_prefix('#'));
         let referred = pointer.and_then(|pointer| self.root.pointer(pointer));
         for part in referred.into_iter().chain(list(schema, "allOf")) {
-            types &= self.lay_open(part, all, depth + 1);
+            types = types.intersect(self.lay_open(part, all, depth + 1));
         }
         for keyword in ["anyOf", "oneOf"] {
             let each = list(schema, keyword).map(|it| self.lay_open(it, all, depth + 1));
-            types &= each.reduce(|all, one| all | one).unwrap_or(ANY);
+            types = types.intersect(each.reduce(JsonTypeSet::union).unwrap_or(ANY));
         }
         types
     }
@@ -116,14 +118,21 @@ fn list<'s>(schema: &'s Value, keyword: &str) -> impl Iterator<Item = &'s Value>
     schema[keyword].as_array().into_iter().flatten()
 }
 
-pub fn type_of(value: &Value) -> u8 {
-    match value {
-        Value::Null => NULL,
-        Value::Bool(_) => BOOLEAN,
-        Value::Number(number) if number.as_f64().is_some_and(|it| it.fract() == 0.0) => INTEGER,
-        Value::Number(_) => FRACTION,
-        Value::String(_) => STRING,
-        Value::Array(_) => ARRAY,
-        Value::Object(_) => OBJECT,
+fn named_types(names: &Value) -> Option<JsonTypeSet> {
+    if let Some(names) = names.as_array() {
+        let add = |all: JsonTypeSet, name| Some(all.union(named_types(name)?));
+        return names.iter().try_fold(JsonTypeSet::empty(), add);
+    }
+    Some(match names.as_str()?.parse().ok()? {
+        JsonType::Number => JsonType::Number | JsonType::Integer,
+        other => other.into(),
+    })
+}
+
+/// Only a number with a fraction is a `Number`.
+pub fn type_of(value: &Value) -> JsonType {
+    match value.as_f64() {
+        Some(number) if number.fract() == 0.0 => JsonType::Integer,
+        _ => value.into(),
     }
 }

@@ -1,7 +1,7 @@
 //! What `cubby update` says of a changed schema, held to what the two schemas accept.
 
 use cubby_model::{Effect, Label, Listing, TaskSupport, Tool};
-use cubby_schema::Schema;
+use cubby_schema::{Schema, ValueError};
 use cubby_sharing::changes::{Change, between};
 use serde_json::value::RawValue;
 
@@ -39,11 +39,8 @@ fn a_change_that_breaks_no_one_refuses_nothing_more(input: &mut Input) -> Option
     let (narrow, wide) = (schema()?, schema()?);
     let value: &RawValue = serde_json::from_str(input.text()?).ok()?;
     let verdict = |schema: &RawValue| {
-        Schema::vet(schema).ok()?;
         let verdict = Schema::compile(schema).ok()?.check(value);
-        let is_undecided = verdict
-            .as_ref()
-            .is_err_and(|it| it.contains("too much work"));
+        let is_undecided = verdict == Err(ValueError::TooMuchWork);
         (!is_undecided).then_some(verdict.is_ok())
     };
     verdict(&narrow).filter(|accepts| *accepts)?;

@@ -5,7 +5,7 @@ use std::slice::Iter;
 use cubby_sandbox::Docs;
 use cubby_sandbox::plain::json::{Typed, arguments};
 use cubby_sandbox::plain::shape::{Integer, Shape};
-use cubby_schema::Schema;
+use cubby_schema::{Schema, ValueError};
 use jsonschema::PatternOptions;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
@@ -47,12 +47,11 @@ const VERDICTS: Check = Check {
 fn the_verdict_is_the_librarys(input: &mut Input) -> Option<()> {
     let (source, json) = (json(input)?, json(input)?);
     let value = cubby_schema::parse(json).ok()?;
-    Schema::vet(source).ok()?;
-    let verdict = Schema::compile(source).unwrap().check(json);
+    let verdict = Schema::compile(source).ok()?.check(json);
     if let Err(complaint) = &verdict {
-        assert!(complaint.len() < 1000);
+        assert!(complaint.to_string().len() < 1000);
         // The library by itself would not stop.
-        (!complaint.contains("too much work")).then_some(())?;
+        (*complaint != ValueError::TooMuchWork).then_some(())?;
     }
     let library = jsonschema::options()
         .offline()

@@ -67,7 +67,7 @@ impl Subject {
 /// The one spelling of `arguments` that is shown to a person and passed to the plugin: one line,
 /// keys sorted and none repeated, and whatever can't be seen written as an escape.
 pub fn canonical(arguments: &RawValue) -> Result<Json, String> {
-    let mut value = cubby_schema::parse(arguments)?;
+    let mut value = cubby_schema::parse(arguments).map_err(|error| error.to_string())?;
     value.sort_all_objects();
     let text = value.to_string();
     if let Some(rounded) = long_integers(arguments.get())
