@@ -9,6 +9,7 @@ use serde_json::value::RawValue;
 
 use super::base64;
 use crate::wire::content;
+use crate::wire::results::tree;
 
 /// Each is looked for in all of the text, so an object with more is judged as a whole.
 const MAX_MEMBERS: usize = 32;
@@ -38,7 +39,7 @@ impl<'a> Said<'a> {
     fn by(output: &'a Output) -> Self {
         let own = output.content.iter().filter(|block| !block.is_note());
         let text = Vec::from_iter(own.filter_map(Content::text)).join("\n");
-        let json = serde_json::from_str(&text).ok();
+        let json = tree(&text);
         Self { output, text, json }
     }
 
@@ -65,8 +66,7 @@ impl<'a> Said<'a> {
 
     /// Whether the text is this JSON, however it is laid out.
     fn is_just(&self, json: &RawValue) -> bool {
-        let is_it =
-            |said: &Value| serde_json::from_str(json.get()).is_ok_and(|it: Value| it == *said);
+        let is_it = |said: &Value| tree(json.get()).as_ref() == Some(said);
         json.get() == self.text || self.json.as_ref().is_some_and(is_it)
     }
 
@@ -76,7 +76,7 @@ impl<'a> Said<'a> {
             !(value.is_number() || value.is_boolean() || is_blank(&value))
                 && self.find(&value, 0).is_some()
         };
-        self.is_just(json) || serde_json::from_str(json.get()).is_ok_and(is_found)
+        self.is_just(json) || tree(json.get()).is_some_and(is_found)
     }
 
     /// Where the text has had each string, number and flag of `value`, in their order, from `start`.

@@ -24,16 +24,20 @@ fn carries(structured: &RawValue, revision: Revision) -> bool {
         || revision >= Revision::V2025_06_18 && structured.get().starts_with('{')
 }
 
+/// None if `text` is not JSON, or has too many values to be held as a tree.
+pub fn tree(text: &str) -> Option<Value> {
+    cubby_schema::parse(serde_json::from_str(text).ok()?).ok()
+}
+
 /// Adds the text form of structured output wherever the model would otherwise not see it.
 pub fn add_text_form(output: &mut Output, revision: Revision) {
     let Some(structured) = &output.structured else {
         return;
     };
     let says_the_same = |text: &str| {
-        let parse = |json| serde_json::from_str::<Value>(json).ok();
         text == structured.get()
-            || parse(structured.get())
-                .is_some_and(|value| value == text || parse(text) == Some(value))
+            || tree(structured.get())
+                .is_some_and(|value| value == text || tree(text) == Some(value))
     };
     let mut texts = output.content.iter().filter_map(Content::text);
     let before_notes = output.content.partition_point(|block| !block.is_note());
