@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use toml_edit::{Array, Item, value};
 
-use super::reader::{Field, Result, Table};
+use super::de::{must_be, parsed};
 use super::{Endpoint, Origin, Template};
 
 /// Each caller's own account, whose token the host adds to a plugin's requests to one origin.
 /// It grants nothing by itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "AccountTable")]
 pub struct AccountRule {
     pub net: Origin,
     pub service: OAuthService,
@@ -38,7 +39,8 @@ pub struct OAuthClient {
     pub posts_secret: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "AccountsTable")]
 pub struct AccountsConfig {
     /// What seals the tokens. By default, a file in the data folder.
     pub key: Option<Template>,
@@ -76,59 +78,82 @@ impl fmt::Display for OAuthService {
     }
 }
 
-pub(super) fn accounts(table: &mut Table<'_>) -> Result<AccountsConfig> {
-    let key = |field: Field<'_>| match field.parse::<Template>()? {
-        key if key.is_literal() => Err(field.must_be("`${secret:NAME}` or `${env:NAME}`")),
-        key => Ok(key),
-    };
-    Ok(AccountsConfig {
-        key: table.get("key", key)?,
-        client: client(table)?,
-    })
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AccountsTable {
+    #[serde(default, deserialize_with = "sealing_key")]
+    key: Option<Template>,
+    client_id: Option<Template>,
+    client_secret: Option<Template>,
+    client_auth: Option<ClientAuth>,
 }
 
-pub(super) fn account(field: Field<'_>) -> Result<AccountRule> {
-    let net = |field: Field<'_>| match field.parse::<Origin>()? {
-        net if net.is_confidential() => Ok(net),
-        _ => Err(field.must_be("an HTTPS origin, or http:// on loopback")),
-    };
-    // An unknown key is the likelier slip, so the table is read whole before any is missed.
-    let (net, authorization_url, token_url, revocation_url, scopes, resource, client) = field
-        .table(|table| {
-            Ok((
-                table.get("net", net)?,
-                table.get("authorization_url", Field::parse)?,
-                table.get("token_url", Field::parse)?,
-                table.get("revocation_url", Field::parse)?,
-                table.get("scopes", |f| f.list(Field::string))?,
-                table.get("resource", Field::string)?,
-                client(table)?,
-            ))
-        })?;
-    let lacks = |key| field.fault(format_args!("an account needs `{key}`"));
-    Ok(AccountRule {
-        net: net.ok_or_else(|| lacks("net"))?,
-        service: OAuthService {
-            authorization_url: authorization_url.ok_or_else(|| lacks("authorization_url"))?,
-            token_url: token_url.ok_or_else(|| lacks("token_url"))?,
-            revocation_url,
-            scopes: scopes.unwrap_or_default(),
-            resource,
-        },
-        client: client.ok_or_else(|| lacks("client_id"))?,
-    })
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AccountTable {
+    #[serde(deserialize_with = "confidential")]
+    net: Origin,
+    authorization_url: Endpoint,
+    token_url: Endpoint,
+    revocation_url: Option<Endpoint>,
+    #[serde(default)]
+    scopes: Vec<String>,
+    resource: Option<String>,
+    client_id: Template,
+    client_secret: Option<Template>,
+    client_auth: Option<ClientAuth>,
 }
 
-fn client(table: &mut Table<'_>) -> Result<Option<OAuthClient>> {
-    let id = table.get("client_id", Field::parse)?;
-    let secret = table.get("client_secret", Field::parse)?;
-    let ways = [("basic", false), ("post", true)];
-    let posts_secret = table.get("client_auth", |f| f.one_of(&ways))?;
-    Ok(id.map(|id| OAuthClient {
-        id,
-        secret,
-        posts_secret: posts_secret.unwrap_or_default(),
-    }))
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ClientAuth {
+    Basic,
+    Post,
+}
+
+fn sealing_key<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Template>, D::Error> {
+    match Template::deserialize(input)? {
+        key if key.is_literal() => Err(must_be("`${secret:NAME}` or `${env:NAME}`")),
+        key => Ok(Some(key)),
+    }
+}
+
+fn confidential<'de, D: Deserializer<'de>>(input: D) -> Result<Origin, D::Error> {
+    let net = Some(parsed(input)?).filter(Origin::is_confidential);
+    net.ok_or_else(|| must_be("an HTTPS origin, or http:// on loopback"))
+}
+
+impl From<AccountsTable> for AccountsConfig {
+    fn from(table: AccountsTable) -> Self {
+        Self {
+            key: table.key,
+            client: table.client_id.map(|id| OAuthClient {
+                id,
+                secret: table.client_secret,
+                posts_secret: table.client_auth == Some(ClientAuth::Post),
+            }),
+        }
+    }
+}
+
+impl From<AccountTable> for AccountRule {
+    fn from(table: AccountTable) -> Self {
+        Self {
+            net: table.net,
+            service: OAuthService {
+                authorization_url: table.authorization_url,
+                token_url: table.token_url,
+                revocation_url: table.revocation_url,
+                scopes: table.scopes,
+                resource: table.resource,
+            },
+            client: OAuthClient {
+                id: table.client_id,
+                secret: table.client_secret,
+                posts_secret: table.client_auth == Some(ClientAuth::Post),
+            },
+        }
+    }
 }
 
 impl AccountRule {

@@ -3,15 +3,19 @@
 use std::collections::BTreeMap;
 
 use cubby_model::Caller;
+use serde::{Deserialize, Deserializer};
 
-use super::reader::{Field, Result};
+use super::de::checked;
 
 /// Admits whoever one of its entries names.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Callers(Vec<Entry>);
 
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+struct Entry(#[serde(deserialize_with = "who")] Who);
+
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Entry {
+enum Who {
     Local,
     Token(String),
     User(String),
@@ -33,17 +37,13 @@ impl Access {
 }
 
 impl Callers {
-    pub(super) fn read(field: Field<'_>) -> Result<Self> {
-        field.list(entry).map(Self)
-    }
-
     pub fn admits(&self, caller: &Caller) -> bool {
-        self.0.iter().any(|entry| match (entry, caller) {
-            (Entry::Local, Caller::Local) => true,
-            (Entry::Token(name), Caller::Token(own)) => **name == **own,
-            (Entry::User(subject), Caller::User(user)) => subject == user.subject(),
-            (Entry::Group(group), Caller::User(user)) => user.groups.contains(group),
-            (Entry::Scope(scope), Caller::User(user)) => user.scopes.contains(scope),
+        self.0.iter().any(|entry| match (&entry.0, caller) {
+            (Who::Local, Caller::Local) => true,
+            (Who::Token(name), Caller::Token(own)) => **name == **own,
+            (Who::User(subject), Caller::User(user)) => subject == user.subject(),
+            (Who::Group(group), Caller::User(user)) => user.groups.contains(group),
+            (Who::Scope(scope), Caller::User(user)) => user.scopes.contains(scope),
             _ => false,
         })
     }
@@ -54,30 +54,26 @@ impl Callers {
 
     /// The scopes of which any one admits.
     pub fn scopes(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|entry| match entry {
-            Entry::Scope(scope) => Some(&**scope),
+        self.0.iter().filter_map(|entry| match &entry.0 {
+            Who::Scope(scope) => Some(&**scope),
             _ => None,
         })
     }
 }
 
-fn entry(field: Field<'_>) -> Result<Entry> {
-    let text = field.text()?;
-    let named = text.split_once(':');
-    Ok(
+fn who<'de, D: Deserializer<'de>>(input: D) -> Result<Who, D::Error> {
+    let what = r#"a list of "group:NAME", "scope:NAME", "user:SUBJECT", "token:NAME" or "local""#;
+    checked(input, what, |text: String| {
+        let named = text.split_once(':');
         match named.filter(|(_, name)| !name.is_empty() && name.trim() == *name) {
-            None if text == "local" => Entry::Local,
-            Some(("token", name)) => Entry::Token(name.to_owned()),
-            Some(("user", subject)) => Entry::User(subject.to_owned()),
-            Some(("group", group)) => Entry::Group(group.to_owned()),
-            Some(("scope", scope)) if is_scope(scope) => Entry::Scope(scope.to_owned()),
-            _ => {
-                return Err(field.must_be(
-                    r#"a list of "group:NAME", "scope:NAME", "user:SUBJECT", "token:NAME" or "local""#,
-                ));
-            }
-        },
-    )
+            None if text == "local" => Some(Who::Local),
+            Some(("token", name)) => Some(Who::Token(name.to_owned())),
+            Some(("user", subject)) => Some(Who::User(subject.to_owned())),
+            Some(("group", group)) => Some(Who::Group(group.to_owned())),
+            Some(("scope", scope)) if is_scope(scope) => Some(Who::Scope(scope.to_owned())),
+            _ => None,
+        }
+    })
 }
 
 /// By RFC 6749, which also makes it safe between quotes in a header.

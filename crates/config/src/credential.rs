@@ -3,6 +3,7 @@
 use http::HeaderName;
 use serde::Deserialize;
 
+use super::de::parsed;
 use super::{Origin, Scheme, Template};
 
 /// A value that the host adds to a plugin's requests to one origin. It grants nothing by itself.
@@ -26,7 +27,8 @@ pub enum Placement {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Table {
-    net: String,
+    #[serde(deserialize_with = "parsed")]
+    net: Origin,
     header: Option<String>,
     query: Option<String>,
     #[serde(default)]
@@ -34,26 +36,28 @@ struct Table {
     value: Template,
 }
 
-impl TryFrom<Table> for CredentialRule {
-    type Error = String;
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidCredential {
+    #[error("a credential goes in an HTTP request, so its `net` can't be tcp://")]
+    Tcp,
+    #[error("`header` takes the name alone, such as \"Authorization\"; the rest goes in `value`")]
+    Header(#[from] http::header::InvalidHeaderName),
+    #[error("a credential needs one of `header`, `query` and `basic = true`")]
+    Place,
+}
 
-    fn try_from(table: Table) -> Result<Self, String> {
-        let net: Origin =
-            (table.net.parse()).map_err(|error| format!("the `net` of a credential: {error}"))?;
-        if net.scheme == Scheme::Tcp {
-            return Err(
-                "a credential goes in an HTTP request, so its `net` can't be tcp://".into(),
-            );
-        }
+impl TryFrom<Table> for CredentialRule {
+    type Error = InvalidCredential;
+
+    fn try_from(table: Table) -> Result<Self, InvalidCredential> {
+        let Table { net, value, .. } = table;
         let place = match (table.header, table.query, table.basic) {
-            (Some(name), None, false) => Placement::Header(name.parse().or(Err(
-                "`header` takes the name alone, such as \"Authorization\"; the rest goes in `value`",
-            ))?),
+            _ if net.scheme == Scheme::Tcp => return Err(InvalidCredential::Tcp),
+            (Some(name), None, false) => Placement::Header(name.parse()?),
             (None, Some(name), false) if !name.is_empty() => Placement::Query(name),
             (None, None, true) => Placement::Basic,
-            _ => return Err("a credential needs one of `header`, `query` and `basic = true`".into()),
+            _ => return Err(InvalidCredential::Place),
         };
-        let value = table.value;
         Ok(Self { net, place, value })
     }
 }

@@ -13,7 +13,7 @@ use cubby_model::PluginName;
 use cubby_platform::disk;
 
 pub use self::document::Document;
-use super::{Config, ConfigError, Home, load, parse};
+use super::{Config, ConfigError, Home, load};
 
 /// Changes that are saved together. Other processes wait to begin theirs until this one ends.
 pub struct ConfigEdit<'a> {
@@ -97,7 +97,7 @@ impl<'a> ConfigEdit<'a> {
     }
 
     fn reload(&mut self) -> Result<()> {
-        let config = parse::config(self.document.plain(), self.home.config_folder());
+        let config = load::config(self.document.plain(), self.home.config_folder());
         self.config = config.map_err(|fault| ConfigError::BadEdit {
             file: self.home.config_file.clone(),
             message: fault.message,

@@ -39,6 +39,14 @@ pub struct Endpoint {
     pub origin: Origin,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidEndpoint {
+    #[error("this must be an https:// URL, or http:// on loopback, with no user name or #")]
+    Url,
+    #[error("cubby sets OAuth's own parameters, such as `scope`: leave them out of the URL")]
+    Reserved,
+}
+
 impl Origin {
     /// Whether what is sent there can't be read on the way.
     pub fn is_confidential(&self) -> bool {
@@ -48,7 +56,7 @@ impl Origin {
 }
 
 impl FromStr for Endpoint {
-    type Err = &'static str;
+    type Err = InvalidEndpoint;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let parse = || {
@@ -56,26 +64,19 @@ impl FromStr for Endpoint {
             let origin: Origin = url[..url::Position::BeforePath].parse().ok()?;
             (is_confidential(&url) && url.fragment().is_none()).then_some(Self { url, origin })
         };
-        let endpoint = parse().ok_or(
-            "this must be an https:// URL, or http:// on loopback, with no user name or #",
-        )?;
+        let endpoint = parse().ok_or(InvalidEndpoint::Url)?;
         // With one of these, it could ask for other things than a person was shown.
         let is_reserved = |name: &str| RESERVED.iter().any(|it| it.eq_ignore_ascii_case(name));
-        if endpoint
-            .url
-            .query_pairs()
-            .any(|(name, _)| is_reserved(&name))
-        {
-            return Err(
-                "cubby sets OAuth's own parameters, such as `scope`: leave them out of the URL",
-            );
+        let mut parameters = endpoint.url.query_pairs();
+        if parameters.any(|(name, _)| is_reserved(&name)) {
+            return Err(InvalidEndpoint::Reserved);
         }
         Ok(endpoint)
     }
 }
 
 impl TryFrom<String> for Endpoint {
-    type Error = &'static str;
+    type Error = InvalidEndpoint;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         text.parse()

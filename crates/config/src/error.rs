@@ -3,6 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use toml::Spanned;
+
+use super::nearest;
+
 /// Each message is complete: none has a source to print after it.
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -30,6 +34,11 @@ pub(super) struct ParseError {
 
 impl ParseError {
     const MAX_EXCERPT_BYTES: usize = 200;
+
+    pub fn at<T>(place: &Spanned<T>, message: impl ToString) -> Self {
+        let (offset, message) = (place.span().start, message.to_string());
+        Self { offset, message }
+    }
 
     pub fn locate(self, file: &Path, text: &str) -> ConfigError {
         // What is missing at the end of the file is missing from its last line.
@@ -61,10 +70,41 @@ fn harmless_bytes(line: &str) -> usize {
 }
 
 impl From<toml::de::Error> for ParseError {
-    fn from(error: toml::de::Error) -> Self {
+    fn from(mut error: toml::de::Error) -> Self {
+        // The key is to be had only from the text of an error that lacks its input.
+        error.set_input(None);
+        let text = error.to_string();
+        let key = text.strip_prefix(error.message()).unwrap_or_default();
         Self {
             offset: error.span().unwrap_or_default().start,
-            message: error.message().to_owned(),
+            message: reword(error.message(), key.trim().strip_prefix("in ")),
         }
+    }
+}
+
+/// serde's sentences use Rust's words, and quote the value, which may be a secret.
+fn reword(message: &str, key: Option<&str>) -> String {
+    let (found, expected) = message.rsplit_once(", expected ").unwrap_or((message, ""));
+    if let Some(unknown) = found.strip_prefix("unknown field ") {
+        let known = expected.split('`').skip(1).step_by(2);
+        return match nearest(unknown.trim_matches('`'), known) {
+            Some(known) => format!("unknown key {unknown}; did you mean `{known}`?"),
+            None => format!("unknown key {unknown}; here it can be {expected}"),
+        };
+    }
+    let Some(key) = key else {
+        return message.to_owned();
+    };
+    if let Some(missing) = message.strip_prefix("missing field ") {
+        return format!("{key} needs {missing}");
+    }
+    let mismatches = ["invalid type:", "invalid value:", "unknown variant"];
+    match expected {
+        _ if !mismatches.iter().any(|it| found.starts_with(it)) => format!("{key}: {message}"),
+        "a string" => format!("{key} must be text in quotes"),
+        "a boolean" => format!("{key} must be true or false, without quotes"),
+        "a sequence" => format!("{key} must be a list in square brackets"),
+        "a map" => format!("{key} must be a table"),
+        _ => format!("{key} must be {expected}"),
     }
 }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use serde::Deserialize;
+
 use super::{AccountRule, CredentialRule, NetRule, PathGrant, PluginConfig, SecretName, Template};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +20,8 @@ pub enum Grant {
 }
 
 /// What a plugin may ask of the client.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum ClientAccess {
     Sampling,
     Roots,

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::reader::{Field, Result, Table};
-use super::units::duration;
+use serde::{Deserialize, Deserializer};
+use toml::Value;
+
+use super::de::checked;
+use super::units::parse_duration;
 
 /// Keys of the `[http]` table.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,31 +51,26 @@ impl Default for Operation {
     }
 }
 
-pub(super) fn operation(table: &mut Table<'_>) -> Result<Operation> {
-    let mut to = Operation::default();
-    table.set("metrics", &mut to.metrics, |f| match f.as_text() {
-        Some("public") => Ok(MetricsReaders::Anyone),
-        Some(_) => Err(f.must_be(r#""public", or a list of the names of tokens"#)),
-        None => f.list(Field::string).map(MetricsReaders::Tokens),
-    })?;
-    table.set("drain_delay", &mut to.drain_delay, duration)?;
-    table.set("drain_timeout", &mut to.drain_timeout, duration)?;
-    Ok(to)
+impl<'de> Deserialize<'de> for MetricsReaders {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let what = r#""public", or a list of the names of tokens"#;
+        checked(input, what, |value: Value| match value.as_str() {
+            Some("public") => Some(Self::Anyone),
+            _ => value.try_into().ok().map(Self::Tokens),
+        })
+    }
 }
 
-pub(super) fn cache(field: Field<'_>) -> Result<Cache> {
-    if field.as_text().is_some() {
-        return duration(field).map(Cache::All);
+impl<'de> Deserialize<'de> for Cache {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let what = r#"a duration from "1ms" to "365d", a table of them by tool, or false"#;
+        let lifetime = |(tool, value): (_, Value)| Some((tool, parse_duration(value.as_str()?)?));
+        checked(input, what, |value| match value {
+            Value::Boolean(false) => Some(Self::Tools(BTreeMap::new())),
+            Value::Table(tools) => {
+                Option::from_iter(tools.into_iter().map(lifetime)).map(Self::Tools)
+            }
+            other => parse_duration(other.as_str()?).map(Self::All),
+        })
     }
-    let tools = match field.entries() {
-        Ok(tools) => tools,
-        Err(_) if field.flag().is_ok_and(|is_on| !is_on) => Vec::new(),
-        Err(_) => {
-            let forms = r#"a duration such as "30s", a table of them by tool, or false"#;
-            return Err(field.must_be(forms));
-        }
-    };
-    let lifetime = |f: Field<'_>| Ok((f.key.to_owned(), duration(f)?));
-    let lifetimes: Result<_> = tools.into_iter().map(lifetime).collect();
-    lifetimes.map(Cache::Tools)
 }

@@ -8,37 +8,61 @@ use super::PathGrant;
 const WORKSPACE: &str = "${workspace}";
 const SUBJECT: &str = "${subject}";
 
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum InvalidPath {
+    #[error("{0:?} is not a path")]
+    NotAPath(String),
+    #[error("`{SUBJECT}` has to follow a plain folder, as in /srv/notes/{SUBJECT}")]
+    Subject,
+    #[error(
+        "a path has no variables, except that its first part may be `~` or `{WORKSPACE}`, and its last `{SUBJECT}`"
+    )]
+    Variable,
+    #[error("`..` can't follow `{WORKSPACE}`")]
+    LeavesWorkspace,
+    #[error("`~` stands only for your own home: write another user's in full")]
+    OtherHome,
+    #[error("`~` has no value here: set HOME, or write the path in full")]
+    NoHome,
+}
+
 impl PathGrant {
     /// A relative path starts from `base`, which is absolute.
-    pub fn parse(text: &str, base: &Path) -> Result<Self, String> {
+    pub fn parse(text: &str, base: &Path) -> Result<Self, InvalidPath> {
+        Ok(Self::as_written(text)?.starting_from(base))
+    }
+
+    /// A relative path stays so, until [`Self::starting_from`].
+    pub(super) fn as_written(text: &str) -> Result<Self, InvalidPath> {
         if text.is_empty() || text.contains('\0') {
-            return Err(format!("{text:?} is not a path"));
+            return Err(InvalidPath::NotAPath(text.to_owned()));
         }
         let path = Path::new(text);
         if let Some(parent) = path.parent().filter(|_| path.ends_with(SUBJECT)) {
-            return match Self::parse(&parent.to_string_lossy(), base) {
+            return match Self::as_written(&parent.to_string_lossy()) {
                 Ok(Self::Path(parent)) => Ok(Self::Subject(parent)),
-                _ => Err(format!(
-                    "`{SUBJECT}` has to follow a plain folder, as in /srv/notes/{SUBJECT}"
-                )),
+                _ => Err(InvalidPath::Subject),
             };
         }
         let in_workspace = path.strip_prefix(WORKSPACE).ok();
         let literal = in_workspace.unwrap_or(path).to_string_lossy();
         if literal.contains("${") || (in_workspace.is_none() && text.starts_with('$')) {
-            return Err(format!(
-                "a path has no variables, except that its first part may be `~` or `{WORKSPACE}`, and its last `{SUBJECT}`"
-            ));
+            return Err(InvalidPath::Variable);
         }
         match in_workspace {
             Some(rest) if rest.components().any(|part| part == Component::ParentDir) => {
-                Err(format!("`..` can't follow `{WORKSPACE}`"))
+                Err(InvalidPath::LeavesWorkspace)
             }
             Some(rest) => Ok(Self::Workspace(rest.to_owned())),
-            None => Ok(Self::Path(
-                base.join(expand_tilde(path)?).components().collect(),
-            )),
+            None => expand_tilde(path).map(Self::Path),
         }
+    }
+
+    pub(super) fn starting_from(mut self, base: &Path) -> Self {
+        if let Self::Path(path) | Self::Subject(path) = &mut self {
+            *path = join(base, path);
+        }
+        self
     }
 
     /// All of the workspace.
@@ -69,17 +93,19 @@ impl fmt::Display for PathGrant {
     }
 }
 
-pub(super) fn expand_tilde(path: &Path) -> Result<PathBuf, String> {
+pub(super) fn join(base: &Path, path: &Path) -> PathBuf {
+    base.join(path).components().collect()
+}
+
+pub(super) fn expand_tilde(path: &Path) -> Result<PathBuf, InvalidPath> {
     match path.strip_prefix("~") {
         Ok(rest) => Ok(user_home()?.join(rest)),
-        Err(_) if path.to_string_lossy().starts_with('~') => {
-            Err("`~` stands only for your own home: write another user's in full".to_owned())
-        }
+        Err(_) if path.to_string_lossy().starts_with('~') => Err(InvalidPath::OtherHome),
         Err(_) => Ok(path.to_owned()),
     }
 }
 
-pub(super) fn user_home() -> Result<PathBuf, String> {
+pub(super) fn user_home() -> Result<PathBuf, InvalidPath> {
     let home = std::env::home_dir().filter(|home| home.is_absolute());
-    home.ok_or_else(|| "`~` has no value here: set HOME, or write the path in full".to_owned())
+    home.ok_or(InvalidPath::NoHome)
 }

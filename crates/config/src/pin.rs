@@ -8,7 +8,6 @@ use minisign::PublicKey;
 use serde::{Deserialize, Serialize};
 
 use super::PluginConfig;
-use super::reader::{self, Field, Table};
 
 /// The keys `digest`, `keys` and `signature`. The default admits any file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,17 +17,6 @@ pub struct Pin {
     pub keys: Vec<TrustedKey>,
     /// The text of a `.minisig` file.
     pub signature: Option<String>,
-}
-
-impl Pin {
-    pub(super) fn read(table: &mut Table<'_>) -> reader::Result<Self> {
-        let keys = table.get("keys", |f| f.list(Field::parse))?;
-        Ok(Self {
-            digest: table.get("digest", Field::parse)?,
-            keys: keys.unwrap_or_default(),
-            signature: table.get("signature", Field::string)?,
-        })
-    }
 }
 
 impl PluginConfig {

@@ -161,7 +161,7 @@ mod tests {
         for value in ["first", "${env:PATH}"] {
             let secrets = Secrets::of(&home);
             secrets.set(&"key".parse().unwrap(), value).unwrap();
-            let expected = format!("$1 {value} ${{x}} cubby-mcp");
+            let expected = format!("$1 {value} ${{x}} cubby-config");
             assert_eq!(template.resolve(&home).unwrap(), expected);
         }
     }

@@ -7,7 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cubby_model::PluginName;
+use serde::Deserialize;
 
+use super::de::table;
+use super::units::{IN_MEMORY, KIB, LEAST_MEMORY, ON_DISK, TIB, calls, count, duration, size};
 use super::{
     Access, AccountRule, AccountsConfig, ApprovalsConfig, Cache, CredentialRule, NetRule,
     OauthConfig, Operation, Pin, Template, TlsConfig,
@@ -28,34 +31,58 @@ pub struct Config {
 }
 
 /// The `[limits]` table. Each field is named as its key is, and a refusal gives that name.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Limits {
+    #[serde(deserialize_with = "duration")]
     pub timeout: Duration,
+    #[serde(deserialize_with = "duration")]
     pub task_timeout: Duration,
+    #[serde(deserialize_with = "size::<_, _, LEAST_MEMORY, IN_MEMORY>")]
     pub memory: u64,
+    /// Less than 1 KiB would refuse a client's handshake.
+    #[serde(deserialize_with = "size::<_, _, KIB, IN_MEMORY>")]
     pub message_size: u64,
+    #[serde(deserialize_with = "size::<_, _, 1, IN_MEMORY>")]
     pub result_size: u64,
+    #[serde(deserialize_with = "size::<_, _, 1, IN_MEMORY>")]
     pub http_body_size: u64,
     /// What a call may write to stdout and stderr together.
+    #[serde(deserialize_with = "size::<_, _, 1, IN_MEMORY>")]
     pub printed_size: u64,
     /// The text of a result past which it is kept and read in parts. None follows the client.
+    #[serde(deserialize_with = "size::<_, _, 1, IN_MEMORY>")]
     pub inline_result_size: Option<u64>,
+    #[serde(deserialize_with = "size::<_, _, 1, IN_MEMORY>")]
     pub result_cache_size: u64,
+    /// The JSON parser itself goes no deeper than 128.
+    #[serde(deserialize_with = "count::<_, _, 4, 128>")]
     pub json_depth: u32,
+    #[serde(deserialize_with = "calls")]
     pub calls: u32,
+    #[serde(deserialize_with = "calls")]
     pub calls_per_plugin: u32,
+    #[serde(deserialize_with = "count::<_, _, 0, 1_000_000>")]
     pub calls_waiting: u32,
+    #[serde(deserialize_with = "calls")]
     pub tasks: u32,
+    #[serde(deserialize_with = "size::<_, _, 0, ON_DISK>")]
     pub state_size: u64,
+    #[serde(deserialize_with = "size::<_, _, 0, ON_DISK>")]
     pub file_writes: u64,
+    #[serde(deserialize_with = "size::<_, _, 1, IN_MEMORY>")]
     pub plugin_size: u64,
     /// The compiled code that is kept on disk.
+    #[serde(deserialize_with = "size::<_, _, 0, ON_DISK>")]
     pub cache_size: u64,
     /// How long a finished task or a kept result can be read.
+    #[serde(deserialize_with = "duration")]
     pub retention: Duration,
     /// How long an approval, asked for or given, lasts.
+    #[serde(deserialize_with = "duration")]
     pub approval_lifetime: Duration,
     /// Holds for each caller over all plugins: the table `[limits.caller]`.
+    #[serde(deserialize_with = "table")]
     pub caller: Quota,
 }
 
@@ -88,10 +115,12 @@ impl Default for Limits {
 }
 
 /// The keys `rate` and `calls`, for a plugin, a tool or a caller.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Quota {
     pub rate: Option<Rate>,
     /// How many calls may run at once.
+    #[serde(deserialize_with = "calls")]
     pub calls: Option<NonZeroU32>,
 }
 
@@ -128,12 +157,15 @@ impl Default for HttpConfig {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct AuditConfig {
     pub enabled: bool,
     /// Whether arguments and results are logged too.
     pub values: bool,
+    #[serde(deserialize_with = "size::<_, _, KIB, TIB>")]
     pub file_size: u64,
+    #[serde(deserialize_with = "count::<_, _, 1, 1000>")]
     pub files: u32,
 }
 
@@ -239,7 +271,8 @@ impl Approve {
 }
 
 /// Who shares a plugin's state.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum StateScope {
     #[default]
     Caller,

@@ -59,7 +59,7 @@ pub fn warn_of_missing_paths(grants: &[Grant]) {
 /// A path that a person typed, which starts from the working directory.
 pub fn path(text: &str) -> anyhow::Result<PathGrant> {
     let here = env::current_dir().context("there is no working directory")?;
-    let grant = match PathGrant::parse(text, &here).map_err(|why| anyhow!(why))? {
+    let grant = match PathGrant::parse(text, &here)? {
         // Left in, `..` would tie the grant to a working directory that may not last.
         PathGrant::Path(path) if climbs(&path) => {
             PathGrant::Path(fs::canonicalize(&path).unwrap_or(path))
