@@ -16,6 +16,19 @@ use super::wire::envelope;
 use super::wire::json::Members;
 use super::{Outlet, Revision};
 
+/// Why the client gave no result for a request of the server's.
+#[derive(Debug, thiserror::Error)]
+pub enum NoAnswer {
+    #[error("no stream to it is open")]
+    NoStream,
+    #[error("it replied {0}")]
+    Refused(Json),
+    #[error("it hung up")]
+    HungUp,
+    #[error("limits.approval_lifetime passed")]
+    TimedOut,
+}
+
 #[derive(Default)]
 pub struct Session {
     pub(super) state: Mutex<State>,
@@ -86,9 +99,9 @@ impl Session {
         method: &str,
         patience: Duration,
         params: impl FnOnce(&mut Members),
-    ) -> Result<Json, String> {
+    ) -> Result<Json, NoAnswer> {
         if outlet.is_closed() {
-            return Err("no stream to it is open".into());
+            return Err(NoAnswer::NoStream);
         }
         let (sender, answer) = oneshot::channel();
         let id = {
@@ -107,9 +120,9 @@ impl Session {
         outlet.send(envelope::request(id, method, params));
         tokio::select! {
             biased;
-            Ok(outcome) = answer => outcome.map_err(|error| format!("it replied {error}")),
-            () = self.hung_up() => Err("it hung up".into()),
-            () = tokio::time::sleep(patience) => Err("limits.approval_lifetime passed".into()),
+            Ok(outcome) = answer => outcome.map_err(NoAnswer::Refused),
+            () = self.hung_up() => Err(NoAnswer::HungUp),
+            () = tokio::time::sleep(patience) => Err(NoAnswer::TimedOut),
         }
     }
 

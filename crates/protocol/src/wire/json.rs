@@ -48,7 +48,7 @@ impl Members<'_> {
     }
 
     pub fn text(&mut self, key: &'static str, text: &str) {
-        write_string(self.key(key), text);
+        self.value(key, text);
     }
 
     pub fn text_if_some(&mut self, key: &'static str, text: Option<&str>) {
@@ -103,7 +103,7 @@ impl Members<'_> {
     pub fn all_of(&mut self, object: &Object) {
         for (key, value) in object {
             let out = self.next();
-            write_string(out, key);
+            write_value(out, key);
             out.push(b':');
             write_value(out, value);
         }
@@ -123,32 +123,13 @@ fn write_value(out: &mut Vec<u8>, value: impl Serialize) {
     serde_json::to_writer(out, &value).expect("the host's values are JSON");
 }
 
-/// `serde_json` looks at text a byte at a time, which is most of the cost of a long result.
-fn write_string(out: &mut Vec<u8>, text: &str) {
-    json_escape_simd::escape_into(text, out);
-}
-
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
     use super::*;
 
     #[test]
     fn json_from_elsewhere_is_put_on_one_line() {
         let pretty = RawValue::from_string("{\r\n  \"a\": \"b\\n\"\n}".into()).unwrap();
         assert_eq!(object(|o| o.raw("x", &pretty)), br#"{"x":{  "a": "b\n"}}"#);
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn text_is_written_as_serde_writes_it(text in "([a-zé😀]{0,150}[\"\\\\\n\u{0}\u{1f}\u{7f}]?){0,4}") {
-            let mut out = Vec::new();
-            write_string(&mut out, &text);
-            prop_assert_eq!(out, serde_json::to_vec(&text).unwrap());
-        }
     }
 }
