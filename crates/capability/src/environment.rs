@@ -11,7 +11,7 @@ impl Capabilities {
     /// Resolved when the plugin asks, so that a changed secret takes effect. The host's own
     /// variables are never among them.
     fn variables(&self) -> Vec<(String, String)> {
-        let Some(Served { grants, .. }) = &self.served else {
+        let Some(Served { grants, .. }) = &self.call.served else {
             return self.listing_variables.clone();
         };
         let mut variables = Vec::new();
@@ -21,7 +21,7 @@ impl Capabilities {
                 Err(why) => {
                     let refusal =
                         Refusal::never(format!("read the variable {name}"), why.to_string());
-                    self.call_log.refused_lookup(refusal);
+                    self.call.log.refused_lookup(refusal);
                 }
             }
         }

@@ -79,13 +79,21 @@ impl Served {
 /// What one instance can reach. The default is nothing. It is large, so it travels in a box.
 #[derive(Default)]
 pub struct Capabilities {
-    /// None while a plugin describes itself.
-    served: Option<Served>,
-    call_log: CallLog,
+    /// The handles that the instance holds.
     table: ResourceTable,
+    system: system::System,
     /// What stands in for the `env` grant where no request is served.
     listing_variables: Vec<(String, String)>,
-    system: system::System,
+    call: CallState,
+}
+
+/// The part that belongs to the call in hand, and not to the instance: its rights, its log, and
+/// what has to be let go when it ends.
+#[derive(Default)]
+struct CallState {
+    /// None while a plugin describes itself.
+    served: Option<Served>,
+    log: CallLog,
     // Each of these two is made at its first use, which most calls never come to.
     files: Option<Box<Files>>,
     net: Option<Box<NetCtx>>,
@@ -98,22 +106,15 @@ impl Capabilities {
 
     pub fn for_call(permissions: &Permissions, call: Call<'_>) -> Box<Self> {
         let Permissions { grants, files, net } = permissions.clone();
-        let Call {
-            request,
-            call_log,
-            effect,
-            ..
-        } = call;
-        Box::new(Self {
-            served: Some(Served {
-                grants,
-                files,
-                net,
-                request: request.clone(),
-                read_only: effect == Effect::Reads,
-            }),
-            ..Self::bare(&permissions.grants.limits, call_log)
-        })
+        let mut capabilities = Self::for_listing(Vec::new(), &grants.limits, call.call_log);
+        capabilities.call.served = Some(Served {
+            grants,
+            files,
+            net,
+            request: call.request.clone(),
+            read_only: call.effect == Effect::Reads,
+        });
+        capabilities
     }
 
     /// What a plugin has while it describes itself.
@@ -122,46 +123,43 @@ impl Capabilities {
         limits: &Limits,
         call_log: &CallLog,
     ) -> Box<Self> {
-        Box::new(Self {
-            listing_variables: variables,
-            ..Self::bare(limits, call_log)
-        })
-    }
-
-    fn bare(limits: &Limits, call_log: &CallLog) -> Self {
         let mut table = ResourceTable::new();
         table.set_max_capacity(Self::MAX_HANDLES);
-        Self {
-            served: None,
-            call_log: call_log.clone(),
+        Box::new(Self {
             table,
-            listing_variables: Vec::new(),
             system: system::System::new(limits.printed_size),
-            files: None,
-            net: None,
-            locks: state::Locks::default(),
-        }
+            listing_variables: variables,
+            call: CallState {
+                log: call_log.clone(),
+                ..CallState::default()
+            },
+        })
     }
 
     /// Does what has to end before the call's reply may leave.
     pub fn sync(&self) -> wasmtime::Result<()> {
-        Ok(self.files.as_deref().map_or(Ok(()), Files::sync_renames)?)
+        Ok(self
+            .call
+            .files
+            .as_deref()
+            .map_or(Ok(()), Files::sync_renames)?)
     }
 
     /// They give no access once a lock is lost.
     fn files(&mut self) -> FilesView<'_> {
         self.drop_files_if_a_lock_is_lost();
-        let granted = || Some(Box::new(self.served.as_ref()?.files(&self.call_log)));
+        let granted = || Some(Box::new(self.call.served.as_ref()?.files(&self.call.log)));
         FilesView {
-            files: (self.files).get_or_insert_with(|| granted().unwrap_or_default()),
+            files: (self.call.files).get_or_insert_with(|| granted().unwrap_or_default()),
             table: &mut self.table,
         }
     }
 
     fn net(&mut self) -> NetView<'_> {
-        let granted = || Some(self.served.as_ref()?.net(&self.call_log));
+        let granted = || Some(self.call.served.as_ref()?.net(&self.call.log));
         NetView {
-            ctx: (self.net).get_or_insert_with(|| Box::new(granted().unwrap_or_default().into())),
+            ctx: (self.call.net)
+                .get_or_insert_with(|| Box::new(granted().unwrap_or_default().into())),
             table: &mut self.table,
         }
     }
@@ -219,7 +217,7 @@ impl contract::Host for Capabilities {
         path: String,
         with_sizes: bool,
     ) -> wasmtime::Result<Result<contract::Listing, contract::Error>> {
-        let memory = self.served.as_ref().map_or(0, |it| it.grants.memory());
+        let memory = self.call.served.as_ref().map_or(0, |it| it.grants.memory());
         self.files().list_folder(&path, with_sizes, memory).await
     }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use cubby_backend::PluginFile;
 use cubby_model::Listing;
-use cubby_schema::Schema;
+use cubby_schema::{Schema, SchemaError};
 
 use super::template::Template;
 
@@ -19,8 +19,8 @@ pub(super) struct Program {
 
 #[derive(Default)]
 pub(super) struct Schemas {
-    pub(super) input: OnceLock<Result<Box<Schema>, String>>,
-    pub(super) output: OnceLock<Result<Box<Schema>, String>>,
+    pub(super) input: OnceLock<Result<Box<Schema>, SchemaError>>,
+    pub(super) output: OnceLock<Result<Box<Schema>, SchemaError>>,
 }
 
 impl Program {

@@ -1,9 +1,11 @@
 //! A tool call's way through the gate.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use cubby_catalog::{Caching, ServedTool};
 use cubby_model::{CallError, Exceeded, Output, Request, TaskSupport};
+use cubby_schema::footprint;
 use cubby_support::executor;
 use cubby_support::memory::{self, Reservation};
 use serde_json::value::RawValue;
@@ -174,30 +176,28 @@ async fn take_arguments<'a>(
     if !arguments.get().starts_with('{') {
         return Err(invalid(context, tool, "they have to be a JSON object"));
     }
-    let coerce = |tool: &ServedTool, arguments| tool.input_schema()?.coerce(arguments);
     let taken = if is_long(arguments) {
         let (tool, owned) = (tool.clone(), arguments.to_owned());
-        let check = move || {
-            Ok(Cow::Owned(
-                tool.input_schema()?.coerce(&owned)?.into_owned(),
-            ))
-        };
+        let check = move || coerce(&tool, &owned).map(|taken| Cow::Owned(taken.into_owned()));
         context.has_waited = true;
         let checked = check_apart(context, footprint(arguments), check).await;
         checked.map_err(|busy| context.turn_away(Outcome::Limited, busy))?
     } else {
         coerce(tool, arguments)
     };
-    taken.map_err(|problem| invalid(context, tool, &problem))
+    taken.map_err(|problem| invalid(context, tool, problem))
+}
+
+fn coerce<'a>(tool: &ServedTool, arguments: &'a RawValue) -> anyhow::Result<Cow<'a, RawValue>> {
+    Ok(tool
+        .input_schema()
+        .map_err(Clone::clone)?
+        .coerce(arguments)?)
 }
 
 /// Whether checking it takes more than a time slice.
 fn is_long(json: &RawValue) -> bool {
     json.get().len() > 64 << 10
-}
-
-fn footprint(json: &RawValue) -> u64 {
-    json.get().len() as u64 * 8
 }
 
 /// Makes a long check on a thread of its own, once the memory that it takes is free.
@@ -219,7 +219,11 @@ async fn check_apart<T: Send + 'static>(
     Ok(executor::unblock(move || (check(), reservation).0).await)
 }
 
-fn invalid(context: &mut RequestContext<'_>, tool: &ServedTool, problem: &str) -> CallError {
+fn invalid(
+    context: &mut RequestContext<'_>,
+    tool: &ServedTool,
+    problem: impl Display,
+) -> CallError {
     let message = format!("Invalid arguments for {}: {problem}", tool.name);
     context.turn_away(Outcome::Invalid, CallError::Invalid(message))
 }
@@ -228,9 +232,10 @@ fn check_output(tool: &ServedTool, mut output: Output) -> Result<Output, CallErr
     let Some(schema) = tool.output_schema() else {
         return Ok(output);
     };
-    let checked = match &output.structured {
-        Some(structured) => schema.and_then(|schema| schema.check(structured)),
-        None => Err("it has no structured content".to_owned()),
+    let checked = match (schema, &output.structured) {
+        (Ok(schema), Some(structured)) => schema.check(structured).map_err(|it| it.to_string()),
+        (Err(problem), _) => Err(problem.to_string()),
+        (_, None) => Err("it has no structured content".to_owned()),
     };
     match checked {
         Ok(()) => {}

@@ -2,8 +2,8 @@
 
 pub mod desktop;
 pub mod disk;
-pub mod memory;
 pub mod fs;
+pub mod memory;
 pub mod net;
 pub mod process;
 pub mod stdio;

@@ -4,12 +4,12 @@
 //! The child reads a length and that many bytes, writes the code, and quits if its input closes.
 
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
 use std::process::{ExitCode, Output, Stdio};
 use std::time::Duration;
 
 use bytesize::ByteSize;
 use clap::ValueEnum;
+use cubby_platform::process::own_program;
 use cubby_support::memory::{self, Reservation};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
@@ -105,15 +105,6 @@ async fn run_child(wasm: &[u8], layout: Layout, allowance: u64) -> Result<Output
         .await
         .unwrap_or_else(|elapsed| Err(elapsed.into()))
         .map_err(|error| RunError::Host(format!("the compiler did not finish: {error}")))
-}
-
-fn own_program() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") {
-        // This very version, even after an upgrade has replaced its file.
-        Ok("/proc/self/exe".into())
-    } else {
-        std::env::current_exe()
-    }
 }
 
 /// The child's side.

@@ -1,6 +1,6 @@
 //! How wasmtime is set up.
 
-use rustix::process::{Resource, getrlimit};
+use cubby_platform::process::address_space_limit;
 use wasmtime::{Config, Enabled, Engine, InstanceAllocationStrategy, PoolingAllocationConfig};
 
 // Uncapped, one component could take the whole pool.
@@ -35,8 +35,7 @@ pub(super) fn for_running(slots: u32) -> wasmtime::Result<(Engine, Layout)> {
 
 /// An engine that maps a slot for each call, if slots that large are sure to be had.
 pub(super) fn without_pool() -> Option<Engine> {
-    getrlimit(Resource::As)
-        .current
+    address_space_limit()
         .is_none()
         .then(|| for_compiling(Layout::Pooled).ok())?
 }

@@ -1,12 +1,11 @@
 //! Why a plugin gave no answer.
 
-use std::{fmt, io};
+use std::fmt;
 
 use cubby_backend::LoadError;
 use cubby_capability::Capabilities;
 use cubby_capability::files::NotSynced;
 use cubby_model::{CallError, CallLog, Exceeded, PluginName};
-use rustix::io::Errno;
 use wasmtime::component::ResourceTableError;
 use wasmtime::{OutOfMemory, PoolConcurrencyLimitError, Trap};
 use wasmtime_wasi::I32Exit;
@@ -121,7 +120,5 @@ impl From<RunError> for LoadError {
 
 /// Whether the system refused the host a mapping or an allocation.
 pub(super) fn is_out_of_memory(error: &wasmtime::Error) -> bool {
-    error.is::<OutOfMemory>()
-        || error.downcast_ref() == Some(&Errno::NOMEM)
-        || error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::OutOfMemory)
+    error.is::<OutOfMemory>() || error.chain().any(cubby_platform::process::is_out_of_memory)
 }

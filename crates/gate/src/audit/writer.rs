@@ -134,11 +134,7 @@ impl Writer {
 
 fn takes_more(file: &File, settings: &AuditConfig) -> io::Result<bool> {
     let metadata = file.metadata()?;
-    #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::nlink(&metadata) == 0 {
-        return Ok(false);
-    }
-    Ok(metadata.len() < settings.file_size)
+    Ok(cubby_platform::disk::link_count(&metadata) > 0 && metadata.len() < settings.file_size)
 }
 
 /// As after a full disk or a power cut.
