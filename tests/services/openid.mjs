@@ -9,7 +9,7 @@ import Provider from "oidc-provider";
 import MemoryAdapter from "oidc-provider/lib/adapters/memory_adapter.js";
 
 const DAY = 24 * 60 * 60;
-const KEY_KINDS = [["rsa", { modulusLength: 2048 }], ["ec", { namedCurve: "P-256" }], ["ed25519"]];
+const KEY_KINDS = [["rsa", { modulusLength: 2048 }], ["ec", { namedCurve: "P-256" }], ["ec", { namedCurve: "P-384" }], ["ed25519"]];
 
 const server = createServer().listen(0, "127.0.0.1");
 await once(server, "listening");

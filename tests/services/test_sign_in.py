@@ -140,7 +140,8 @@ def test_only_a_token_that_is_right_in_every_way_is_taken(provider, server):
         )
         return provider.token("first", server.url)
 
-    for algorithm in ["RS256", "PS256", "ES256", "EdDSA"]:
+    rsa = [f"{scheme}{bits}" for scheme in ["RS", "PS"] for bits in [256, 384, 512]]
+    for algorithm in [*rsa, "ES256", "ES384", "EdDSA"]:
         assert attempt(server, token(algorithm=algorithm)).status_code == 200
     assert attempt(server, token(claims={"aud": ["a", server.url]})).status_code == 200
 

@@ -1,18 +1,14 @@
 //! cubby as an OAuth client: the code flow with PKCE, refreshing and revoking.
 
 use std::collections::HashMap;
-use std::io;
 use std::time::{Duration, SystemTime};
 
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use cubby_config::{Home, OAuthClient, OAuthService};
 use cubby_model::Digest;
-use cubby_support::web;
-use oauth2::basic::{BasicClient, BasicErrorResponse, BasicRequestTokenError, BasicTokenResponse};
-use oauth2::{
-    AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointNotSet,
-    EndpointSet, HttpRequest, HttpResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl,
-    RefreshToken, RequestTokenError, Scope, TokenResponse, TokenUrl,
-};
+use cubby_support::{random, web};
+use reqwest::{Response, StatusCode, header};
+use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use url::{Url, form_urlencoded};
 
@@ -36,7 +32,7 @@ pub struct Client {
 pub struct Flow {
     state: String,
     verifier: String,
-    redirect: RedirectUrl,
+    redirect: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +43,14 @@ pub struct Tokens {
     pub(super) refresh: Option<String>,
     /// None if the service does not say how long its tokens last.
     pub(super) stale_at: Option<SystemTime>,
+}
+
+#[derive(Deserialize)]
+struct TokenResponse {
+    access_token: Option<String>,
+    refresh_token: Option<String>,
+    expires_in: Option<u64>,
+    error: Option<String>,
 }
 
 impl Client {
@@ -62,22 +66,23 @@ impl Client {
 
     /// Gives the page to send a person to. The service sends them back to `redirect`.
     pub fn begin(&self, redirect: Url) -> (Url, Flow) {
-        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
-        let redirect = RedirectUrl::from_url(redirect);
-        let client = self.inner().set_redirect_uri(redirect.clone());
-        let mut request = client
-            .authorize_url(CsrfToken::new_random)
-            .add_scopes(self.service.scopes.iter().cloned().map(Scope::new))
-            .set_pkce_challenge(challenge);
-        if let Some(resource) = &self.service.resource {
-            request = request.add_extra_param("resource", resource);
-        }
-        let (page, state) = request.url();
         let flow = Flow {
-            state: state.into_secret(),
-            verifier: verifier.into_secret(),
-            redirect,
+            state: random::id(),
+            verifier: BASE64_URL_SAFE_NO_PAD.encode(random::bytes::<32>()),
+            redirect: redirect.into(),
         };
+        let challenge = BASE64_URL_SAFE_NO_PAD.encode(digest(&SHA256, flow.verifier.as_bytes()));
+        let scopes = self.service.scopes.join(" ");
+        let mut page = self.service.authorization_url.url.clone();
+        page.query_pairs_mut()
+            .append_pair("response_type", "code")
+            .append_pair("client_id", &self.id)
+            .append_pair("state", &flow.state)
+            .append_pair("code_challenge", &challenge)
+            .append_pair("code_challenge_method", "S256")
+            .append_pair("redirect_uri", &flow.redirect)
+            .extend_pairs((!scopes.is_empty()).then_some(("scope", &scopes)))
+            .extend_pairs(self.resource());
         (page, flow)
     }
 
@@ -92,26 +97,21 @@ impl Client {
         let Some(code) = answer.get("code") else {
             return Err(self.refusal(answer.get("error").map_or("", |code| code)));
         };
-        let client = self.inner().set_redirect_uri(flow.redirect.clone());
-        let mut request = client
-            .exchange_code(AuthorizationCode::new(code.to_string()))
-            .set_pkce_verifier(PkceCodeVerifier::new(flow.verifier.clone()));
-        if let Some(resource) = &self.service.resource {
-            request = request.add_extra_param("resource", resource);
-        }
-        self.tokens(request.request_async(&send).await)
+        let form = vec![
+            ("grant_type", "authorization_code"),
+            ("code", code),
+            ("code_verifier", &flow.verifier),
+            ("redirect_uri", &flow.redirect),
+        ];
+        self.request_tokens(form).await
     }
 
     pub(super) async fn refresh(&self, token: String) -> Result<Tokens> {
-        let (client, token) = (self.inner(), RefreshToken::new(token));
-        let mut request = client.exchange_refresh_token(&token);
-        if let Some(resource) = &self.service.resource {
-            request = request.add_extra_param("resource", resource);
-        }
-        match self.tokens(request.request_async(&send).await) {
+        let form = vec![("grant_type", "refresh_token"), ("refresh_token", &token)];
+        match self.request_tokens(form).await {
             Ok(mut tokens) => {
                 // A service that does not rotate them leaves it out.
-                tokens.refresh.get_or_insert(token.into_secret());
+                tokens.refresh.get_or_insert(token);
                 Ok(tokens)
             }
             // The second is GitHub's word for the first.
@@ -126,75 +126,69 @@ impl Client {
 
     /// Whether the service says that the tokens are void now.
     pub(super) async fn revoke(&self, tokens: &Tokens) -> bool {
-        let (Some(endpoint), Ok(http)) = (&self.service.revocation_url, web::shared()) else {
+        let Some(endpoint) = &self.service.revocation_url else {
             return false;
         };
-        // The library's own request refuses plain HTTP, even on loopback.
-        let mut request = http.post(endpoint.url.clone()).timeout(PATIENCE);
-        let mut form = vec![("token", tokens.refresh.as_ref().unwrap_or(&tokens.access))];
-        match &self.secret {
-            Some(secret) if !self.posts_secret => {
-                let encode =
-                    |text: &str| form_urlencoded::byte_serialize(text.as_bytes()).collect();
-                request =
-                    request.basic_auth::<String, String>(encode(&self.id), Some(encode(secret)));
-            }
-            secret => {
-                form.push(("client_id", &self.id));
-                form.extend(secret.iter().map(|secret| ("client_secret", secret)));
-            }
-        }
-        let sent = request.form(&form).send().await;
+        let token = tokens.refresh.as_ref().unwrap_or(&tokens.access);
+        let sent = self.post(&endpoint.url, vec![("token", token)]).await;
         sent.is_ok_and(|reply| reply.status().is_success())
     }
 
-    fn inner(
-        &self,
-    ) -> BasicClient<EndpointSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointSet> {
-        let client = BasicClient::new(ClientId::new(self.id.clone()))
-            .set_auth_uri(AuthUrl::from_url(
-                self.service.authorization_url.url.clone(),
+    async fn request_tokens<'a>(&'a self, mut form: Vec<(&str, &'a str)>) -> Result<Tokens> {
+        let endpoint = &self.service.token_url;
+        let unreachable = || Error::Unreachable(endpoint.origin.clone());
+        form.extend(self.resource());
+        let exchange = async {
+            let response = self.post(&endpoint.url, form).await?;
+            anyhow::Ok((
+                response.status(),
+                web::body(response, MAX_REPLY_BYTES).await?,
             ))
-            .set_token_uri(TokenUrl::from_url(self.service.token_url.url.clone()))
-            .set_auth_type(match self.posts_secret {
-                true => AuthType::RequestBody,
-                false => AuthType::BasicAuth,
-            });
-        match &self.secret {
-            Some(secret) => client.set_client_secret(ClientSecret::new(secret.clone())),
-            None => client,
-        }
-    }
-
-    fn tokens(
-        &self,
-        reply: std::result::Result<BasicTokenResponse, BasicRequestTokenError<io::Error>>,
-    ) -> Result<Tokens> {
-        let origin = &self.service.token_url.origin;
-        let refusal = |error: BasicErrorResponse| self.refusal(error.error().as_ref());
-        let unreachable = || Error::Unreachable(origin.clone());
-        let reply = reply.map_err(|error| match error {
-            RequestTokenError::ServerResponse(error) => refusal(error),
-            // Some send their errors with status 200. The parser's message may quote a token.
-            RequestTokenError::Parse(_, body) => {
-                serde_json::from_slice(&body).map_or_else(|_| unreachable(), refusal)
-            }
-            RequestTokenError::Request(error) => {
-                tracing::warn!(
-                    "can't get a token from {origin}: {:#}",
-                    anyhow::Error::new(error)
-                );
-                unreachable()
-            }
-            RequestTokenError::Other(_) => unreachable(),
+        };
+        let (status, body) = exchange.await.map_err(|error| {
+            tracing::warn!("can't get a token from {}: {error:#}", endpoint.origin);
+            unreachable()
         })?;
-        let fresh_for = reply.expires_in().map(|life| life - MARGIN.min(life / 4));
+        // The parser's message may quote a token.
+        let reply: TokenResponse = serde_json::from_slice(&body).map_err(|_| unreachable())?;
+        // Some services send their errors with status 200.
+        let (StatusCode::OK, Some(access)) = (status, reply.access_token) else {
+            return Err(self.refusal(&reply.error.unwrap_or_default()));
+        };
+        let lifetime = reply.expires_in.map(Duration::from_secs);
+        let fresh_for = lifetime.map(|life| life - MARGIN.min(life / 4));
         Ok(Tokens {
-            access: reply.access_token().secret().clone(),
+            access,
             previous: None,
-            refresh: reply.refresh_token().map(|token| token.secret().clone()),
+            refresh: reply.refresh_token,
             stale_at: fresh_for.and_then(|time| SystemTime::now().checked_add(time)),
         })
+    }
+
+    /// Sends `form` with the client's credentials, as in section 2.3.1 of RFC 6749.
+    async fn post<'a>(
+        &'a self,
+        url: &Url,
+        mut form: Vec<(&str, &'a str)>,
+    ) -> anyhow::Result<Response> {
+        let mut request = web::shared()?.post(url.clone()).timeout(PATIENCE);
+        match &self.secret {
+            Some(secret) if !self.posts_secret => {
+                let encode =
+                    |it: &str| String::from_iter(form_urlencoded::byte_serialize(it.as_bytes()));
+                request = request.basic_auth(encode(&self.id), Some(encode(secret)));
+            }
+            secret => {
+                form.push(("client_id", &self.id));
+                form.extend(secret.as_deref().map(|secret| ("client_secret", secret)));
+            }
+        }
+        let request = request.header(header::ACCEPT, "application/json");
+        Ok(request.form(&form).send().await?)
+    }
+
+    fn resource(&self) -> Option<(&'static str, &str)> {
+        Some(("resource", self.service.resource.as_deref()?))
     }
 
     fn refusal(&self, code: &str) -> Error {
@@ -208,16 +202,4 @@ impl Client {
             _ => Error::Unreachable(origin),
         }
     }
-}
-
-async fn send(request: HttpRequest) -> io::Result<HttpResponse> {
-    let mut request = reqwest::Request::try_from(request).map_err(io::Error::other)?;
-    *request.timeout_mut() = Some(PATIENCE);
-    let sending = web::shared()?.execute(request);
-    let response = sending.await.map_err(io::Error::other)?;
-    let mut reply = HttpResponse::default();
-    *reply.status_mut() = response.status();
-    *reply.headers_mut() = response.headers().clone();
-    *reply.body_mut() = web::body(response, MAX_REPLY_BYTES).await?.into();
-    Ok(reply)
 }

@@ -1,123 +1,113 @@
-//! The metrics as Prometheus reads them. `docs/operation.md` describes each.
+//! The metrics in Prometheus's text format. `docs/operation.md` describes each.
 
-use std::fmt;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::fmt::{self, Write};
 use std::sync::atomic::Ordering::Relaxed;
-
-use prometheus_client::collector::Collector;
-pub use prometheus_client::encoding::prometheus_text::CONTENT_TYPE;
-use prometheus_client::encoding::{
-    DescriptorEncoder, EncodeMetric, MetricEncoder, NoLabelSet, prometheus_text,
-};
-use prometheus_client::metrics::MetricType;
-use prometheus_client::metrics::counter::ConstCounter;
-use prometheus_client::metrics::gauge::ConstGauge;
-use prometheus_client::metrics::info::Info;
-use prometheus_client::registry::Registry;
 
 use super::metrics::{BOUNDS_MICROS, Counts, Series};
 use crate::Gate;
 use crate::audit::Outcome;
 
+pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
+
 impl Gate {
     pub fn metrics_text(&self) -> String {
+        let mut text = String::new();
+        self.write_metrics(&mut text)
+            .expect("a string takes any text");
+        text
+    }
+
+    fn write_metrics(&self, out: &mut String) -> fmt::Result {
         let snapshot = self.catalog.snapshot();
         let (running, waiting) = self.admission.census();
-        let mut registry = Registry::with_prefix("cubby");
-        let version = Info::new([("version", env!("CARGO_PKG_VERSION"))]);
-        registry.register("build", "The version of cubby", version);
+        let (loaded, failed) = (snapshot.plugins.len(), snapshot.failures.len());
+        let invalid = snapshot.config_error.is_some().into();
+        let version = env!("CARGO_PKG_VERSION");
+        describe(out, "build_info", "gauge", "The version of cubby")?;
+        writeln!(out, r#"cubby_build_info{{version="{version}"}} 1"#)?;
         for (name, help, value) in [
             ("calls_running", "Calls and tasks that run now", running),
             ("calls_waiting", "Calls that wait for a slot", waiting),
-            ("plugins_loaded", "Plugins served", snapshot.plugins.len()),
-            (
-                "plugins_failed",
-                "Files not served",
-                snapshot.failures.len(),
-            ),
-            (
-                "config_invalid",
-                "1 while cubby.toml has an error",
-                snapshot.config_error.is_some().into(),
-            ),
+            ("plugins_loaded", "Plugins served", loaded),
+            ("plugins_failed", "Files not served", failed),
+            ("config_invalid", "1 while cubby.toml has an error", invalid),
         ] {
-            registry.register(name, help, ConstGauge::new(value));
+            describe(out, name, "gauge", help)?;
+            writeln!(out, "cubby_{name} {value}")?;
         }
-        if let Some(metrics) = &self.telemetry.metrics {
-            let table = metrics.table_for(&snapshot);
-            let used = table.iter().filter(|series| !series.counts.is_empty());
-            registry.register_collector(Box::new(Calls(used.cloned().collect())));
+        let Some(metrics) = &self.telemetry.metrics else {
+            return Ok(());
+        };
+        let table = metrics.table_for(&snapshot);
+        let used = table.iter().filter(|series| !series.counts.is_empty());
+        write_calls(
+            out,
+            &Vec::from_iter(used.map(|it| (labels(it), &it.counts))),
+        )
+    }
+}
+
+/// Each of `all` is a series' labels and counts.
+fn write_calls(out: &mut String, all: &[(String, &Counts)]) -> fmt::Result {
+    let help = "Rounds of requests that were made of a plugin";
+    describe(out, "calls_total", "counter", help)?;
+    for (labels, counts) in all {
+        for outcome in Outcome::ALL {
+            let (name, n) = (
+                outcome.name(),
+                counts.outcomes[outcome as usize].load(Relaxed),
+            );
+            writeln!(out, r#"cubby_calls_total{{{labels},outcome="{name}"}} {n}"#)?;
         }
-        let mut text = String::new();
-        prometheus_text::encode(&mut text, &registry).expect("a string takes any text");
-        text
     }
-}
-
-struct Calls(Vec<Arc<Series>>);
-
-impl fmt::Debug for Calls {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Calls").finish_non_exhaustive()
+    let help = "Calls that the result cache answered";
+    describe(out, "cache_hits_total", "counter", help)?;
+    for (labels, Counts { cached, .. }) in all {
+        writeln!(
+            out,
+            "cubby_cache_hits_total{{{labels}}} {}",
+            cached.load(Relaxed)
+        )?;
     }
-}
-
-impl Collector for Calls {
-    fn encode(&self, mut to: DescriptorEncoder) -> fmt::Result {
-        let help = "Rounds of requests that were made of a plugin.";
-        let mut family = to.encode_descriptor("calls", help, None, MetricType::Counter)?;
-        for series in &self.0 {
-            for outcome in Outcome::ALL {
-                let labels = (labels(series), [("outcome", outcome.name())]);
-                let count = &series.counts.outcomes[outcome as usize];
-                counter(count, family.encode_family(&labels)?)?;
-            }
+    let help = "Calls in which the plugin was refused something";
+    describe(out, "refusals_total", "counter", help)?;
+    for (labels, Counts { refused, .. }) in all {
+        writeln!(
+            out,
+            "cubby_refusals_total{{{labels}}} {}",
+            refused.load(Relaxed)
+        )?;
+    }
+    let name = "call_duration_seconds";
+    describe(out, name, "histogram", "How long admitted calls took")?;
+    let seconds = |micros: u64| (micros as f64 / 1e6).to_string();
+    for (labels, counts) in all {
+        let bounds = BOUNDS_MICROS.into_iter().map(seconds);
+        let mut n = 0;
+        for (bound, bucket) in bounds.chain(["+Inf".into()]).zip(&counts.buckets) {
+            n += bucket.load(Relaxed);
+            writeln!(out, r#"cubby_{name}_bucket{{{labels},le="{bound}"}} {n}"#)?;
         }
-
-        let help = "Calls that the result cache answered.";
-        let family = to.encode_descriptor("cache_hits", help, None, MetricType::Counter)?;
-        self.each(family, |counts, to| counter(&counts.cached, to))?;
-
-        let help = "Calls in which the plugin was refused something.";
-        let family = to.encode_descriptor("refusals", help, None, MetricType::Counter)?;
-        self.each(family, |counts, to| counter(&counts.refused, to))?;
-
-        let (name, help) = ("call_duration_seconds", "How long admitted calls took.");
-        let family = to.encode_descriptor(name, help, None, MetricType::Histogram)?;
-        self.each(family, durations)
+        let sum = seconds(counts.micros.load(Relaxed));
+        writeln!(out, "cubby_{name}_sum{{{labels}}} {sum}")?;
+        writeln!(out, "cubby_{name}_count{{{labels}}} {n}")?;
     }
+    Ok(())
 }
 
-impl Calls {
-    fn each(
-        &self,
-        mut family: MetricEncoder,
-        encode: impl Fn(&Counts, MetricEncoder) -> fmt::Result,
-    ) -> fmt::Result {
-        let mut all = self.0.iter();
-        all.try_for_each(|series| encode(&series.counts, family.encode_family(&labels(series))?))
-    }
+fn describe(out: &mut String, name: &str, kind: &str, help: &str) -> fmt::Result {
+    writeln!(
+        out,
+        "# HELP cubby_{name} {help}.\n# TYPE cubby_{name} {kind}"
+    )
 }
 
-fn labels(series: &Series) -> [(&str, &str); 3] {
-    [
-        ("plugin", series.plugin.as_str()),
-        ("method", series.method.name()),
-        ("name", series.name.as_deref().unwrap_or_default()),
-    ]
-}
-
-fn counter(count: &AtomicU64, to: MetricEncoder) -> fmt::Result {
-    ConstCounter::new(count.load(Relaxed)).encode(to)
-}
-
-fn durations(counts: &Counts, mut to: MetricEncoder) -> fmt::Result {
-    let seconds = |micros: u64| micros as f64 / 1e6;
-    let bounds = BOUNDS_MICROS.into_iter().map(seconds);
-    let sizes = counts.buckets.iter().map(|count| count.load(Relaxed));
-    let buckets: Vec<_> = bounds.chain([f64::INFINITY]).zip(sizes).collect();
-    let count = buckets.iter().map(|(_, size)| size).sum();
-    let sum = seconds(counts.micros.load(Relaxed));
-    to.encode_histogram::<NoLabelSet>(sum, count, &buckets, None)
+fn labels(series: &Series) -> String {
+    let (plugin, method) = (&series.plugin, series.method.name());
+    let name = series.name.as_deref().unwrap_or_default();
+    let name = name
+        .replace('\\', r"\\")
+        .replace('"', r#"\""#)
+        .replace('\n', r"\n");
+    format!(r#"plugin="{plugin}",method="{method}",name="{name}""#)
 }

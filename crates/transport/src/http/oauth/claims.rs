@@ -1,4 +1,4 @@
-//! From a JWT to its user. An error goes on from "The token".
+//! From a JWT to its user.
 
 use std::time::Duration;
 
@@ -7,24 +7,47 @@ use jsonwebtoken::errors::ErrorKind;
 use jsonwebtoken::{AlgorithmFamily, Header, Validation, get_current_timestamp};
 use serde_json::Value;
 
-use super::Resource;
 use super::discovery::Key;
+use super::{Resource, signature};
 
 /// How far the provider's clock may be from this one.
 const LEEWAY_SECONDS: u64 = 30;
 /// OpenID's own limit.
 const MAX_SUBJECT_BYTES: usize = 255;
 
-pub fn header(token: &[u8]) -> Result<Header, String> {
+/// Each message goes on from "The token".
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidToken {
+    #[error("is not a JWT signed by RSA, ES256, ES384 or EdDSA")]
+    Format,
+    #[error("is not an access token")]
+    Type,
+    #[error("is not signed by a key of the provider")]
+    Signature,
+    #[error("has expired")]
+    Expired,
+    #[error("is not valid yet")]
+    NotYetValid,
+    #[error("is not from {0}")]
+    Issuer(String),
+    #[error("is not for the audience {0}")]
+    Audience(String),
+    #[error("has no valid `{0}`")]
+    Claim(String),
+    #[error("is bound to a client's key, and so is no bearer token")]
+    KeyBound,
+}
+
+pub fn header(token: &[u8]) -> Result<Header, InvalidToken> {
     let header = jsonwebtoken::decode_header(token).ok();
     // With a shared secret, whoever can check a token can make one.
     let header = header.filter(|header| header.alg.family() != AlgorithmFamily::Hmac);
-    let header = header.ok_or("is not a JWT signed by RSA, ES256, ES384 or EdDSA")?;
+    let header = header.ok_or(InvalidToken::Format)?;
     // Providers sign other things too, such as notices of a logout.
     let kind = header.typ.as_deref().unwrap_or("jwt").to_ascii_lowercase();
     match kind.trim_start_matches("application/") {
         "jwt" | "at+jwt" => Ok(header),
-        _ => Err("is not an access token".into()),
+        _ => Err(InvalidToken::Type),
     }
 }
 
@@ -34,7 +57,9 @@ pub fn verify(
     header: &Header,
     keys: &[Key],
     resource: Resource<'_>,
-) -> Result<(User, Duration), String> {
+) -> Result<(User, Duration), InvalidToken> {
+    // It fails only when it is installed already.
+    let _ = signature::RING.install_default();
     let mut validation = Validation::new(header.alg);
     validation.set_required_spec_claims(&["iss", "aud", "exp", "sub"]);
     validation.set_issuer(&[&resource.settings.issuer]);
@@ -49,7 +74,7 @@ pub fn verify(
             break;
         }
     }
-    let claims = decoded.map_err(|fault| explain(&fault, resource))?.claims;
+    let claims = decoded.map_err(|fault| explain(fault, resource))?.claims;
     let expires = claims["exp"].as_f64().unwrap_or_default() as u64;
     let left = expires
         .saturating_add(LEEWAY_SECONDS)
@@ -58,28 +83,28 @@ pub fn verify(
     Ok((user, Duration::from_secs(left)))
 }
 
-fn explain(fault: &ErrorKind, resource: Resource<'_>) -> String {
+fn explain(fault: ErrorKind, resource: Resource<'_>) -> InvalidToken {
     match fault {
-        ErrorKind::ExpiredSignature => "has expired".into(),
-        ErrorKind::ImmatureSignature => "is not valid yet".into(),
-        ErrorKind::InvalidIssuer => format!("is not from {}", resource.settings.issuer),
-        ErrorKind::InvalidAudience => format!("is not for the audience {}", resource.audience()),
+        ErrorKind::ExpiredSignature => InvalidToken::Expired,
+        ErrorKind::ImmatureSignature => InvalidToken::NotYetValid,
+        ErrorKind::InvalidIssuer => InvalidToken::Issuer(resource.settings.issuer.clone()),
+        ErrorKind::InvalidAudience => InvalidToken::Audience(resource.audience()),
         ErrorKind::MissingRequiredClaim(name) | ErrorKind::InvalidClaimFormat(name) => {
-            format!("has no valid `{name}`")
+            InvalidToken::Claim(name)
         }
-        _ => "is not signed by a key of the provider".into(),
+        _ => InvalidToken::Signature,
     }
 }
 
-fn user(claims: &Value, groups_claim: &str) -> Result<User, String> {
+fn user(claims: &Value, groups_claim: &str) -> Result<User, InvalidToken> {
     if claims.get("cnf").is_some() {
-        return Err("is bound to a client's key, and so is no bearer token".into());
+        return Err(InvalidToken::KeyBound);
     }
     let is_plain = |subject: &&str| {
         (1..=MAX_SUBJECT_BYTES).contains(&subject.len()) && !subject.contains(char::is_control)
     };
     let subject = claims["sub"].as_str().filter(is_plain);
-    let subject = subject.ok_or("has no valid `sub`")?;
+    let subject = subject.ok_or_else(|| InvalidToken::Claim("sub".into()))?;
     // The claim's own name may have dots, as a URL has.
     let nested = || {
         groups_claim

@@ -5,6 +5,7 @@ mod discovery;
 mod issuer;
 mod keys;
 mod resource;
+mod signature;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
