@@ -15,6 +15,7 @@ use anyhow::Context;
 use cubby_config::Home;
 use cubby_gate::Gate;
 use cubby_support::random;
+use cubby_transport::http::Signals;
 use cubby_transport::http::console::Console;
 use tokio::net::TcpListener;
 
@@ -41,21 +42,17 @@ impl Args {
         let gate = Gate::new(catalog);
         // The link is not opened from here, as other users could read it in the browser's command line.
         let (console, link) = console(&gate, &listener)?;
-        let ready = || {
-            output::note("Open this link, and keep it to yourself. It works until Ctrl-C.");
-            output::print(link)
-        };
-        let served = console.serve(listener, ready).await;
+        let mut signals = Signals::handle()?;
+        output::note("Open this link, and keep it to yourself. It works until Ctrl-C.");
+        output::print(link)?;
+        console.serve(listener, signals.next()).await;
         gate.settle();
-        served.map(|()| ExitCode::SUCCESS)
+        Ok(ExitCode::SUCCESS)
     }
 }
 
 /// The page's server, and the link that opens it.
-pub fn console(
-    gate: &Arc<Gate>,
-    listener: &TcpListener,
-) -> io::Result<(Arc<Console<Api>>, String)> {
+pub fn console(gate: &Arc<Gate>, listener: &TcpListener) -> io::Result<(Console<Api>, String)> {
     let token = random::id();
     // A browser sends a fragment to no one.
     let link = format!("http://{}/#token={token}", listener.local_addr()?);

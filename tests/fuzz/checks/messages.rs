@@ -285,12 +285,10 @@ fn no_page_of_another_site_gets_in(input: &mut Input) -> Option<()> {
     if let Some(Host::Domain(name)) = server.host() {
         assert!(matches!(name, "localhost" | "own.test"), "{name}");
     }
-    match shared {
-        Some(_) => assert_eq!(page.as_str(), "https://app.test/"),
-        None if page.origin().ascii_serialization() == headers[ORIGIN] => {
-            assert_eq!(page.host(), server.host())
-        }
-        None => {}
+    if shared {
+        assert_eq!(page.as_str(), "https://app.test/");
+    } else if page.origin().ascii_serialization() == headers[ORIGIN] {
+        assert_eq!(page.host(), server.host());
     }
     Some(())
 }

@@ -1,45 +1,45 @@
 //! Where an approver lists and decides with their own token. It is no MCP tool, so no model that
 //! is merely connected can be talked into approving.
 
-use cubby_config::Config;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::Path;
+use axum::routing::{get, post};
 use cubby_gate::approval::{Desk, DeskError, Status};
-use http::header::ALLOW;
-use http::request::Parts;
-use http::{Method, StatusCode};
+use http::{HeaderMap, StatusCode};
 
 use super::App;
 use super::response::{self, Refusal, Response, Result};
+use super::router::Context;
 
 pub const PATH: &str = "/approvals";
+const USAGE: &str = "Use GET /approvals, POST /approvals/ID/grant or POST /approvals/ID/deny.";
 
-impl App {
-    /// `rest` is what follows [`PATH`].
-    pub(super) async fn serve_approver(
-        &self,
-        head: &Parts,
-        rest: &str,
-        config: &Config,
-    ) -> Result<Response> {
-        let by = self.auth.admit(&head.headers, config).await?.caller;
-        let gate = self.server.gate();
-        let desk = Desk::new(gate.catalog().home(), gate.store().clone());
-        let (id, status) = match (&head.method, &rest.split('/').collect::<Vec<_>>()[..]) {
-            (&Method::GET, [""]) => return Ok(response::document(&desk.list(&by, config).await?)),
-            (&Method::POST, ["", id, "grant"]) => (*id, Status::Granted),
-            (&Method::POST, ["", id, "deny"]) => (*id, Status::Denied),
-            (_, parts) => {
-                let why = format!("Use GET {PATH}, POST {PATH}/ID/grant or POST {PATH}/ID/deny.");
-                let wrong_method = || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, &why);
-                return Err(match parts {
-                    [""] => wrong_method().header(ALLOW, "GET"),
-                    ["", _, "grant" | "deny"] => wrong_method().header(ALLOW, "POST"),
-                    _ => Refusal::new(StatusCode::NOT_FOUND, &why),
-                });
-            }
-        };
-        let decided = desk.decide(id, status, &by, config).await?;
-        Ok(response::document(&decided))
-    }
+pub fn router() -> Router<Arc<App>> {
+    let set = |status| post(move |cx, id, headers| decide(cx, id, headers, status));
+    Router::new()
+        .route("/", get(list))
+        .route("/{id}/grant", set(Status::Granted))
+        .route("/{id}/deny", set(Status::Denied))
+        .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, USAGE))
+        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, USAGE))
+}
+
+async fn list(cx: Context, headers: HeaderMap) -> Result<Response> {
+    let by = cx.app.auth.admit(&headers, &cx.config).await?.caller;
+    Ok(response::document(&desk(&cx).list(&by, &cx.config).await?))
+}
+
+async fn decide(cx: Context, id: Path<String>, headers: HeaderMap, to: Status) -> Result<Response> {
+    let by = cx.app.auth.admit(&headers, &cx.config).await?.caller;
+    let decided = desk(&cx).decide(&id, to, &by, &cx.config).await?;
+    Ok(response::document(&decided))
+}
+
+fn desk(cx: &Context) -> Desk {
+    let gate = cx.app.server.gate();
+    Desk::new(gate.catalog().home(), gate.store().clone())
 }
 
 impl From<DeskError> for Refusal {

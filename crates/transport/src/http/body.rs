@@ -4,15 +4,14 @@ use std::collections::HashMap;
 use std::pin::pin;
 use std::time::Duration;
 
+use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use cubby_model::Caller;
 use cubby_protocol::RpcError;
 use cubby_support::executor;
 use http::header::{CONNECTION, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use http_body::Body;
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
 use parking_lot::Mutex;
 
 use super::PATIENCE;
@@ -40,7 +39,7 @@ struct Share<'a> {
 }
 
 impl Budget {
-    pub async fn read(&self, body: Incoming, caller: &Caller, limit: u64) -> Result<Bytes> {
+    pub async fn read(&self, body: Body, caller: &Caller, limit: u64) -> Result<Bytes> {
         let gathered = executor::within(PATIENCE, pin!(self.gather(body, caller, limit))).await;
         gathered.unwrap_or_else(|| {
             let why = format!("The request's body did not arrive within {PATIENCE:?}.");
@@ -48,7 +47,7 @@ impl Budget {
         })
     }
 
-    async fn gather(&self, mut body: Incoming, caller: &Caller, limit: u64) -> Result<Bytes> {
+    async fn gather(&self, mut body: Body, caller: &Caller, limit: u64) -> Result<Bytes> {
         let too_large =
             || Refusal::with_error(StatusCode::PAYLOAD_TOO_LARGE, &RpcError::too_large(limit));
         if body.size_hint().lower() > limit {
@@ -85,7 +84,10 @@ impl Budget {
 
 /// Reads past the body of a request that was answered without it. Else the connection would break
 /// under a client that is still sending, or is about to repeat its request with a new token.
-pub async fn discard(mut body: Incoming, response: &mut HeaderMap) {
+pub async fn discard(mut body: Body, response: &mut HeaderMap) {
+    if body.is_end_stream() {
+        return;
+    }
     let to_end = async { while let Some(Ok(_)) = body.frame().await {} };
     if tokio::time::timeout(DISCARD_TIME, to_end).await.is_err() {
         response.insert(CONNECTION, HeaderValue::from_static("close"));

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use cubby_platform::disk;
+use http::Extensions;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_util::sync::CancellationToken;
@@ -78,6 +79,11 @@ impl Capacity {
 }
 
 impl Place {
+    /// That of the connection on which a request came.
+    pub fn of(request: &Extensions) -> &Arc<Self> {
+        request.get().expect("each request is given one")
+    }
+
     /// For a connection whose caller is known. It no longer gives way.
     pub fn keep(&self) {
         if !self.is_kept.swap(true, Ordering::Relaxed) {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::response::IntoResponse;
 use cubby_config::Config;
 use cubby_protocol::{Handled, Incoming, Outlet};
 use futures::FutureExt;
@@ -10,7 +11,7 @@ use http::StatusCode;
 
 use super::auth::Pass;
 use super::events::{Events, Outbox};
-use super::response::{self, Response};
+use super::response::Response;
 use super::sessions::Entry;
 use super::{App, PATH};
 
@@ -27,9 +28,8 @@ impl App {
             channel,
             config.http.sessions,
         );
-        events
-            .0
-            .push("endpoint", format!("{PATH}?{QUERY}{}", entry.id).as_bytes());
+        let url = format!("{PATH}?{QUERY}{}", entry.id);
+        events.0.push("event: endpoint\ndata: ", url);
         let open = OpenChannel {
             app: self.clone(),
             entry,
@@ -53,19 +53,20 @@ impl App {
         match self.server.receive(incoming, &peer) {
             Handled::Done(None) => {}
             Handled::Done(Some(reply)) => {
-                channel.send(reply.json);
+                channel.message(reply.json);
                 self.settle_soon();
             }
             Handled::Running(pending) => {
                 let (pending, channel) = (self.watch(pending, None), channel.clone());
-                let deliver = pending.map(move |reply| reply.map(|reply| channel.send(reply.json)));
+                let deliver =
+                    pending.map(move |reply| reply.map(|reply| channel.message(reply.json)));
                 self.server.work().spawn(deliver);
             }
         }
         if !had_handshake && entry.session.revision().is_some() {
             tokio::spawn(peer.announce_changes(self.server.clone()));
         }
-        response::empty(StatusCode::ACCEPTED)
+        StatusCode::ACCEPTED.into_response()
     }
 }
 

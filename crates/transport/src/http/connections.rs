@@ -1,11 +1,10 @@
 //! Accepts connections, and gives each to one thread for good.
 
-use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
+use axum::Router;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
@@ -13,28 +12,37 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::runtime::Handle;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
+use tokio_util::either::Either;
+use tower::ServiceExt;
+use tower_http::normalize_path::NormalizePath;
 
 use super::capacity::{Capacity, Place};
-use super::response::Response;
+use super::drain::LAST_WORDS;
 use super::write_timeout::WriteTimeout;
 use super::{PATIENCE, Tls};
 
 const MAX_HEAD_BYTES: usize = 32 << 10;
 
-/// What answers a listener's requests.
-pub trait Site: Send + Sync + 'static {
-    fn respond(
-        self: &Arc<Self>,
-        request: http::Request<Incoming>,
-        place: &Place,
-    ) -> impl Future<Output = Response> + Send;
+/// Serves plain HTTP on this runtime until `stop` is done, and gives open requests a moment to end.
+pub async fn serve_until<T>(
+    listener: TcpListener,
+    router: Router,
+    stop: impl Future<Output = T>,
+) -> T {
+    let (here, connections) = ([Handle::current()], GracefulShutdown::new());
+    let stopped = tokio::select! {
+        () = accept(listener, None, router, &here, &connections) => unreachable!("it never ends"),
+        stopped = stop => stopped,
+    };
+    drop(timeout(LAST_WORDS, connections.shutdown()).await);
+    stopped
 }
 
 pub async fn accept(
     listener: TcpListener,
     tls: Option<Tls>,
-    site: &Arc<impl Site>,
+    router: Router,
     runtimes: &[Handle],
     connections: &GracefulShutdown,
 ) {
@@ -52,16 +60,16 @@ pub async fn accept(
                 continue;
             }
         };
-        let place = capacity.admit().await;
+        let place = Arc::new(capacity.admit().await);
         let least_loaded = loads.iter().min_by_key(|(_, load)| Arc::strong_count(load));
         let (runtime, load) = least_loaded.expect("there is a processor");
-        let (tls, site, watcher) = (tls.clone(), site.clone(), connections.watcher());
+        let (tls, router, watcher) = (tls.clone(), router.clone(), connections.watcher());
         let load = load.clone();
         runtime.spawn(async move {
             let _load = load;
             tokio::select! {
                 biased;
-                served = serve(stream, tls, site, &place, watcher) => if let Err(error) = served {
+                served = serve(stream, tls, router, &place, watcher) => if let Err(error) = served {
                     tracing::debug!("a connection ended: {error}");
                 },
                 () = place.evicted() => {}
@@ -73,30 +81,26 @@ pub async fn accept(
 async fn serve(
     stream: std::net::TcpStream,
     tls: Option<Tls>,
-    site: Arc<impl Site>,
-    place: &Place,
+    router: Router,
+    place: &Arc<Place>,
     watcher: Watcher,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let stream = WriteTimeout::new(TcpStream::from_std(stream)?, PATIENCE);
+    let (reader, writer) = TcpStream::from_std(stream)?.into_split();
+    let stream = tokio::io::join(reader, WriteTimeout::new(writer, PATIENCE));
+    let stream = match tls {
+        None => Either::Left(stream),
+        // Boxed, so that plain connections don't carry its buffers.
+        Some(tls) => Either::Right(Box::new(Box::pin(tls.accept(stream)).await?)),
+    };
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(PATIENCE)
         .max_header_size(MAX_HEAD_BYTES);
-    let service = service_fn(|request| site.respond(request, place).map(Ok::<_, Infallible>));
-    match tls {
-        None => {
-            let connection = http.serve_connection(TokioIo::new(stream), service);
-            watcher.watch(connection).await.map_err(io::Error::other)
-        }
-        Some(tls) => {
-            // Boxed, so that plain connections don't carry its buffers.
-            Box::pin(async move {
-                let stream = TokioIo::new(tls.accept(stream).await?);
-                let connection = http.serve_connection(stream, service);
-                watcher.watch(connection).await.map_err(io::Error::other)
-            })
-            .await
-        }
-    }
+    let service = service_fn(|mut request: http::Request<Incoming>| {
+        request.extensions_mut().insert(place.clone());
+        NormalizePath::trim_trailing_slash(router.clone()).oneshot(request)
+    });
+    let connection = http.serve_connection(TokioIo::new(stream), service);
+    watcher.watch(connection).await.map_err(io::Error::other)
 }

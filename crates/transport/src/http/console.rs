@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
+use axum::Router;
+use axum::extract::{Path, Request, State};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
 use cubby_config::HttpConfig;
 use cubby_gate::tokens::Hash;
 use cubby_model::{Caller, Json};
-use http::header::{self, HeaderValue};
-use http::{Method, StatusCode};
-use hyper::body::Incoming;
-use hyper_util::server::graceful::GracefulShutdown;
+use futures::FutureExt;
+use http::{StatusCode, header};
 use tokio::net::TcpListener;
-use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::auth::bearer;
 use super::capacity::Place;
-use super::connections::{Site, accept};
-use super::drain::{LAST_WORDS, Signals};
+use super::connections::serve_until;
 use super::response::{self, Refusal, Response, Result};
 use super::{body, origin};
 
@@ -37,7 +38,7 @@ const HEADERS: [(&str, &str); 6] = [
 /// Each file's name and text.
 type Files = &'static [(&'static str, &'static str)];
 
-pub trait Backend: Send + Sync + 'static {
+pub trait ConsoleApi: Send + Sync + 'static {
     fn message_size(&self) -> u64;
 
     /// Answers `POST /api/QUESTION`. It is dropped if the page stops waiting.
@@ -48,121 +49,85 @@ pub trait Backend: Send + Sync + 'static {
     ) -> impl Future<Output = anyhow::Result<Json>> + Send;
 }
 
-pub struct Console<B> {
+pub struct Console<A> {
     /// Hashes are compared, so the time that takes says nothing of the token.
     token: Hash,
     files: Files,
-    backend: B,
+    api: A,
     bodies: body::Budget,
-    closing: CancellationToken,
 }
 
-impl<B: Backend> Console<B> {
-    pub fn new(token: &str, files: Files, backend: B) -> Arc<Self> {
-        Arc::new(Self {
+impl<A: ConsoleApi> Console<A> {
+    pub fn new(token: &str, files: Files, api: A) -> Self {
+        Self {
             token: Hash::of(token.as_bytes()),
             files,
-            backend,
+            api,
             bodies: body::Budget::default(),
-            closing: CancellationToken::new(),
-        })
-    }
-
-    /// Serves until SIGINT or SIGTERM. `ready` is called once those are handled.
-    pub async fn serve(
-        self: Arc<Self>,
-        listener: TcpListener,
-        ready: impl FnOnce() -> anyhow::Result<()>,
-    ) -> anyhow::Result<()> {
-        let mut signals = Signals::handle()?;
-        ready()?;
-        let connections = GracefulShutdown::new();
-        let here = [tokio::runtime::Handle::current()];
-        tokio::select! {
-            () = accept(listener, None, &self, &here, &connections) => {}
-            () = signals.next() => {}
         }
-        self.closing.cancel();
-        drop(timeout(LAST_WORDS, connections.shutdown()).await);
-        Ok(())
     }
 
-    /// Serves for as long as the process runs, and leaves its signals alone.
-    pub async fn serve_in_background(self: Arc<Self>, listener: TcpListener) {
-        let here = [tokio::runtime::Handle::current()];
-        accept(listener, None, &self, &here, &GracefulShutdown::new()).await;
+    pub async fn serve(self, listener: TcpListener, stop: impl Future<Output = ()>) {
+        let closing = CancellationToken::new();
+        let mut router = Router::new().route("/api/{question}", post(Self::answer));
+        for &(name, text) in self.files {
+            let file = get(([(header::CONTENT_TYPE, media_type(name))], text));
+            if name == "index.html" {
+                router = router.route("/", file.clone());
+            }
+            router = router.route(&format!("/{name}"), file);
+        }
+        let router = router
+            .fallback(not_found)
+            .method_not_allowed_fallback(not_found)
+            .layer(from_fn_with_state(closing.clone(), middleware))
+            .with_state(Arc::new(self));
+        serve_until(listener, router, stop.map(|()| closing.cancel())).await;
     }
 
-    async fn route(&self, request: http::Request<Incoming>, place: &Place) -> Result<Response> {
-        let (head, body) = request.into_parts();
-        // The names and origins in `cubby.toml` are for MCP, and open nothing here.
-        origin::check(&head.headers, &HttpConfig::default()).map_err(|_| {
-            let why = "Only this server's own page may call it, at its address or as localhost.";
-            Refusal::new(StatusCode::FORBIDDEN, why)
-        })?;
-        let question = match (&head.method, head.uri.path().strip_prefix("/api/")) {
-            (&Method::POST, Some(question)) => question,
-            (&Method::GET, None) => return self.file(head.uri.path()),
-            _ => return Err(not_found()),
-        };
-        if bearer(&head.headers).map(Hash::of) != Some(self.token) {
+    async fn answer(
+        this: State<Arc<Self>>,
+        question: Path<String>,
+        request: Request,
+    ) -> Result<Response> {
+        if bearer(request.headers()).map(Hash::of) != Some(this.token) {
             let why = "Open the link that `cubby ui` printed. It is new at each start.";
             return Err(Refusal::new(StatusCode::UNAUTHORIZED, why)
                 .header(header::WWW_AUTHENTICATE, r#"Bearer realm="cubby ui""#));
         }
-        place.keep();
-        let limit = self.backend.message_size();
-        let body = self.bodies.read(body, &Caller::Local, limit).await?;
-        match self.backend.answer(question, &body).await {
+        Place::of(request.extensions()).keep();
+        let (body, limit) = (request.into_body(), this.api.message_size());
+        let body = this.bodies.read(body, &Caller::Local, limit).await?;
+        match this.api.answer(&question, &body).await {
             Ok(json) => Ok(response::document(&json)),
-            Err(error) => Err(Refusal::new(
-                StatusCode::BAD_REQUEST,
-                format_args!("{error:#}"),
-            )),
+            Err(error) => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("{error:#}"))),
         }
-    }
-
-    fn file(&self, path: &str) -> Result<Response> {
-        let wanted = match path.trim_start_matches('/') {
-            "" => "index.html",
-            name => name,
-        };
-        let file = self.files.iter().find(|(name, _)| *name == wanted);
-        let (name, text) = file.ok_or_else(not_found)?;
-        let kind = match name.rsplit('.').next() {
-            Some("html") => "text/html; charset=utf-8",
-            Some("css") => "text/css; charset=utf-8",
-            Some("svg") => "image/svg+xml",
-            _ => "text/javascript; charset=utf-8",
-        };
-        Ok(response::uncached(kind, *text))
     }
 }
 
-impl<B: Backend> Site for Console<B> {
-    async fn respond(
-        self: &Arc<Self>,
-        request: http::Request<Incoming>,
-        place: &Place,
-    ) -> Response {
-        let routed = self
-            .closing
-            .run_until_cancelled(self.route(request, place))
-            .await;
+async fn middleware(closing: State<CancellationToken>, request: Request, next: Next) -> Response {
+    // The names and origins in `cubby.toml` are for MCP, and open nothing here.
+    let response = if origin::check(request.headers(), &HttpConfig::default()).is_err() {
+        let why = "Only this server's own page may call it, at its address or as localhost.";
+        Err(Refusal::new(StatusCode::FORBIDDEN, why))
+    } else {
         let stopping = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "The server is stopping.");
-        let mut response = routed
-            .unwrap_or_else(|| Err(stopping()))
-            .unwrap_or_else(Refusal::into_response);
-        for (name, value) in HEADERS {
-            response
-                .headers_mut()
-                .insert(name, HeaderValue::from_static(value));
-        }
-        response
+        let response = closing.run_until_cancelled(next.run(request)).await;
+        response.ok_or_else(stopping)
+    };
+    (HEADERS, response).into_response()
+}
+
+fn media_type(file: &str) -> &'static str {
+    match file.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "text/javascript; charset=utf-8",
     }
 }
 
-fn not_found() -> Refusal {
+async fn not_found() -> Refusal {
     let why = "The page is at /, and its API takes POST under /api/.";
     Refusal::new(StatusCode::NOT_FOUND, why)
 }

@@ -1,20 +1,21 @@
-//! Server-sent events.
+//! Server-sent events. axum's `Sse` would copy each message, and send keep-alives on a stream whose
+//! token has ended.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::body::Body;
+use axum::response::IntoResponse;
 use bytes::Bytes;
 use cubby_protocol::{Outlet, Pending};
-use futures::stream;
-use http::header::{CACHE_CONTROL, CONTENT_TYPE, HeaderValue};
-use http_body::Frame;
-use http_body_util::{BodyExt, Either, StreamBody};
+use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::App;
 use super::auth::Pass;
-use super::response::Response;
+use super::response::{self, Response};
 
 /// Proxies close a stream that is silent for long.
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
@@ -28,37 +29,47 @@ pub struct Outbox {
 
 #[derive(Default)]
 struct State {
-    events: Vec<u8>,
+    parts: Vec<Bytes>,
+    bytes: u64,
     is_closed: bool,
 }
 
 impl Outbox {
-    pub fn push(&self, event: &str, line: &[u8]) {
+    pub fn message(&self, json: impl Into<Bytes>) {
+        // Some clients need the space after each colon.
+        self.push("event: message\ndata: ", json);
+    }
+
+    pub fn push(&self, prefix: &'static str, line: impl Into<Bytes>) {
         let mut state = self.state.lock();
         if !state.is_closed {
-            // Some clients need the space after each colon.
-            for part in [b"event: ", event.as_bytes(), b"\ndata: ", line, b"\n\n"] {
-                state.events.extend_from_slice(part);
+            for part in [prefix.into(), line.into(), "\n\n".into()] {
+                state.bytes += part.len() as u64;
+                state.parts.push(part);
             }
             self.filled.notify_one();
         }
     }
 
+    fn take(&self) -> Vec<Bytes> {
+        let mut state = self.state.lock();
+        state.bytes = 0;
+        std::mem::take(&mut state.parts)
+    }
+
     pub fn close(&self) {
-        *self.state.lock() = State {
-            events: Vec::new(),
-            is_closed: true,
-        };
+        self.state.lock().is_closed = true;
+        self.take();
     }
 }
 
 impl Outlet for Outbox {
     fn send(&self, message: Vec<u8>) {
-        self.push("message", &message);
+        self.message(message);
     }
 
     fn backlog(&self) -> u64 {
-        self.state.lock().events.len() as u64
+        self.state.lock().bytes
     }
 
     fn is_closed(&self) -> bool {
@@ -78,7 +89,7 @@ impl Drop for Events {
 
 impl Events {
     pub fn is_empty(&self) -> bool {
-        self.0.state.lock().events.is_empty()
+        self.0.backlog() == 0
     }
 
     pub async fn arrival(&self) {
@@ -89,49 +100,32 @@ impl Events {
 
     /// Streams the events until `last` is done, and then its reply if it has one.
     pub fn respond(self, app: Arc<App>, pass: Pass, last: Pending) -> Response {
-        let stream = Stream {
-            events: self,
-            last: Some(last),
-            app,
-            pass,
-        };
-        let frames = stream::unfold(stream, |mut stream| async move {
-            let chunk = stream.next().await?;
-            let config = stream.app.server.snapshot().config.clone();
-            let is_admitted = stream.app.auth.still_admits(&stream.pass, &config).await;
-            is_admitted.then(|| (Ok(Frame::data(chunk)), stream))
+        let state = (self, Some(last), app, pass);
+        let batches = stream::unfold(state, |(events, mut last, app, pass)| async move {
+            let batch = stream::iter(events.next(&mut last).await?);
+            let config = app.server.snapshot().config.clone();
+            let is_admitted = app.auth.still_admits(&pass, &config).await;
+            is_admitted.then_some((batch, (events, last, app, pass)))
         });
-        let mut response = Response::new(Either::Right(StreamBody::new(frames).boxed_unsync()));
-        let headers = response.headers_mut();
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
-        headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-        headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
-        response
+        let body = Body::from_stream(batches.flatten().map(Ok::<_, Infallible>));
+        let response = response::uncached("text/event-stream", body);
+        ([("x-accel-buffering", "no")], response).into_response()
     }
-}
 
-struct Stream {
-    events: Events,
-    last: Option<Pending>,
-    app: Arc<App>,
-    pass: Pass,
-}
-
-impl Stream {
-    async fn next(&mut self) -> Option<Bytes> {
-        while self.events.is_empty() {
-            let last = self.last.as_mut()?;
+    async fn next(&self, last: &mut Option<Pending>) -> Option<Vec<Bytes>> {
+        while self.is_empty() {
+            let pending = last.as_mut()?;
             tokio::select! {
-                () = self.events.arrival() => {}
-                () = tokio::time::sleep(KEEP_ALIVE) => return Some(Bytes::from_static(b":\n\n")),
-                reply = last => {
-                    self.last = None;
+                () = self.arrival() => {}
+                () = tokio::time::sleep(KEEP_ALIVE) => return Some(vec![":\n\n".into()]),
+                reply = pending => {
+                    *last = None;
                     if let Some(reply) = reply {
-                        self.events.0.send(reply.json);
+                        self.0.message(reply.json);
                     }
                 }
             }
         }
-        Some(std::mem::take(&mut self.events.0.state.lock().events).into())
+        Some(self.0.take())
     }
 }

@@ -17,6 +17,7 @@ pub mod origin;
 mod probes;
 mod recent;
 mod response;
+mod router;
 mod sessions;
 mod streamable;
 mod threads;
@@ -36,7 +37,9 @@ use tokio::time::sleep;
 
 pub use self::auth::Auth;
 use self::connections::accept;
-use self::drain::{Drain, LAST_WORDS, Signals};
+pub use self::connections::serve_until;
+pub use self::drain::Signals;
+use self::drain::{Drain, LAST_WORDS};
 pub use self::oauth::Endpoints;
 use self::probes::Readiness;
 use self::sessions::Sessions;
@@ -49,7 +52,7 @@ pub const PATH: &str = "/mcp";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// What all connections share.
-struct App {
+pub(crate) struct App {
     server: Arc<Server>,
     auth: Auth,
     sessions: Sessions,
@@ -90,7 +93,7 @@ pub fn serve(
         let serving = async {
             let connections = GracefulShutdown::new();
             tokio::select! {
-                () = accept(listener, tls, &app, &threads.runtimes, &connections) => {}
+                () = accept(listener, tls, router::new(app.clone()), &threads.runtimes, &connections) => {}
                 () = app.keep_settled() => {}
                 () = app.server.drained() => {}
             }

@@ -1,15 +1,18 @@
 //! Keeps web pages out, unless the configuration names them.
 
 use std::net::IpAddr;
+use std::time::Duration;
 
 use cubby_config::HttpConfig;
-use http::header::{self, HeaderMap, HeaderValue};
-use http::{StatusCode, Uri, uri::Authority};
+use http::header::{self, HeaderMap};
+use http::{Method, StatusCode, Uri, uri::Authority};
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use super::response::{self, Refusal, Response, Result};
+use super::response::{Refusal, Result};
+use super::streamable::SESSION;
 
-/// Gives the request's origin if it is another one, which the configuration allows.
-pub fn check(headers: &HeaderMap, config: &HttpConfig) -> Result<Option<HeaderValue>> {
+/// Whether the request is from another origin, which the configuration allows.
+pub fn check(headers: &HeaderMap, config: &HttpConfig) -> Result<bool> {
     let host = headers
         .get(header::HOST)
         .and_then(|host| host.to_str().ok())
@@ -19,7 +22,7 @@ pub fn check(headers: &HeaderMap, config: &HttpConfig) -> Result<Option<HeaderVa
         return Err(Refusal::new(StatusCode::FORBIDDEN, why));
     }
     let Some(origin) = headers.get(header::ORIGIN) else {
-        return Ok(None);
+        return Ok(false);
     };
     let text = origin.to_str().unwrap_or_default();
     if config
@@ -27,14 +30,14 @@ pub fn check(headers: &HeaderMap, config: &HttpConfig) -> Result<Option<HeaderVa
         .iter()
         .any(|allowed| allowed.eq_ignore_ascii_case(text))
     {
-        return Ok(Some(origin.clone()));
+        return Ok(true);
     }
     if config.url.as_deref() == Some(text)
         || text
             .split_once("://")
             .is_some_and(|(_, authority)| authority.eq_ignore_ascii_case(host))
     {
-        return Ok(None);
+        return Ok(false);
     }
     let why =
         "This Origin may not call the server. To allow it, add it to http.origins in cubby.toml.";
@@ -60,30 +63,15 @@ fn is_own(host: &str, config: &HttpConfig) -> bool {
             || config.url.as_deref().is_some_and(is_public))
 }
 
-/// A browser asks this without credentials, before it sends the request itself.
-pub fn preflight(request: &HeaderMap) -> Response {
-    let mut response = response::empty(StatusCode::NO_CONTENT);
-    let headers = response.headers_mut();
-    headers.insert(
-        header::ACCESS_CONTROL_ALLOW_METHODS,
-        HeaderValue::from_static("GET, POST, DELETE"),
-    );
-    headers.insert(
-        header::ACCESS_CONTROL_MAX_AGE,
-        HeaderValue::from_static("600"),
-    );
-    // Tools name headers of their own, so no fixed list would do.
-    if let Some(wanted) = request.get(header::ACCESS_CONTROL_REQUEST_HEADERS) {
-        headers.insert(header::ACCESS_CONTROL_ALLOW_HEADERS, wanted.clone());
-    }
-    response
-}
-
-pub fn share_with(origin: HeaderValue, response: &mut HeaderMap) {
-    response.insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, origin);
-    let exposed = HeaderValue::from_static("Mcp-Session-Id, WWW-Authenticate");
-    response.insert(header::ACCESS_CONTROL_EXPOSE_HEADERS, exposed);
-    response.insert(header::VARY, HeaderValue::from_static("Origin"));
+/// Only for a request whose origin [`check`] has allowed.
+pub(super) fn cors() -> CorsLayer {
+    CorsLayer::new()
+        .allow_origin(AllowOrigin::mirror_request())
+        .allow_methods([Method::GET, Method::POST, Method::DELETE])
+        // Tools name headers of their own, so no fixed list would do.
+        .allow_headers(AllowHeaders::mirror_request())
+        .expose_headers([SESSION, header::WWW_AUTHENTICATE])
+        .max_age(Duration::from_mins(10))
 }
 
 #[cfg(test)]

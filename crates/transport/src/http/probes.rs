@@ -1,20 +1,21 @@
 //! What a load balancer, an orchestrator and Prometheus ask of the server.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use cubby_config::{Config, MetricsReaders};
+use axum::extract::State;
+use axum::response::IntoResponse;
+use cubby_config::MetricsReaders;
 use cubby_gate::telemetry::METRICS_TYPE;
 use cubby_model::Caller;
 use cubby_store::{Space, Store};
-use http::request::Parts;
-use http::{HeaderMap, Method, StatusCode};
+use http::{HeaderMap, StatusCode};
 use tokio::sync::Mutex;
 
 use super::App;
 use super::response::{self, Refusal, Response, Result};
-
-pub const METRICS_PATH: &str = "/metrics";
+use super::router::Context;
 
 /// How long a look at the store holds, so that strangers can't keep it busy with probes.
 const STORE_TRUSTED_FOR: Duration = Duration::from_secs(1);
@@ -53,12 +54,6 @@ impl Readiness {
     }
 }
 
-/// A probe is answered whatever its `Host` and with no token, so its answer is one fixed word.
-pub fn is_probe(head: &Parts) -> bool {
-    matches!(head.method, Method::GET | Method::HEAD)
-        && matches!(head.uri.path(), "/healthz" | "/readyz")
-}
-
 /// The scraper's token lies for months in another system, so it is good for nothing else.
 pub fn refuse_scraper(caller: &Caller) -> Result<()> {
     if matches!(caller, Caller::Token(name) if **name == *MetricsReaders::SCRAPER) {
@@ -68,50 +63,42 @@ pub fn refuse_scraper(caller: &Caller) -> Result<()> {
     Ok(())
 }
 
-impl App {
-    pub(super) async fn probe(&self, head: &Parts) -> Response {
-        let obstacle = match head.uri.path() {
-            "/readyz" => self.obstacle().await,
-            _ => None,
+pub async fn health() -> Response {
+    response::uncached("text/plain", "ok\n")
+}
+
+/// Anyone may ask, so the answer is one fixed word.
+pub async fn readiness(State(app): State<Arc<App>>) -> Response {
+    let (gate, readiness) = (app.server.gate(), &app.readiness);
+    if !gate.catalog().is_loading() {
+        readiness.has_loaded.store(true, Ordering::Relaxed);
+    }
+    let obstacle = if app.drain.has_begun() {
+        "draining\n"
+    } else if !readiness.has_loaded.load(Ordering::Relaxed) {
+        "loading\n"
+    } else if !readiness.reaches(&**gate.store()).await {
+        "store\n"
+    } else {
+        return health().await;
+    };
+    let response = response::uncached("text/plain", obstacle);
+    (StatusCode::SERVICE_UNAVAILABLE, response).into_response()
+}
+
+/// They show what every caller does, so not every caller may read them.
+pub async fn metrics(cx: Context, headers: HeaderMap) -> Result<Response> {
+    if let MetricsReaders::Tokens(names) = &cx.config.http.operation.metrics {
+        let may_read = match cx.app.auth.admit(&headers, &cx.config).await?.caller {
+            Caller::Anonymous => true,
+            Caller::Token(name) => names.iter().any(|known| **known == *name),
+            _ => false,
         };
-        let word = obstacle.unwrap_or("ok");
-        let mut response = response::uncached("text/plain", format!("{word}\n"));
-        if obstacle.is_some() {
-            *response.status_mut() = StatusCode::SERVICE_UNAVAILABLE;
-        }
-        response
-    }
-
-    async fn obstacle(&self) -> Option<&'static str> {
-        let (gate, readiness) = (self.server.gate(), &self.readiness);
-        if !gate.catalog().is_loading() {
-            readiness.has_loaded.store(true, Ordering::Relaxed);
-        }
-        if self.drain.has_begun() {
-            Some("draining")
-        } else if !readiness.has_loaded.load(Ordering::Relaxed) {
-            Some("loading")
-        } else if !readiness.reaches(&**gate.store()).await {
-            Some("store")
-        } else {
-            None
+        if !may_read {
+            let why = "Only the tokens that http.metrics in cubby.toml names may read this. By default that is the one from: cubby token create metrics";
+            return Err(Refusal::new(StatusCode::FORBIDDEN, why));
         }
     }
-
-    /// They show what every caller does, so not every caller may read them.
-    pub(super) async fn metrics(&self, headers: &HeaderMap, config: &Config) -> Result<Response> {
-        if let MetricsReaders::Tokens(names) = &config.http.operation.metrics {
-            let may_read = match self.auth.admit(headers, config).await?.caller {
-                Caller::Anonymous => true,
-                Caller::Token(name) => names.iter().any(|known| **known == *name),
-                _ => false,
-            };
-            if !may_read {
-                let why = "Only the tokens that http.metrics in cubby.toml names may read this. By default that is the one from: cubby token create metrics";
-                return Err(Refusal::new(StatusCode::FORBIDDEN, why));
-            }
-        }
-        let text = self.server.gate().metrics_text();
-        Ok(response::uncached(METRICS_TYPE, text))
-    }
+    let text = cx.app.server.gate().metrics_text();
+    Ok(response::uncached(METRICS_TYPE, text))
 }

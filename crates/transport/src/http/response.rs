@@ -1,19 +1,14 @@
 //! Responses that are not streams.
 
-use std::convert::Infallible;
 use std::fmt::Display;
 
-use bytes::Bytes;
+use axum::body::Body;
+use axum::response::IntoResponse;
+pub use axum::response::Response;
 use cubby_protocol::{Disposition, Reply, RpcError};
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::{HeaderName, HeaderValue, StatusCode};
-use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{Either, Full};
 use serde::Serialize;
-
-const USUAL_REQUEST_HEADERS: usize = 12;
-
-pub type Response = http::Response<Either<Full<Bytes>, UnsyncBoxBody<Bytes, Infallible>>>;
 
 /// Why a request goes no further. Its body is a JSON-RPC error, which clients show.
 pub struct Refusal(Box<Response>);
@@ -26,9 +21,8 @@ impl Refusal {
     }
 
     pub fn with_error(status: StatusCode, error: &RpcError) -> Self {
-        let mut response = json(Reply::error(None, error));
-        *response.status_mut() = status;
-        Self(Box::new(response))
+        let response = (status, json(Reply::error(None, error)));
+        Self(Box::new(response.into_response()))
     }
 
     pub fn header(mut self, name: HeaderName, value: impl TryInto<HeaderValue>) -> Self {
@@ -36,26 +30,22 @@ impl Refusal {
         self.0.headers_mut().extend(header);
         self
     }
+}
 
-    pub fn into_response(self) -> Response {
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
         *self.0
     }
 }
 
 pub fn json(reply: Reply) -> Response {
-    let mut response = Response::new(Either::Left(reply.json.into()));
-    *response.status_mut() = match reply.disposition {
+    let status = match reply.disposition {
         Disposition::Served => StatusCode::OK,
         Disposition::Malformed => StatusCode::BAD_REQUEST,
         Disposition::UnknownMethod => StatusCode::NOT_FOUND,
     };
-    // hyper reads the next request's headers into this map.
-    response.headers_mut().reserve(USUAL_REQUEST_HEADERS);
-    response.headers_mut().insert(
-        CONTENT_TYPE,
-        const { HeaderValue::from_static("application/json") },
-    );
-    response
+    let media_type = HeaderValue::from_static("application/json");
+    (status, [(CONTENT_TYPE, media_type)], Body::from(reply.json)).into_response()
 }
 
 /// JSON that is not JSON-RPC.
@@ -64,16 +54,7 @@ pub fn document(value: &impl Serialize) -> Response {
     uncached("application/json", body)
 }
 
-pub fn uncached(media_type: &'static str, body: impl Into<Bytes>) -> Response {
-    let mut response = Response::new(Either::Left(Full::new(body.into())));
-    let headers = response.headers_mut();
-    headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
-    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    response
-}
-
-pub fn empty(status: StatusCode) -> Response {
-    let mut response = Response::new(Either::Left(Full::default()));
-    *response.status_mut() = status;
-    response
+pub fn uncached(media_type: &'static str, body: impl Into<Body>) -> Response {
+    let headers = [(CONTENT_TYPE, media_type), (CACHE_CONTROL, "no-store")];
+    (headers, body.into()).into_response()
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use axum::response::IntoResponse;
 use cubby_config::Config;
 use cubby_protocol::{Handled, Incoming, Message, Peer, Pending, Revision, Session};
 use futures::{FutureExt, future};
@@ -15,26 +16,16 @@ use super::sessions::Entry;
 
 pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
-pub struct Post {
-    pub incoming: Incoming,
-    pub pass: Pass,
-    pub presumed: Revision,
-    pub takes_streams: bool,
-}
-
 impl App {
     pub(super) async fn post(
         self: &Arc<Self>,
-        post: Post,
+        incoming: Incoming,
+        pass: Pass,
+        presumed: Revision,
+        takes_streams: bool,
         entry: Option<Arc<Entry>>,
         config: &Config,
     ) -> Result<Response> {
-        let Post {
-            incoming,
-            pass,
-            presumed,
-            takes_streams,
-        } = post;
         let method = match &incoming {
             Incoming::One(Message::Request(request)) => request.method.as_str(),
             _ => "",
@@ -44,10 +35,8 @@ impl App {
         let events = Events::default();
         if !takes_streams {
             if listens {
-                return Err(Refusal::new(
-                    StatusCode::NOT_ACCEPTABLE,
-                    "To listen, accept text/event-stream.",
-                ));
+                let why = "To listen, accept text/event-stream.";
+                return Err(Refusal::new(StatusCode::NOT_ACCEPTABLE, why));
             }
             events.0.close();
         }
@@ -62,7 +51,7 @@ impl App {
             outlet: events.0.clone(),
         };
         let reply = match self.server.receive(incoming, &peer) {
-            Handled::Done(None) => return Ok(response::empty(StatusCode::ACCEPTED)),
+            Handled::Done(None) => return Ok(StatusCode::ACCEPTED.into_response()),
             Handled::Done(reply) => {
                 self.settle_soon();
                 reply

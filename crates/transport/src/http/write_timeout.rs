@@ -1,11 +1,11 @@
 //! Drops a client that has stopped reading, which would otherwise keep its reply in memory for ever.
 
-use std::io::{self, IoSlice, Write as _};
+use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::AsyncWrite;
 use tokio::time::{Sleep, sleep};
 
 pub struct WriteTimeout<S> {
@@ -39,7 +39,7 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for WriteTimeout<S> {
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        if let Poll::Ready(written) = write(Pin::new(&mut self.stream), cx, slices) {
+        if let Poll::Ready(written) = Pin::new(&mut self.stream).poll_write_vectored(cx, slices) {
             self.stalled = None;
             return Poll::Ready(written);
         }
@@ -61,30 +61,6 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for WriteTimeout<S> {
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         Pin::new(&mut self.stream).poll_shutdown(cx)
-    }
-}
-
-/// Joins small slices: the system takes longer over a vectored write than this takes over a copy.
-fn write(
-    stream: Pin<&mut impl AsyncWrite>,
-    cx: &mut Context<'_>,
-    slices: &[IoSlice<'_>],
-) -> Poll<io::Result<usize>> {
-    let mut joined = [0; 1 << 10];
-    if slices.iter().map(|slice| slice.len()).sum::<usize>() > joined.len() {
-        return stream.poll_write_vectored(cx, slices);
-    }
-    let length = joined.as_mut_slice().write_vectored(slices)?;
-    stream.poll_write(cx, &joined[..length])
-}
-
-impl<S: AsyncRead + Unpin> AsyncRead for WriteTimeout<S> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(cx, buffer)
     }
 }
 

@@ -66,7 +66,7 @@ async fn open(link: &mut Option<String>, gate: &Arc<Gate>) -> anyhow::Result<()>
         None => {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
             let (console, new) = ui::console(gate, &listener)?;
-            tokio::spawn(console.serve_in_background(listener));
+            tokio::spawn(console.serve(listener, std::future::pending()));
             link.insert(new)
         }
     };

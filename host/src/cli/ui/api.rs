@@ -7,7 +7,7 @@ use anyhow::bail;
 use cubby_gate::Gate;
 use cubby_gate::approval::{Approval, Desk, Status};
 use cubby_model::{Caller, Json};
-use cubby_transport::http::console::Backend;
+use cubby_transport::http::console::ConsoleApi;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,7 @@ struct Decision {
     id: String,
 }
 
-impl Backend for Api {
+impl ConsoleApi for Api {
     fn message_size(&self) -> u64 {
         self.gate.catalog().snapshot().config.limits.message_size
     }

@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use cubby_accounts::FLOW_LIFETIME;
 use cubby_support::cipher::Key;
-use http::header::{COOKIE, HeaderMap, HeaderValue, SET_COOKIE};
+use http::header::{COOKIE, HeaderMap, HeaderName, SET_COOKIE};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -13,13 +13,13 @@ pub trait Cookie: Serialize + DeserializeOwned {
     const NAME: &str;
 }
 
-pub struct Jar<'a> {
+pub struct Jar {
     pub key: Key,
-    pub public_url: &'a str,
-    pub request: &'a HeaderMap,
+    pub public_url: String,
+    pub request: HeaderMap,
 }
 
-impl Jar<'_> {
+impl Jar {
     pub fn get<T: Cookie>(&self) -> Option<T> {
         let lines = self.request.get_all(COOKIE).iter();
         let mut pairs = lines.flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
@@ -30,27 +30,24 @@ impl Jar<'_> {
         (SystemTime::now() < expires).then_some(cookie)
     }
 
-    pub fn set<T: Cookie>(&self, cookie: &T, response: &mut HeaderMap) {
+    pub fn set<T: Cookie>(&self, cookie: &T) -> (HeaderName, String) {
         let expires = SystemTime::now() + FLOW_LIFETIME;
         let sealed = self.key.seal(&(expires, cookie), &self.binding::<T>());
         let value = BASE64_URL_SAFE_NO_PAD.encode(sealed.expect("a cookie is JSON"));
-        self.put::<T>(&value, FLOW_LIFETIME.as_secs(), response);
+        self.put::<T>(&value, FLOW_LIFETIME.as_secs())
     }
 
-    pub fn remove<T: Cookie>(&self, response: &mut HeaderMap) {
-        self.put::<T>("", 0, response);
+    pub fn remove<T: Cookie>(&self) -> (HeaderName, String) {
+        self.put::<T>("", 0)
     }
 
     /// Lax, as a service sends the browser back from another site.
-    fn put<T: Cookie>(&self, value: &str, seconds: u64, response: &mut HeaderMap) {
+    fn put<T: Cookie>(&self, value: &str, seconds: u64) -> (HeaderName, String) {
         let secure = if self.is_secure() { "; Secure" } else { "" };
         let name = self.name::<T>();
         let line =
             format!("{name}={value}; Max-Age={seconds}; Path=/; HttpOnly; SameSite=Lax{secure}");
-        response.append(
-            SET_COOKIE,
-            HeaderValue::try_from(line).expect("it is ASCII"),
-        );
+        (SET_COOKIE, line)
     }
 
     /// With the prefix, no other host of the domain can plant its own in a browser.

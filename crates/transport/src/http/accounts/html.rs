@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use axum::response::IntoResponse;
 use cubby_accounts::{Accounts, PAGE, Status};
+use http::StatusCode;
 use http::header::{CONTENT_SECURITY_POLICY, LOCATION, REFERRER_POLICY, X_CONTENT_TYPE_OPTIONS};
-use http::{HeaderValue, StatusCode};
 use url::Url;
 
 use super::super::response::{self, Response};
@@ -65,10 +66,7 @@ pub fn notice(status: StatusCode, text: &str) -> Response {
 }
 
 pub fn redirect(to: &Url) -> Response {
-    let mut response = page(StatusCode::SEE_OTHER, "");
-    let location = HeaderValue::try_from(to.as_str()).expect("a URL is ASCII");
-    response.headers_mut().insert(LOCATION, location);
-    response
+    ([(LOCATION, to.as_str())], page(StatusCode::SEE_OTHER, "")).into_response()
 }
 
 fn page(status: StatusCode, body: &str) -> Response {
@@ -76,8 +74,7 @@ fn page(status: StatusCode, body: &str) -> Response {
         r#"<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">
 <title>cubby: your accounts</title><style>{STYLE}</style><h1>Your accounts</h1>{body}</html>"#
     );
-    let mut response = response::uncached("text/html; charset=utf-8", html);
-    *response.status_mut() = status;
+    let response = response::uncached("text/html; charset=utf-8", html);
     let policy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
     let headers = [
         (CONTENT_SECURITY_POLICY, policy),
@@ -85,9 +82,7 @@ fn page(status: StatusCode, body: &str) -> Response {
         (REFERRER_POLICY, "same-origin"),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),
     ];
-    let headers = headers.map(|(name, value)| (name, HeaderValue::from_static(value)));
-    response.headers_mut().extend(headers);
-    response
+    (status, headers, response).into_response()
 }
 
 /// For text between tags.

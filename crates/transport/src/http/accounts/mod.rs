@@ -10,18 +10,21 @@ mod sign_in;
 
 use std::sync::Arc;
 
-use cubby_accounts::{Accounts, Client, Flow, PAGE, Settings};
-use cubby_config::Config;
+use axum::Router;
+use axum::extract::{FromRequestParts, Path};
+use axum::response::{AppendHeaders, IntoResponse};
+use axum::routing::{get, post};
+use cubby_accounts::{Accounts, Client, Flow, PAGE, Settings, callback_path};
 use cubby_model::PluginName;
 use http::request::Parts;
 use http::{Method, StatusCode, header};
-use hyper::body::Incoming;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use self::cookie::{Cookie, Jar};
 use super::App;
 use super::response::Response;
+use super::router::RequestContext;
 
 /// Who a browser has shown itself to be.
 #[derive(Serialize, Deserialize)]
@@ -52,27 +55,33 @@ struct Notice(StatusCode, String);
 type Result<T = Response> = std::result::Result<T, Notice>;
 
 /// One request from a browser.
-struct PageRequest<'a> {
-    app: &'a App,
-    config: &'a Config,
-    head: &'a Parts,
-    jar: Jar<'a>,
+struct PageRequest {
+    cx: Arc<RequestContext>,
+    jar: Jar,
+    query: String,
 }
 
-impl App {
-    pub(super) async fn serve_accounts(
-        &self,
-        head: &Parts,
-        body: &mut Option<Incoming>,
-        config: &Config,
-    ) -> Response {
-        let answer = async { PageRequest::new(self, head, config)?.answer(body).await };
-        (answer.await).unwrap_or_else(|Notice(status, text)| html::notice(status, &text))
-    }
+pub fn router() -> Router<Arc<App>> {
+    let missing = async |_: PageRequest| not_found("There is no such page.");
+    Router::new()
+        .route("/", get(PageRequest::overview))
+        .route("/token", post(PageRequest::sign_in_by_token))
+        .route("/sign-in", post(PageRequest::leave_for_provider))
+        .route("/signed-in", get(PageRequest::return_from_provider))
+        .route("/sign-out", post(PageRequest::sign_out))
+        .route("/connect/{plugin}", post(PageRequest::connect))
+        .route("/callback/{plugin}", get(PageRequest::callback))
+        .route("/disconnect/{plugin}", post(PageRequest::disconnect))
+        .method_not_allowed_fallback(missing)
+        .fallback(missing)
 }
 
-impl<'a> PageRequest<'a> {
-    fn new(app: &'a App, head: &'a Parts, config: &'a Config) -> Result<Self> {
+impl<S: Sync> FromRequestParts<S> for PageRequest {
+    type Rejection = Notice;
+
+    async fn from_request_parts(head: &mut Parts, _: &S) -> Result<Self> {
+        let cx: Arc<RequestContext> = head.extensions.remove().expect("the router sets it");
+        let RequestContext { app, config, .. } = &*cx;
         if !config.plugins.values().any(|it| it.account.is_some()) {
             return Err(not_found("No plugin here uses an account."));
         }
@@ -87,58 +96,43 @@ impl<'a> PageRequest<'a> {
         }
         let jar = Jar {
             key: Settings::of(config).key(app.server.gate().catalog().home())?,
-            public_url,
-            request: &head.headers,
+            public_url: public_url.clone(),
+            request: head.headers.clone(),
         };
-        Ok(Self {
-            app,
-            config,
-            head,
-            jar,
-        })
+        let query = head.uri.query().unwrap_or_default().to_owned();
+        Ok(Self { cx, jar, query })
+    }
+}
+
+impl PageRequest {
+    async fn sign_out(self) -> Response {
+        let cookie = AppendHeaders([self.jar.remove::<Visitor>()]);
+        (cookie, self.back_to_overview()).into_response()
     }
 
-    async fn answer(&self, body: &mut Option<Incoming>) -> Result {
-        let steps = self.head.uri.path().split_terminator('/').skip(2);
-        match (&self.head.method, &Vec::from_iter(steps)[..]) {
-            (&Method::GET, []) => self.overview().await,
-            (&Method::POST, ["token"]) if let Some(body) = body.take() => {
-                self.sign_in_by_token(body).await
-            }
-            (&Method::POST, ["sign-in"]) => self.leave_for_provider().await,
-            (&Method::GET, ["signed-in"]) => self.return_from_provider().await,
-            (&Method::POST, ["sign-out"]) => {
-                let mut response = html::redirect(&self.url(PAGE));
-                self.jar.remove::<Visitor>(response.headers_mut());
-                self.jar.remove::<Away>(response.headers_mut());
-                Ok(response)
-            }
-            (&Method::POST, ["connect", plugin]) => {
-                let (_, accounts) = self.accounts(plugin)?;
-                let path = cubby_accounts::callback_path(&accounts.plugin);
-                Ok(self.leave(&accounts.client()?, path))
-            }
-            (&Method::GET, ["callback", plugin]) => {
-                let (flow, query) = self.arrive()?;
-                let (visitor, accounts) = self.accounts(plugin)?;
-                accounts
-                    .account(&visitor.caller)
-                    .connect(&flow, query)
-                    .await?;
-                Ok(self.back_to_overview())
-            }
-            (&Method::POST, ["disconnect", plugin]) => {
-                let (visitor, accounts) = self.accounts(plugin)?;
-                let ended = accounts.account(&visitor.caller).disconnect().await?;
-                Ok(html::notice(StatusCode::OK, ended.sentence()))
-            }
-            _ => Err(not_found("There is no such page.")),
-        }
+    async fn connect(self, plugin: Path<String>) -> Result {
+        let (_, accounts) = self.accounts(&plugin)?;
+        Ok(self.leave(&accounts.client()?, callback_path(&accounts.plugin)))
     }
 
-    async fn overview(&self) -> Result {
+    async fn callback(self, Path(plugin): Path<String>) -> Result {
+        let flow = self.flow(&format!("{PAGE}/callback/{plugin}"))?;
+        let (visitor, accounts) = self.accounts(&plugin)?;
+        let account = accounts.account(&visitor.caller);
+        account.connect(&flow, &self.query).await?;
+        Ok(self.back_to_overview())
+    }
+
+    async fn disconnect(self, plugin: Path<String>) -> Result {
+        let (visitor, accounts) = self.accounts(&plugin)?;
+        let ended = accounts.account(&visitor.caller).disconnect().await?;
+        Ok(html::notice(StatusCode::OK, ended.sentence()))
+    }
+
+    async fn overview(self) -> Result {
         let Some(visitor) = self.jar.get::<Visitor>() else {
-            let has_provider = self.config.oauth.is_some() && self.config.accounts.client.is_some();
+            let config = &self.cx.config;
+            let has_provider = config.oauth.is_some() && config.accounts.client.is_some();
             return Ok(html::sign_in(has_provider));
         };
         let mut rows = Vec::new();
@@ -156,40 +150,29 @@ impl<'a> PageRequest<'a> {
         };
         let plugin = visitor.plugins.iter().find(|it| it.as_str() == plugin);
         let accounts = plugin.and_then(|plugin| self.accounts_of(plugin));
-        Ok((
-            visitor,
-            accounts.ok_or_else(|| not_found("You have no such plugin."))?,
-        ))
+        let accounts = accounts.ok_or_else(|| not_found("You have no such plugin."))?;
+        Ok((visitor, accounts))
     }
 
     fn accounts_of(&self, plugin: &PluginName) -> Option<Arc<Accounts>> {
-        let catalog = self.app.server.gate().catalog();
-        Accounts::of(plugin, self.config, catalog.home(), catalog.store())
+        let catalog = self.cx.app.server.gate().catalog();
+        Accounts::of(plugin, &self.cx.config, catalog.home(), catalog.store())
     }
 
     fn leave(&self, client: &Client, path: String) -> Response {
         let (page, flow) = client.begin(self.url(&path));
-        let mut response = html::redirect(&page);
-        self.jar.set(&Away { path, flow }, response.headers_mut());
-        response
+        ([self.jar.set(&Away { path, flow })], html::redirect(&page)).into_response()
     }
 
-    /// The flow that this browser left on, and the service's answer.
-    fn arrive(&self) -> Result<(Flow, &'a str)> {
-        let uri = &self.head.uri;
-        let away = self
-            .jar
-            .get::<Away>()
-            .filter(|away| away.path == uri.path());
-        let away = away.ok_or(cubby_accounts::Error::Unasked)?;
-        Ok((away.flow, uri.query().unwrap_or_default()))
+    /// The flow that this browser left on, if it was to come back to `path`.
+    fn flow(&self, path: &str) -> Result<Flow> {
+        let away = self.jar.get::<Away>().filter(|away| away.path == path);
+        Ok(away.ok_or(cubby_accounts::Error::Unasked)?.flow)
     }
 
     /// It ends any flow, so none that one visitor began is finished as the next.
     fn back_to_overview(&self) -> Response {
-        let mut response = html::redirect(&self.url(PAGE));
-        self.jar.remove::<Away>(response.headers_mut());
-        response
+        ([self.jar.remove::<Away>()], html::redirect(&self.url(PAGE))).into_response()
     }
 
     fn url(&self, path: &str) -> Url {
@@ -199,6 +182,12 @@ impl<'a> PageRequest<'a> {
 
 fn not_found(why: &str) -> Notice {
     Notice(StatusCode::NOT_FOUND, why.to_owned())
+}
+
+impl IntoResponse for Notice {
+    fn into_response(self) -> Response {
+        html::notice(self.0, &self.1)
+    }
 }
 
 impl From<cubby_accounts::Error> for Notice {

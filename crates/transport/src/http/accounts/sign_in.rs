@@ -1,44 +1,41 @@
 //! How a browser shows who it is: by a bearer token, typed in or got from the team's provider,
 //! which is then judged as an MCP client's would be.
 
+use axum::response::{AppendHeaders, IntoResponse};
 use cubby_accounts::{Client, PAGE};
 use cubby_config::OAuthService;
 use cubby_model::Caller;
 use http::header::AUTHORIZATION;
 use http::{HeaderMap, StatusCode};
-use hyper::body::Incoming;
 use url::form_urlencoded;
 
 use super::{Notice, PageRequest, Result, Visitor, not_found};
 
 const MAX_FORM_BYTES: u64 = 32 << 10;
 
-impl PageRequest<'_> {
-    pub(super) async fn sign_in_by_token(&self, body: Incoming) -> Result {
-        let form = self
-            .app
-            .bodies
-            .read(body, &Caller::Anonymous, MAX_FORM_BYTES)
-            .await;
+impl PageRequest {
+    pub(super) async fn sign_in_by_token(self) -> Result {
+        let (bodies, body) = (&self.cx.app.bodies, self.cx.take_body());
+        let form = bodies.read(body, &Caller::Anonymous, MAX_FORM_BYTES).await;
         let form = form.map_err(|_| Notice(StatusCode::BAD_REQUEST, "That is no token.".into()))?;
         let token = form_urlencoded::parse(&form).find(|(name, _)| name == "token");
         self.admit(token.unwrap_or_default().1.trim()).await
     }
 
-    pub(super) async fn leave_for_provider(&self) -> Result {
+    pub(super) async fn leave_for_provider(self) -> Result {
         Ok(self.leave(&self.provider().await?, format!("{PAGE}/signed-in")))
     }
 
-    pub(super) async fn return_from_provider(&self) -> Result {
-        let (flow, query) = self.arrive()?;
-        let tokens = self.provider().await?.finish(&flow, query).await?;
+    pub(super) async fn return_from_provider(self) -> Result {
+        let flow = self.flow(&format!("{PAGE}/signed-in"))?;
+        let tokens = self.provider().await?.finish(&flow, &self.query).await?;
         self.admit(&tokens.access).await
     }
 
     async fn admit(&self, token: &str) -> Result {
         let bearer = format!("Bearer {token}").try_into().ok();
         let headers = HeaderMap::from_iter(bearer.map(|value| (AUTHORIZATION, value)));
-        let pass = self.app.auth.admit(&headers, self.config).await;
+        let pass = self.cx.app.auth.admit(&headers, &self.cx.config).await;
         let pass = pass.map_err(|refusal| {
             let status = refusal.into_response().status();
             let why = match status {
@@ -48,21 +45,20 @@ impl PageRequest<'_> {
             };
             Notice(status, why.to_owned())
         })?;
-        let snapshot = self.app.server.gate().catalog().loaded().await;
+        let snapshot = self.cx.app.server.gate().catalog().loaded().await;
         let plugins = snapshot.seen_by(&pass.caller).plugins();
         let plugins = plugins.filter(|plugin| plugin.config.account.is_some());
         let visitor = Visitor {
             caller: pass.caller.to_string(),
             plugins: plugins.map(|plugin| plugin.name.clone()).collect(),
         };
-        let mut response = self.back_to_overview();
-        self.jar.set(&visitor, response.headers_mut());
-        Ok(response)
+        let cookie = AppendHeaders([self.jar.set(&visitor)]);
+        Ok((cookie, self.back_to_overview()).into_response())
     }
 
     /// Asks for the token that an MCP client would.
     async fn provider(&self) -> Result<Client> {
-        let (auth, config) = (&self.app.auth, self.config);
+        let (auth, config) = (&self.cx.app.auth, &self.cx.config);
         let (Some(resource), Some(client)) = (auth.resource(config), &config.accounts.client)
         else {
             return Err(not_found(
@@ -80,7 +76,7 @@ impl PageRequest<'_> {
         });
         let why = "The team's provider can't be reached, or names no page for signing in.";
         let service = service.ok_or_else(|| Notice(StatusCode::SERVICE_UNAVAILABLE, why.into()))?;
-        let home = self.app.server.gate().catalog().home();
+        let home = self.cx.app.server.gate().catalog().home();
         Ok(Client::new(&service, client, home)?)
     }
 }
