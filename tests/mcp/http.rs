@@ -115,7 +115,11 @@ fn each_kind_of_bad_request_gets_its_status() {
                 .header("mcp-protocol-version", "2026-07-28"),
             (405, -32600),
         ),
+        (server.request("PUT", "/mcp/"), (405, -32600)),
         (server.request("GET", "/"), (404, -32600)),
+        (server.request("GET", "/approvals/a"), (404, -32600)),
+        (server.request("PUT", "/approvals"), (405, -32600)),
+        (server.request("POST", "/metrics"), (404, -32600)),
     ] {
         assert_eq!(bad.send().failure(), expected);
     }
@@ -178,6 +182,9 @@ fn only_configured_pages_and_names_get_in() {
             (status, is_shared.then_some(value)),
             "{value}"
         );
+        let exposed = response.headers.get("access-control-expose-headers");
+        let names_session = exposed.map(|names| names.contains("mcp-session-id"));
+        assert_eq!(names_session, is_shared.then_some(true), "{value}");
     }
 }
 

@@ -10,7 +10,7 @@ use cubby_store::Lock;
 use cubby_support::executor;
 use serde::Serialize;
 
-use super::vault::Record;
+use super::storage::Record;
 use super::{Accounts, Error, Flow, PAGE, Result, Tokens};
 
 /// A plugin can provoke refusals, and must not have tokens renewed without end.
@@ -102,7 +102,7 @@ impl Account {
     /// What the model is told.
     pub fn refusal(&self, error: &Error) -> Refusal {
         let action = format!("connect to {} without the user's account", self.origin());
-        if !error.is_mended_by_connecting() {
+        if !error.needs_connecting() {
             return Refusal::never(action, error.to_string());
         }
         let command = format!("cubby account connect {}", self.all.plugin);

@@ -16,7 +16,7 @@ pub enum Error {
     #[error("The account was connected under other settings or with another `accounts.key`.")]
     Sealed,
     #[error("This is not the answer to a sign-in that was begun here.")]
-    Unasked,
+    StateMismatch,
     #[error("{0} answered with the error `{1}`.")]
     Refused(Origin, String),
     #[error("{0} does not accept cubby. Check `client_id` and `client_secret` in cubby.toml.")]
@@ -41,7 +41,7 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
-    pub fn is_mended_by_connecting(&self) -> bool {
+    pub fn needs_connecting(&self) -> bool {
         matches!(
             self,
             Self::NotConnected | Self::Lapsed | Self::Rejected | Self::Sealed

@@ -4,7 +4,7 @@ mod account;
 mod error;
 mod key;
 mod oauth;
-mod vault;
+mod storage;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -16,7 +16,7 @@ use super::{Error, Result};
 
 const MAX_REPLY_BYTES: usize = 64 << 10;
 /// Shorter than a call's default time, so that the call can say what went wrong.
-const PATIENCE: Duration = Duration::from_secs(20);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 /// How long before its end a token is replaced, so that none runs out on its way.
 const MARGIN: Duration = Duration::from_secs(60);
 
@@ -92,7 +92,7 @@ impl Client {
         let state = answer.get("state").map_or("", |state| state);
         // Hashed, so that the time it takes says nothing of the right one.
         if Digest::of(state.as_bytes()) != Digest::of(flow.state.as_bytes()) {
-            return Err(Error::Unasked);
+            return Err(Error::StateMismatch);
         }
         let Some(code) = answer.get("code") else {
             return Err(self.refusal(answer.get("error").map_or("", |code| code)));
@@ -171,7 +171,7 @@ impl Client {
         url: &Url,
         mut form: Vec<(&str, &'a str)>,
     ) -> anyhow::Result<Response> {
-        let mut request = web::shared()?.post(url.clone()).timeout(PATIENCE);
+        let mut request = web::shared()?.post(url.clone()).timeout(REQUEST_TIMEOUT);
         match &self.secret {
             Some(secret) if !self.posts_secret => {
                 let encode =

@@ -7,7 +7,7 @@ use cubby_support::web;
 use reqwest::{ClientBuilder, Response, redirect};
 use url::Url;
 
-use super::Order;
+use super::FetchOptions;
 
 const MAX_REDIRECTS: usize = 10;
 
@@ -17,7 +17,7 @@ pub fn is_loopback(url: &Url) -> bool {
 }
 
 /// For every address that a server sends us on to: a redirect, a token service, an upload.
-pub fn check_step(from: &Url, to: &Url) -> anyhow::Result<()> {
+pub fn check_redirect(from: &Url, to: &Url) -> anyhow::Result<()> {
     ensure!(
         is_confidential(to) && (to.scheme() == "https" || from.scheme() == "http"),
         "the server points to {}://{}, which is not HTTPS",
@@ -31,7 +31,7 @@ pub fn check_step(from: &Url, to: &Url) -> anyhow::Result<()> {
 pub fn client(start: &Url) -> ClientBuilder {
     let redirects = redirect::Policy::custom(|attempt| {
         let hops = attempt.previous();
-        let step = hops.last().map(|from| check_step(from, attempt.url()));
+        let step = hops.last().map(|from| check_redirect(from, attempt.url()));
         match step {
             _ if hops.len() > MAX_REDIRECTS => attempt.error("there are too many redirects"),
             Some(Err(error)) => attempt.error(error),
@@ -48,23 +48,23 @@ pub fn client(start: &Url) -> ClientBuilder {
 }
 
 /// Into memory, so that a download that is cut short in any way leaves nothing.
-pub async fn download(mut response: Response, order: Order<'_>) -> anyhow::Result<Vec<u8>> {
-    let total = response.content_length();
-    check_size(total.unwrap_or(0), order)?;
+pub async fn download(mut reply: Response, options: FetchOptions<'_>) -> anyhow::Result<Vec<u8>> {
+    let total = reply.content_length();
+    check_size(total.unwrap_or(0), options)?;
     let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.context("the download broke off")? {
-        check_size((bytes.len() + chunk.len()) as u64, order)?;
+    while let Some(chunk) = reply.chunk().await.context("the download broke off")? {
+        check_size((bytes.len() + chunk.len()) as u64, options)?;
         bytes.extend_from_slice(&chunk);
-        (order.progress)(bytes.len() as u64, total);
+        (options.progress)(bytes.len() as u64, total);
     }
     Ok(bytes)
 }
 
-pub fn check_size(size: u64, order: Order<'_>) -> anyhow::Result<()> {
+pub fn check_size(size: u64, options: FetchOptions<'_>) -> anyhow::Result<()> {
     ensure!(
-        size <= order.max_bytes,
+        size <= options.max_bytes,
         "it is larger than {}. The limit is `limits.plugin_size` in cubby.toml",
-        ByteSize(order.max_bytes)
+        ByteSize(options.max_bytes)
     );
     Ok(())
 }
@@ -89,7 +89,7 @@ mod tests {
             (local, "http://localhost@b.example", false),
             (local, "file:///a.wasm", false),
         ] {
-            let step = check_step(&from.parse().unwrap(), &to.parse().unwrap());
+            let step = check_redirect(&from.parse().unwrap(), &to.parse().unwrap());
             assert_eq!(step.is_ok(), is_allowed, "{from} to {to}");
         }
     }

@@ -21,7 +21,7 @@ pub struct Package {
 
 /// What to fetch from a source.
 #[derive(Clone, Copy)]
-pub struct Order<'a> {
+pub struct FetchOptions<'a> {
     /// This version, where the source keeps more than its latest.
     pub digest: Option<&'a Digest>,
     pub wants_signature: bool,

@@ -12,7 +12,7 @@ use reqwest::{Client, StatusCode};
 use url::Url;
 
 use super::oci::{self, Reference};
-use super::{Order, Package, http, signature};
+use super::{FetchOptions, Package, http, signature};
 
 #[derive(Debug)]
 pub enum Remote {
@@ -52,21 +52,21 @@ impl Remote {
         }
     }
 
-    pub async fn fetch(&self, order: Order<'_>) -> anyhow::Result<Package> {
+    pub async fn fetch(&self, options: FetchOptions<'_>) -> anyhow::Result<Package> {
         match self {
-            Self::Url(url) => fetch(url, order).await,
-            Self::Registry(reference) => oci::pull(reference, order).await,
+            Self::Url(url) => fetch(url, options).await,
+            Self::Registry(reference) => oci::pull(reference, options).await,
         }
     }
 }
 
-async fn fetch(url: &Url, order: Order<'_>) -> anyhow::Result<Package> {
+async fn fetch(url: &Url, options: FetchOptions<'_>) -> anyhow::Result<Package> {
     let client = http::client(url).build()?;
     let response = client.get(url.clone()).send().await?;
     let status = response.status();
     ensure!(status == StatusCode::OK, "the server answered {status}");
-    let component = http::download(response, order).await?;
-    let signature = if order.wants_signature {
+    let component = http::download(response, options).await?;
+    let signature = if options.wants_signature {
         let signature = signature_beside(url, &client).await;
         signature.context("can't fetch its signature")?
     } else {

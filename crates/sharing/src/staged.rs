@@ -59,11 +59,11 @@ impl Drop for Staged {
 
 /// Waits for a command that is installing a plugin, and finishes what one that died has left.
 pub fn recover(home: &Home) -> anyhow::Result<()> {
-    if left_behind(home).is_empty() {
+    if leftovers(home).is_empty() {
         return Ok(());
     }
     let edit = ConfigEdit::begin(home)?;
-    for (draft, file) in left_behind(home) {
+    for (draft, file) in leftovers(home) {
         let pin = &edit.config().plugin(&PluginName::of_file(&file)?).pin;
         let is_recorded =
             pin.digest.is_some() && pin::covers(pin, home, &Digest::of(&fs::read(&draft)?));
@@ -80,7 +80,7 @@ pub fn recover(home: &Home) -> anyhow::Result<()> {
 }
 
 /// Each with the file that it is for.
-fn left_behind(home: &Home) -> Vec<(PathBuf, PathBuf)> {
+fn leftovers(home: &Home) -> Vec<(PathBuf, PathBuf)> {
     let entries = fs::read_dir(&home.plugins).into_iter().flatten().flatten();
     let staged = |entry: fs::DirEntry| {
         let file = home

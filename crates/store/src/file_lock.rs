@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use cubby_platform::disk::{self, RangeLock, lock_range};
 use libc::off_t;
 
-use super::queue::{Pause, Queues, number_of};
+use super::queue::{Backoff, Queues, number_of};
 use super::{Error, Lock, Result};
 
 pub struct FileLocks {
@@ -54,9 +54,9 @@ struct Handle(File);
 impl Handle {
     /// Polls, because a thread that blocks on a file lock can't be cancelled.
     async fn wait_for(&self, byte: off_t) -> io::Result<()> {
-        let mut pause = Pause::shortest();
+        let mut backoff = Backoff::shortest();
         while !self.take(byte)? {
-            pause.pass().await;
+            backoff.sleep().await;
         }
         Ok(())
     }

@@ -20,14 +20,14 @@ pub fn number_of(owner: &str, name: &str) -> i64 {
 }
 
 /// The time between two tries for a lock that another process holds.
-pub struct Pause(Duration);
+pub struct Backoff(Duration);
 
-impl Pause {
+impl Backoff {
     pub fn shortest() -> Self {
         Self(Duration::from_millis(1))
     }
 
-    pub async fn pass(&mut self) {
+    pub async fn sleep(&mut self) {
         tokio::time::sleep(self.0).await;
         self.0 = Duration::from_millis(16).min(self.0 * 2);
     }
@@ -39,22 +39,22 @@ pub struct Queues(Arc<Mutex<HashMap<i64, Arc<tokio::sync::Mutex<()>>>>>);
 
 impl Queues {
     /// Gives the first place in the queue, which is kept until it is dropped.
-    pub async fn wait(&self, number: i64) -> Place {
+    pub async fn wait(&self, number: i64) -> QueueGuard {
         let mut place = self.join(number);
         place.turn = Some(place.queue().lock_owned().await);
         place
     }
 
     /// As [`Self::wait`], if the queue is empty.
-    pub fn if_empty(&self, number: i64) -> Option<Place> {
+    pub fn if_empty(&self, number: i64) -> Option<QueueGuard> {
         let mut place = self.join(number);
         place.turn = Some(place.queue().try_lock_owned().ok()?);
         Some(place)
     }
 
-    fn join(&self, number: i64) -> Place {
+    fn join(&self, number: i64) -> QueueGuard {
         let queue = self.0.lock().entry(number).or_default().clone();
-        Place {
+        QueueGuard {
             queues: self.clone(),
             number,
             queue: Some(queue),
@@ -64,20 +64,20 @@ impl Queues {
 }
 
 /// A place in a queue. The last one to leave removes the queue.
-pub struct Place {
+pub struct QueueGuard {
     queues: Queues,
     number: i64,
     queue: Option<Arc<tokio::sync::Mutex<()>>>,
     turn: Option<OwnedMutexGuard<()>>,
 }
 
-impl Place {
+impl QueueGuard {
     fn queue(&self) -> Arc<tokio::sync::Mutex<()>> {
         self.queue.clone().expect("it is set until the drop")
     }
 }
 
-impl Drop for Place {
+impl Drop for QueueGuard {
     fn drop(&mut self) {
         let mut queues = self.queues.0.lock();
         (self.turn, self.queue) = (None, None);

@@ -8,7 +8,7 @@ use std::{fmt, io};
 use anyhow::{Context, anyhow, bail};
 use cubby_config::{Home, nearest};
 use cubby_model::{Digest, PluginName};
-use cubby_sharing::{Order, Package, Remote, signature};
+use cubby_sharing::{FetchOptions, Package, Remote, signature};
 
 use super::failure::Hint;
 use super::{output, progress};
@@ -89,7 +89,7 @@ impl Source {
         matches!(self, Self::Bundled(own, _) if *own == name.as_str() && STAND_INS.contains(own))
     }
 
-    /// The arguments are those of an [`Order`].
+    /// The arguments are those of [`FetchOptions`].
     pub async fn fetch(
         &self,
         digest: Option<&Digest>,
@@ -111,13 +111,13 @@ impl Source {
                     bar.set_length(total.unwrap_or(done));
                     bar.set_position(done);
                 };
-                let order = Order {
+                let options = FetchOptions {
                     digest,
                     wants_signature,
                     max_bytes,
                     progress,
                 };
-                remote.fetch(order).await
+                remote.fetch(options).await
             }
         }
     }

@@ -27,7 +27,7 @@ const ANNOTATIONS: [&str; 7] = [
 ];
 
 /// Without one of these, another keyword takes over, or a default that may be stricter.
-const HANDING_OVER: [&str; 3] = ["minContains", "patternProperties", "prefixItems"];
+const WITH_FALLBACK: [&str; 3] = ["minContains", "patternProperties", "prefixItems"];
 
 /// Under one of these, a schema that accepts more can make the whole accept less.
 const INVERTING: [&str; 4] = ["contains", "if", "not", "oneOf"];
@@ -37,25 +37,25 @@ pub(super) fn compare(schemas: [&Json; 2], flow: Flow, log: &mut Log) {
     let root = if flow == Flow::In { "input" } else { "output" };
     let mut walk = Walk {
         flow,
-        is_entangled: is_entangled(&old, false) || is_entangled(&new, false),
+        is_non_monotonic: is_non_monotonic(&old, false) || is_non_monotonic(&new, false),
         log,
     };
     walk.schema(root, [&old, &new]);
 }
 
 /// Whether a change in one place can have the opposite effect in another.
-fn is_entangled(part: &Value, is_inverted: bool) -> bool {
+fn is_non_monotonic(part: &Value, is_inverted: bool) -> bool {
     match part {
-        Value::Array(items) => items.iter().any(|item| is_entangled(item, is_inverted)),
+        Value::Array(items) => items.iter().any(|item| is_non_monotonic(item, is_inverted)),
         Value::Object(members) => members.iter().any(|(key, value)| match key.as_str() {
             "unevaluatedItems" | "unevaluatedProperties" => true,
             "$ref" | "$dynamicRef" if is_inverted => true,
             // Their keys are names.
             "$defs" | "definitions" | "patternProperties" | "properties" => {
                 let mut schemas = value.as_object().into_iter().flatten();
-                schemas.any(|(_, schema)| is_entangled(schema, is_inverted))
+                schemas.any(|(_, schema)| is_non_monotonic(schema, is_inverted))
             }
-            key => is_entangled(value, is_inverted || INVERTING.contains(&key)),
+            key => is_non_monotonic(value, is_inverted || INVERTING.contains(&key)),
         }),
         _ => false,
     }
@@ -63,7 +63,7 @@ fn is_entangled(part: &Value, is_inverted: bool) -> bool {
 
 struct Walk<'a> {
     flow: Flow,
-    is_entangled: bool,
+    is_non_monotonic: bool,
     log: &'a mut Log,
 }
 
@@ -102,7 +102,7 @@ impl Walk<'_> {
                 [Some(old), Some(new)] => self.schema(&path, [old, new]),
                 [None, Some(new)] => self
                     .log
-                    .note(format!("{path} is new: {new}"), self.is_entangled),
+                    .note(format!("{path} is new: {new}"), self.is_non_monotonic),
                 [_, None] => self.log.note(format!("{path} is gone"), loss_breaks),
             }
         }
@@ -116,14 +116,14 @@ impl Walk<'_> {
         for name in new.difference(&old) {
             let what = format!("{path}.{name} is now required");
             self.log
-                .note(what, self.is_entangled || self.flow == Flow::In);
+                .note(what, self.is_non_monotonic || self.flow == Flow::In);
         }
         for name in old.difference(&new) {
             let is_gone = schemas.map(|it| it["properties"].get(name).is_some()) == [true, false];
             if !is_gone {
                 let what = format!("{path}.{name} is now optional");
                 self.log
-                    .note(what, self.is_entangled || self.flow == Flow::Out);
+                    .note(what, self.is_non_monotonic || self.flow == Flow::Out);
             }
         }
     }
@@ -134,7 +134,7 @@ impl Walk<'_> {
         }
         let breaks = match self.flow {
             _ if ANNOTATIONS.contains(&key) => false,
-            _ if self.is_entangled => true,
+            _ if self.is_non_monotonic => true,
             Flow::In => refuses_more(key, old, new),
             Flow::Out => refuses_more(key, new, old),
         };
@@ -147,7 +147,7 @@ impl Walk<'_> {
 /// Whether `key` with the value `to` may refuse what it accepted with `from`.
 fn refuses_more(key: &str, from: Option<&Value>, to: Option<&Value>) -> bool {
     let (from, to) = match (from, to) {
-        (_, None) => return HANDING_OVER.contains(&key),
+        (_, None) => return WITH_FALLBACK.contains(&key),
         (None, Some(_)) => return true,
         (Some(from), Some(to)) => (from, to),
     };

@@ -45,7 +45,7 @@ pub fn stored(registry: &str) -> anyhow::Result<DockerCredential> {
     })
 }
 
-pub struct Applicant<'a> {
+pub struct Authenticator<'a> {
     pub client: &'a Client,
     pub registry: &'a Url,
     /// Such as `repository:team/notes:pull`.
@@ -54,7 +54,7 @@ pub struct Applicant<'a> {
     pub credential: Option<DockerCredential>,
 }
 
-impl Applicant<'_> {
+impl Authenticator<'_> {
     /// None if the challenge can't be met. `header` is the registry's `WWW-Authenticate`.
     pub async fn answer(self, header: &str) -> anyhow::Result<Option<Login>> {
         let challenges = http_auth::parse_challenges(header).unwrap_or_default();
@@ -99,7 +99,7 @@ impl Applicant<'_> {
         };
         let realm = parameter("realm").context("it names no token service")?;
         let mut realm = Url::parse(&realm)?;
-        http::check_step(self.registry, &realm)?;
+        http::check_redirect(self.registry, &realm)?;
         let service = parameter("service");
         let mut fields = vec![("scope", self.scope)];
         fields.extend(service.as_deref().map(|service| ("service", service)));

@@ -16,26 +16,29 @@ pub use reference::{Reference, SCHEME};
 
 use self::artifact::{MANIFEST_TYPE, Manifest};
 use self::session::{Purpose, Session};
-use super::{Order, Package, http};
+use super::{FetchOptions, Package, http};
 
 /// What the distribution specification expects a registry to take.
 const MAX_MANIFEST_BYTES: usize = 4 << 20;
 
-pub(super) async fn pull(reference: &Reference, order: Order<'_>) -> anyhow::Result<Package> {
+pub(super) async fn pull(
+    reference: &Reference,
+    options: FetchOptions<'_>,
+) -> anyhow::Result<Package> {
     let mut session = Session::open(reference, Purpose::Pull).await?;
-    let (digest, signature) = match order.digest {
+    let (digest, signature) = match options.digest {
         // A blob stays where it is when its tag moves on.
-        Some(digest) if !order.wants_signature => (digest.clone(), None),
+        Some(digest) if !options.wants_signature => (digest.clone(), None),
         _ => {
             let manifest = pull_manifest(&mut session, reference).await?;
             let layer = manifest.component()?;
-            http::check_size(layer.size, order)?;
+            http::check_size(layer.size, options)?;
             (layer.digest.clone(), manifest.signature())
         }
     };
     let path = format!("blobs/{digest}");
     let response = session.send(Method::GET, &path, |request| request).await?;
-    let component = http::download(response, order).await?;
+    let component = http::download(response, options).await?;
     check(&component, &digest)?;
     Ok(Package {
         component,

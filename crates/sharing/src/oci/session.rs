@@ -10,7 +10,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::Reference;
-use super::login::{self, Applicant, Login};
+use super::login::{self, Authenticator, Login};
 use crate::http;
 
 /// The wait for an answer includes the upload before it.
@@ -68,7 +68,7 @@ impl Session {
         finish: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> anyhow::Result<Response> {
         let url = self.base.join(target)?;
-        http::check_step(&self.base, &url)?;
+        http::check_redirect(&self.base, &url)?;
         let request = |this: &Self| {
             let request = finish(this.client.request(method.clone(), url.clone()));
             match &this.login {
@@ -83,13 +83,13 @@ impl Session {
             let refusal = self.refusal(credential.as_ref().err());
             let challenge = response.headers().get(WWW_AUTHENTICATE);
             let challenge = challenge.and_then(|header| header.to_str().ok());
-            let applicant = Applicant {
+            let authenticator = Authenticator {
                 client: &self.client,
                 registry: &self.base,
                 scope: &self.scope,
                 credential: credential.ok(),
             };
-            let login = applicant.answer(challenge.unwrap_or_default()).await?;
+            let login = authenticator.answer(challenge.unwrap_or_default()).await?;
             self.login = Some(login.context(refusal.clone())?);
             response = request(self).await?;
             if matches!(response.status().as_u16(), 401 | 403) {

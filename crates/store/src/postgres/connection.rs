@@ -15,9 +15,9 @@ use super::schema;
 use crate::{Error, Result};
 
 /// How long a caller waits for a connection, and then for an answer.
-pub const PATIENCE: Duration = Duration::from_secs(5);
+pub const TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a connection that kept its caller waiting has to show that it is alive.
-const PROBATION: Duration = Duration::from_secs(30);
+const HEALTH_CHECK_TIMEOUT: Duration = Duration::from_secs(30);
 
 const SETTINGS: &str = "
     -- The functions count on seeing what was committed while they waited for a row.
@@ -55,9 +55,12 @@ pub struct Connector {
 }
 
 impl Connector {
-    /// `hear` gets the payload of each notification. The URL is resolved anew each time, so a
+    /// `on_notice` gets the payload of each notification. The URL is resolved anew each time, so a
     /// changed password needs no restart.
-    pub async fn connect(&self, hear: impl Fn(&str) + Send + 'static) -> Result<Arc<Connection>> {
+    pub async fn connect(
+        &self,
+        on_notice: impl Fn(&str) + Send + 'static,
+    ) -> Result<Arc<Connection>> {
         let Self { url, home } = self.clone();
         let read = tokio::task::spawn_blocking(move || {
             let url = url.resolve(&home).map_err(Error::of)?;
@@ -73,7 +76,7 @@ impl Connector {
             let mut messages = stream::poll_fn(move |cx| socket.poll_message(cx));
             while let Some(Ok(message)) = messages.next().await {
                 if let AsyncMessage::Notification(notification) = message {
-                    hear(notification.payload());
+                    on_notice(notification.payload());
                 }
             }
             drop(ends);
@@ -131,35 +134,35 @@ impl Statements {
 }
 
 impl Connection {
-    /// The answer to `request`, unless it takes longer than `patience`.
-    pub async fn answer<T>(
+    /// The answer to `request`, unless it takes longer than `limit`.
+    pub async fn wait<T>(
         self: &Arc<Self>,
-        patience: Duration,
+        limit: Duration,
         request: impl Future<Output = std::result::Result<T, tokio_postgres::Error>>,
     ) -> Result<T> {
-        let Ok(answer) = timeout(patience, request).await else {
+        let Ok(answer) = timeout(limit, request).await else {
             // Not closed at once: a server that is merely slow should cost no one their locks.
-            let suspect = self.clone();
+            let connection = self.clone();
             tokio::spawn(async move {
-                let sign = timeout(PROBATION, suspect.client.check_connection());
-                if sign.await.is_err() {
-                    suspect.closed.cancel();
+                let check = timeout(HEALTH_CHECK_TIMEOUT, connection.client.check_connection());
+                if check.await.is_err() {
+                    connection.closed.cancel();
                 }
             });
-            return Err(silent(patience));
+            return Err(timed_out(limit));
         };
         Ok(answer?)
     }
 }
 
 /// For getting a connection.
-pub async fn in_time<T>(connecting: impl Future<Output = Result<T>>) -> Result<T> {
-    let connected = timeout(PATIENCE, connecting).await;
-    connected.map_err(|_| silent(PATIENCE))?
+pub async fn with_timeout<T>(connecting: impl Future<Output = Result<T>>) -> Result<T> {
+    let connected = timeout(TIMEOUT, connecting).await;
+    connected.map_err(|_| timed_out(TIMEOUT))?
 }
 
-fn silent(patience: Duration) -> Error {
-    let seconds = patience.as_secs();
+fn timed_out(limit: Duration) -> Error {
+    let seconds = limit.as_secs();
     Error::Unavailable(format!("PostgreSQL did not answer in {seconds} s"))
 }
 

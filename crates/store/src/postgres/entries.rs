@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio_postgres::Row;
 use tokio_postgres::types::ToSql;
 
-use super::connection::{Connection, PATIENCE};
+use super::connection::{Connection, TIMEOUT};
 use crate::{Commit, Entry, Error, Result, Space, hash_of};
 
 type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
@@ -15,7 +15,7 @@ pub async fn get(db: &Arc<Connection>, space: &Space, key: &str) -> Result<Optio
     let id = hash_of(&space.owner, &space.scope);
     let parameters: Parameters = &[&id.as_ref(), &key.as_bytes()];
     let row = db.client.query_opt(&db.statements.get, parameters);
-    db.answer(PATIENCE, row).await?.map(entry).transpose()
+    db.wait(TIMEOUT, row).await?.map(entry).transpose()
 }
 
 pub async fn scan(
@@ -32,7 +32,7 @@ pub async fn scan(
     let (limit, max_bytes) = (i64::from(limit), signed(max_bytes));
     let parameters: Parameters = &[&id.as_ref(), &first.as_bytes(), &end, &limit, &max_bytes];
     let rows = db.client.query(&db.statements.scan, parameters);
-    let rows = db.answer(PATIENCE, rows).await?;
+    let rows = db.wait(TIMEOUT, rows).await?;
     rows.into_iter().map(entry).collect()
 }
 
@@ -47,7 +47,7 @@ pub async fn commit(db: &Arc<Connection>, space: &Space, commit: &Commit) -> Res
         .unzip();
     // A millisecond more for each key, and a second for each megabyte.
     let bytes: usize = values.iter().flatten().map(|value| value.len()).sum();
-    let patience = PATIENCE + Duration::from_millis((keys.len() + bytes / 1000) as u64);
+    let limit = TIMEOUT + Duration::from_millis((keys.len() + bytes / 1000) as u64);
     let id = hash_of(&space.owner, &space.scope);
     let parameters: Parameters = &[
         &id.as_ref(),
@@ -62,7 +62,7 @@ pub async fn commit(db: &Arc<Connection>, space: &Space, commit: &Commit) -> Res
     ];
     commit.check_precondition()?;
     let outcome = db.client.query_one(&db.statements.commit, parameters);
-    match db.answer(patience, outcome).await?.try_get(0)? {
+    match db.wait(limit, outcome).await?.try_get(0)? {
         "done" => Ok(()),
         "conflict" => Err(Error::Conflict),
         _ => Err(Error::OverQuota),

@@ -9,9 +9,9 @@ use futures::FutureExt;
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::connection::{Connection, PATIENCE};
+use super::connection::{Connection, TIMEOUT};
 use super::session::Session;
-use crate::queue::{Pause, Queues, number_of};
+use crate::queue::{Backoff, Queues, number_of};
 use crate::{Lock, Result};
 
 /// The server has room for a few thousand locks in all, and a plugin must not fill it.
@@ -71,11 +71,11 @@ struct Held {
 impl Held {
     /// Polls, because a request that waits would hold up the session.
     async fn wait(db: &Arc<Connection>, number: i64) -> Result<Self> {
-        let mut pause = Pause::shortest();
+        let mut backoff = Backoff::shortest();
         loop {
             match Self::take(db, number).await? {
                 Some(held) => return Ok(held),
-                None => pause.pass().await,
+                None => backoff.sleep().await,
             }
         }
     }
@@ -88,7 +88,7 @@ impl Held {
         };
         let (client, try_lock) = (&db.client, &db.statements.try_lock);
         let taking = async { client.query_one_scalar(try_lock, &[&number]).await };
-        if db.answer(PATIENCE, taking).await? {
+        if db.wait(TIMEOUT, taking).await? {
             return Ok(Some(held));
         }
         held.number = None;

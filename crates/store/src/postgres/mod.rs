@@ -17,7 +17,7 @@ use deadpool::managed::{Object, Pool, PoolError};
 use tokio::sync::broadcast;
 use tokio_util::task::AbortOnDropHandle;
 
-use self::connection::{Connector, PATIENCE, in_time};
+use self::connection::{Connector, TIMEOUT, with_timeout};
 use self::locks::Locks;
 use self::session::Session;
 use super::{Charge, Commit, Entry, Error, Lock, Notice, Result, Space, Store, first_key};
@@ -25,7 +25,7 @@ use super::{Charge, Commit, Entry, Error, Lock, Notice, Result, Space, Store, fi
 /// Beside the session's.
 const CONNECTIONS: usize = 10;
 /// An owner may have gigabytes.
-const ERASE_PATIENCE: Duration = Duration::from_mins(10);
+const ERASE_TIMEOUT: Duration = Duration::from_mins(10);
 
 pub struct Postgres {
     pool: Pool<Connector>,
@@ -51,7 +51,7 @@ impl Postgres {
 #[async_trait]
 impl Store for Postgres {
     async fn get(&self, space: &Space, key: &str) -> Result<Option<Entry>> {
-        entries::get(&*borrow(&self.pool).await?, space, key).await
+        entries::get(&*checkout(&self.pool).await?, space, key).await
     }
 
     async fn scan(
@@ -62,12 +62,12 @@ impl Store for Postgres {
         limit: u32,
         max_bytes: u64,
     ) -> Result<Vec<Entry>> {
-        let (db, first) = (borrow(&self.pool).await?, first_key(prefix, after));
+        let (db, first) = (checkout(&self.pool).await?, first_key(prefix, after));
         entries::scan(&db, space, prefix, &first, limit, max_bytes).await
     }
 
     async fn commit(&self, space: &Space, commit: Commit) -> Result<()> {
-        entries::commit(&*borrow(&self.pool).await?, space, &commit).await
+        entries::commit(&*checkout(&self.pool).await?, space, &commit).await
     }
 
     /// On the connection that holds the locks, so that it can't outlast them.
@@ -94,14 +94,14 @@ impl Store for Postgres {
             .iter()
             .map(|charge| (charge.bucket.as_bytes(), charge.price, charge.max_debt))
             .collect();
-        let db = borrow(&self.pool).await?;
+        let db = checkout(&self.pool).await?;
         let (client, charge) = (&db.client, &db.statements.charge);
         let row = async {
             client
                 .query_one(charge, &[&names, &prices, &max_debts])
                 .await
         };
-        let waits: Vec<i64> = db.answer(PATIENCE, row).await?.try_get(0)?;
+        let waits: Vec<i64> = db.wait(TIMEOUT, row).await?.try_get(0)?;
         let waits = waits.into_iter().map(i64::cast_unsigned);
         Ok(waits.map(Duration::from_nanos).collect())
     }
@@ -109,11 +109,11 @@ impl Store for Postgres {
     fn tell(&self, notice: Notice) {
         let (pool, session) = (self.pool.clone(), self.session.clone());
         executor::handle()
-            .spawn(async move { session.tell(&*borrow(&pool).await?, &notice).await });
+            .spawn(async move { session.tell(&*checkout(&pool).await?, &notice).await });
     }
 
     fn listen(&self) -> Option<broadcast::Receiver<Notice>> {
-        let notices = self.session.heard.subscribe();
+        let notices = self.session.notices.subscribe();
         self.listener.get_or_init(|| {
             let listening = self.session.clone().keep_listening();
             AbortOnDropHandle::new(executor::handle().spawn(listening))
@@ -122,22 +122,22 @@ impl Store for Postgres {
     }
 
     async fn has_entries(&self, owner: &str) -> Result<bool> {
-        let db = borrow(&self.pool).await?;
+        let db = checkout(&self.pool).await?;
         let select = "SELECT FROM cubby.spaces WHERE owner = $1 LIMIT 1";
         let row = async { db.client.query_opt(select, &[&owner]).await };
-        Ok(db.answer(PATIENCE, row).await?.is_some())
+        Ok(db.wait(TIMEOUT, row).await?.is_some())
     }
 
     async fn erase(&self, owner: &str) -> Result<()> {
-        let db = borrow(&self.pool).await?;
+        let db = checkout(&self.pool).await?;
         let delete = "DELETE FROM cubby.spaces WHERE owner = $1";
         let deleted = async { db.client.execute(delete, &[&owner]).await };
-        db.answer(ERASE_PATIENCE, deleted).await.map(drop)
+        db.wait(ERASE_TIMEOUT, deleted).await.map(drop)
     }
 }
 
-async fn borrow(pool: &Pool<Connector>) -> Result<Object<Connector>> {
-    in_time(async {
+async fn checkout(pool: &Pool<Connector>) -> Result<Object<Connector>> {
+    with_timeout(async {
         pool.get().await.map_err(|error| match error {
             PoolError::Backend(error) => error,
             other => Error::of(other),

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::sync::{Mutex, broadcast};
 
-use super::connection::{Connection, Connector, PATIENCE, in_time};
+use super::connection::{Connection, Connector, TIMEOUT, with_timeout};
 use crate::{Notice, Result};
 
 const CHANNEL: &str = "cubby";
@@ -17,7 +17,7 @@ pub struct Session {
     /// Marks this process's notices, which come back to it too.
     sender: u64,
     current: Mutex<Option<Arc<Connection>>>,
-    pub heard: broadcast::Sender<Notice>,
+    pub notices: broadcast::Sender<Notice>,
 }
 
 impl Session {
@@ -26,13 +26,13 @@ impl Session {
             connector,
             sender: u64::from_le_bytes(cubby_support::random::bytes()),
             current: Mutex::default(),
-            heard: broadcast::Sender::new(1024),
+            notices: broadcast::Sender::new(1024),
         }
     }
 
     /// The same connection until that is closed.
     pub async fn connection(&self) -> Result<Arc<Connection>> {
-        in_time(async {
+        with_timeout(async {
             let mut current = self.current.lock().await;
             match current.as_ref().filter(|it| !it.closed.is_cancelled()) {
                 Some(open) => Ok(open.clone()),
@@ -53,7 +53,7 @@ impl Session {
                     .execute(notify, &[&CHANNEL, &payload])
                     .await
             };
-            connection.answer(PATIENCE, sent).await?;
+            connection.wait(TIMEOUT, sent).await?;
         }
         Ok(())
     }
@@ -67,7 +67,7 @@ impl Session {
                     if std::mem::take(&mut was_logged) {
                         tracing::warn!("the store is available again");
                     }
-                    drop(self.heard.send(Notice::Missed));
+                    drop(self.notices.send(Notice::Missed));
                     if !is_first {
                         // What this process had to tell meanwhile is lost as well.
                         drop(self.tell(&connection, &Notice::Missed).await);
@@ -86,15 +86,15 @@ impl Session {
     }
 
     async fn connect(&self) -> Result<Arc<Connection>> {
-        let (own, heard) = (self.sender, self.heard.clone());
-        let hear = move |payload: &str| {
+        let (own, notices) = (self.sender, self.notices.clone());
+        let on_notice = move |payload: &str| {
             if let Ok((sender, notice)) = serde_json::from_str::<(u64, Notice)>(payload)
                 && sender != own
             {
-                drop(heard.send(notice));
+                drop(notices.send(notice));
             }
         };
-        let connection = self.connector.connect(hear).await?;
+        let connection = self.connector.connect(on_notice).await?;
         let listen = format!("LISTEN {CHANNEL}");
         connection.client.batch_execute(&listen).await?;
         Ok(connection)

@@ -10,7 +10,7 @@ use cubby_gate::approval::{Desk, DeskError, Status};
 use http::{HeaderMap, StatusCode};
 
 use super::App;
-use super::response::{self, Refusal, Response, Result};
+use super::response::{self, Rejection, Response, Result};
 use super::router::Context;
 
 pub const PATH: &str = "/approvals";
@@ -22,8 +22,8 @@ pub fn router() -> Router<Arc<App>> {
         .route("/", get(list))
         .route("/{id}/grant", set(Status::Granted))
         .route("/{id}/deny", set(Status::Denied))
-        .method_not_allowed_fallback(async || Refusal::new(StatusCode::METHOD_NOT_ALLOWED, USAGE))
-        .fallback(async || Refusal::new(StatusCode::NOT_FOUND, USAGE))
+        .method_not_allowed_fallback(async || Rejection::new(StatusCode::METHOD_NOT_ALLOWED, USAGE))
+        .fallback(async || Rejection::new(StatusCode::NOT_FOUND, USAGE))
 }
 
 async fn list(cx: Context, headers: HeaderMap) -> Result<Response> {
@@ -42,7 +42,7 @@ fn desk(cx: &Context) -> Desk {
     Desk::new(gate.catalog().home(), gate.store().clone())
 }
 
-impl From<DeskError> for Refusal {
+impl From<DeskError> for Rejection {
     fn from(error: DeskError) -> Self {
         let status = match error {
             DeskError::NotApprover(_) | DeskError::OwnCall(_) => StatusCode::FORBIDDEN,

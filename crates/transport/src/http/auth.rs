@@ -12,32 +12,32 @@ use http::StatusCode;
 use http::header::{AUTHORIZATION, HeaderMap};
 
 use super::oauth::{self, Endpoints, Resource, SignIn};
-use super::recent::Recent;
-use super::response::{Refusal, Result};
+use super::response::{Rejection, Result};
+use super::token_cache::TokenCache;
 
 /// How long the store's word on a token is taken, and so how long one outlives its end.
-const TRUSTED_FOR: Duration = Duration::from_secs(1);
+const CACHE_TTL: Duration = Duration::from_secs(1);
 
-/// With no guard, it lets anyone in.
-pub struct Auth(Option<Guard>);
+/// With no verifier, it lets anyone in.
+pub struct Auth(Option<Verifier>);
 
-struct Guard {
+struct Verifier {
     /// Stands in for `http.url`.
     own_origin: String,
     tokens: Tokens,
-    recent: Recent,
+    cache: TokenCache,
     sign_in: SignIn,
 }
 
 /// A request's caller, and what proved it.
 #[derive(Clone)]
-pub(super) struct Pass {
+pub(super) struct Identity {
     pub caller: Caller,
-    proof: Option<Proof>,
+    credential: Option<Credential>,
 }
 
 #[derive(Clone)]
-enum Proof {
+enum Credential {
     Named(Hash),
     Signed(Arc<[u8]>),
 }
@@ -49,22 +49,22 @@ impl Auth {
 
     /// Takes cubby's own tokens, and those of the provider under `[oauth]`.
     pub fn new(store: Arc<dyn Store>, own_origin: String) -> Self {
-        Self(Some(Guard {
+        Self(Some(Verifier {
             own_origin,
             tokens: Tokens::new(store.clone()),
-            recent: Recent::default(),
+            cache: TokenCache::default(),
             sign_in: SignIn::new(store),
         }))
     }
 
-    pub(super) async fn admit(&self, headers: &HeaderMap, config: &Config) -> Result<Pass> {
-        let Some(guard) = &self.0 else {
+    pub(super) async fn admit(&self, headers: &HeaderMap, config: &Config) -> Result<Identity> {
+        let Some(verifier) = &self.0 else {
             if config.oauth.is_some() {
                 let why = "cubby.toml now asks callers to sign in. The server's owner has to start it again, without --no-auth.";
-                return Err(Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why));
+                return Err(Rejection::new(StatusCode::SERVICE_UNAVAILABLE, why));
             }
-            let (caller, proof) = (Caller::Anonymous, None);
-            return Ok(Pass { caller, proof });
+            let (caller, credential) = (Caller::Anonymous, None);
+            return Ok(Identity { caller, credential });
         };
         let resource = self.resource(config);
         let Some(token) = bearer(headers) else {
@@ -76,26 +76,27 @@ impl Auth {
             };
             return Err(oauth::no_token(resource, why));
         };
-        let proof = if resource.is_none() || token.starts_with(tokens::PREFIX.as_bytes()) {
-            Proof::Named(Hash::of(token))
+        let credential = if resource.is_none() || token.starts_with(tokens::PREFIX.as_bytes()) {
+            Credential::Named(Hash::of(token))
         } else {
-            Proof::Signed(token.into())
+            Credential::Signed(token.into())
         };
-        let caller = guard.identify(&proof, resource).await?;
-        let proof = Some(proof);
-        Ok(Pass { caller, proof })
+        let caller = verifier.identify(&credential, resource).await?;
+        let credential = Some(credential);
+        Ok(Identity { caller, credential })
     }
 
     /// For a stream, which may last longer than its token.
-    pub(super) async fn still_admits(&self, pass: &Pass, config: &Config) -> bool {
-        match (&self.0, &pass.proof) {
+    pub(super) async fn still_admits(&self, identity: &Identity, config: &Config) -> bool {
+        match (&self.0, &identity.credential) {
             // An outage of the store is no revocation, and a call must be able to tell of it.
-            (Some(guard), Some(Proof::Named(hash))) => {
-                !matches!(guard.holder_of(*hash).await, Ok(None))
+            (Some(verifier), Some(Credential::Named(hash))) => {
+                !matches!(verifier.owner_of(*hash).await, Ok(None))
             }
-            (Some(guard), Some(proof)) => {
-                guard.identify(proof, self.resource(config)).await.is_ok()
-            }
+            (Some(verifier), Some(credential)) => verifier
+                .identify(credential, self.resource(config))
+                .await
+                .is_ok(),
             _ => true,
         }
     }
@@ -112,24 +113,28 @@ impl Auth {
     }
 }
 
-impl Pass {
+impl Identity {
     /// For a stream that ends with its reply. A provider's tokens last minutes, and a call that
     /// began in time must not lose its result.
     pub(super) fn until_reply(mut self) -> Self {
-        self.proof
-            .take_if(|proof| matches!(proof, Proof::Signed(_)));
+        self.credential
+            .take_if(|credential| matches!(credential, Credential::Signed(_)));
         self
     }
 }
 
-impl Guard {
-    async fn identify(&self, proof: &Proof, resource: Option<Resource<'_>>) -> Result<Caller> {
-        let named = match (proof, resource) {
-            (Proof::Signed(token), Some(resource)) => {
+impl Verifier {
+    async fn identify(
+        &self,
+        credential: &Credential,
+        resource: Option<Resource<'_>>,
+    ) -> Result<Caller> {
+        let named = match (credential, resource) {
+            (Credential::Signed(token), Some(resource)) => {
                 return self.sign_in.identify(token, resource).await;
             }
-            (Proof::Signed(_), None) => None,
-            (Proof::Named(hash), _) => self.holder_of(*hash).await?,
+            (Credential::Signed(_), None) => None,
+            (Credential::Named(hash), _) => self.owner_of(*hash).await?,
         };
         named.ok_or_else(|| {
             let why = "The token is unknown, revoked or expired. To make another, the server's owner can run: cubby token create NAME";
@@ -137,18 +142,18 @@ impl Guard {
         })
     }
 
-    async fn holder_of(&self, hash: Hash) -> Result<Option<Caller>> {
-        if let Some(caller) = self.recent.get(hash) {
+    async fn owner_of(&self, hash: Hash) -> Result<Option<Caller>> {
+        if let Some(caller) = self.cache.get(hash) {
             return Ok(Some(caller));
         }
-        let until = Instant::now() + TRUSTED_FOR;
+        let until = Instant::now() + CACHE_TTL;
         // The cause names files, roles and databases, and this may be a stranger.
         let found = self.tokens.find(hash).await.map_err(|_| {
             let why = "The token can't be checked, as the store is unavailable. To see why, the server's owner can run: cubby doctor";
-            Refusal::with_error(StatusCode::SERVICE_UNAVAILABLE, &RpcError::internal(why))
+            Rejection::with_error(StatusCode::SERVICE_UNAVAILABLE, &RpcError::internal(why))
         })?;
         let caller = found.map(|token| Caller::Token(token.name));
-        Ok(caller.inspect(|caller| self.recent.trust(hash, caller.clone(), until)))
+        Ok(caller.inspect(|caller| self.cache.insert(hash, caller.clone(), until)))
     }
 }
 

@@ -14,8 +14,8 @@ use http::{HeaderMap, HeaderValue, StatusCode};
 use http_body_util::BodyExt;
 use parking_lot::Mutex;
 
-use super::PATIENCE;
-use super::response::{Refusal, Result};
+use super::CLIENT_TIMEOUT;
+use super::response::{Rejection, Result};
 
 /// How many messages of the largest size may be arriving at once. Past that, each caller still has
 /// room for one.
@@ -40,16 +40,17 @@ struct Share<'a> {
 
 impl Budget {
     pub async fn read(&self, body: Body, caller: &Caller, limit: u64) -> Result<Bytes> {
-        let gathered = executor::within(PATIENCE, pin!(self.gather(body, caller, limit))).await;
+        let gathered =
+            executor::within(CLIENT_TIMEOUT, pin!(self.gather(body, caller, limit))).await;
         gathered.unwrap_or_else(|| {
-            let why = format!("The request's body did not arrive within {PATIENCE:?}.");
-            Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, why))
+            let why = format!("The request's body did not arrive within {CLIENT_TIMEOUT:?}.");
+            Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, why))
         })
     }
 
     async fn gather(&self, mut body: Body, caller: &Caller, limit: u64) -> Result<Bytes> {
         let too_large =
-            || Refusal::with_error(StatusCode::PAYLOAD_TOO_LARGE, &RpcError::too_large(limit));
+            || Rejection::with_error(StatusCode::PAYLOAD_TOO_LARGE, &RpcError::too_large(limit));
         if body.size_hint().lower() > limit {
             return Err(too_large());
         }
@@ -60,7 +61,7 @@ impl Budget {
         };
         let mut gathered = Vec::new();
         while let Some(frame) = body.frame().await {
-            let frame = frame.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error))?;
+            let frame = frame.map_err(|error| Rejection::new(StatusCode::BAD_REQUEST, error))?;
             let Ok(chunk) = frame.into_data() else {
                 continue;
             };
@@ -73,7 +74,7 @@ impl Budget {
             if !share.grow(chunk.len() as u64, limit) {
                 let why = "Too many large messages are arriving for limits.message_size. Try again shortly.";
                 return Err(
-                    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why).header(RETRY_AFTER, "1")
+                    Rejection::new(StatusCode::SERVICE_UNAVAILABLE, why).header(RETRY_AFTER, "1")
                 );
             }
             gathered.extend_from_slice(&chunk);

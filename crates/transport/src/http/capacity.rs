@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 const MAX_CONNECTIONS: u64 = 16_384;
 /// How long a new connection has to show its token before it may have to give way.
-const HEAD_START: Duration = Duration::from_secs(1);
+const GRACE_PERIOD: Duration = Duration::from_secs(1);
 
 /// The connections that have shown no token yet, the oldest first.
 type Unauthenticated = Arc<Mutex<BTreeMap<u64, (Instant, CancellationToken)>>>;
@@ -25,10 +25,10 @@ pub struct Capacity {
 }
 
 /// One connection's share of the capacity.
-pub struct Place {
+pub struct ConnectionPermit {
     number: u64,
     unauthenticated: Unauthenticated,
-    is_kept: AtomicBool,
+    is_authenticated: AtomicBool,
     evicted: CancellationToken,
     _permit: OwnedSemaphorePermit,
 }
@@ -44,8 +44,8 @@ impl Capacity {
         }
     }
 
-    /// If all places are taken, ends the oldest connection that has shown no token, or else waits.
-    pub async fn admit(&mut self) -> Place {
+    /// If none is free, ends the oldest connection that has shown no token, or else waits.
+    pub async fn admit(&mut self) -> ConnectionPermit {
         let permit = tokio::select! {
             biased;
             permit = self.free.clone().acquire_owned() => permit,
@@ -55,10 +55,10 @@ impl Capacity {
         let evicted = CancellationToken::new();
         let mut unauthenticated = self.unauthenticated.lock();
         unauthenticated.insert(self.admitted, (Instant::now(), evicted.clone()));
-        Place {
+        ConnectionPermit {
             number: self.admitted,
             unauthenticated: self.unauthenticated.clone(),
-            is_kept: AtomicBool::new(false),
+            is_authenticated: AtomicBool::new(false),
             evicted,
             _permit: permit.expect("the semaphore is never closed"),
         }
@@ -67,26 +67,26 @@ impl Capacity {
     async fn evict_one(&self) {
         loop {
             let wait = match self.unauthenticated.lock().first_entry() {
-                Some(oldest) => match HEAD_START.checked_sub(oldest.get().0.elapsed()) {
+                Some(oldest) => match GRACE_PERIOD.checked_sub(oldest.get().0.elapsed()) {
                     Some(wait) => wait,
                     None => return oldest.remove().1.cancel(),
                 },
-                None => HEAD_START,
+                None => GRACE_PERIOD,
             };
             tokio::time::sleep(wait).await;
         }
     }
 }
 
-impl Place {
+impl ConnectionPermit {
     /// That of the connection on which a request came.
     pub fn of(request: &Extensions) -> &Arc<Self> {
         request.get().expect("each request is given one")
     }
 
     /// For a connection whose caller is known. It no longer gives way.
-    pub fn keep(&self) {
-        if !self.is_kept.swap(true, Ordering::Relaxed) {
+    pub fn mark_authenticated(&self) {
+        if !self.is_authenticated.swap(true, Ordering::Relaxed) {
             self.unauthenticated.lock().remove(&self.number);
         }
     }
@@ -97,7 +97,7 @@ impl Place {
     }
 }
 
-impl Drop for Place {
+impl Drop for ConnectionPermit {
     fn drop(&mut self) {
         self.unauthenticated.lock().remove(&self.number);
     }

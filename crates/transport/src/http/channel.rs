@@ -9,7 +9,7 @@ use cubby_protocol::{Handled, Incoming, Outlet};
 use futures::FutureExt;
 use http::StatusCode;
 
-use super::auth::Pass;
+use super::auth::Identity;
 use super::events::{Events, Outbox};
 use super::response::Response;
 use super::sessions::Entry;
@@ -19,11 +19,11 @@ use super::{App, PATH};
 pub const QUERY: &str = "session=";
 
 impl App {
-    pub(super) fn open_channel(self: &Arc<Self>, pass: Pass, config: &Config) -> Response {
+    pub(super) fn open_channel(self: &Arc<Self>, identity: Identity, config: &Config) -> Response {
         let events = Events::default();
         let channel = Some(events.0.clone());
         let entry = self.sessions.open(
-            pass.caller.clone(),
+            identity.caller.clone(),
             Arc::default(),
             channel,
             config.http.sessions,
@@ -34,13 +34,13 @@ impl App {
             app: self.clone(),
             entry,
         };
-        events.respond(self.clone(), pass, open.ended().map(|()| None).boxed())
+        events.respond(self.clone(), identity, open.ended().map(|()| None).boxed())
     }
 
     pub(super) async fn post_to_channel(
         self: &Arc<Self>,
         incoming: Incoming,
-        pass: Pass,
+        identity: Identity,
         entry: &Entry,
         channel: &Arc<Outbox>,
     ) -> Response {
@@ -49,7 +49,7 @@ impl App {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         let had_handshake = entry.session.revision().is_some();
-        let peer = entry.peer(pass.caller, channel.clone());
+        let peer = entry.peer(identity.caller, channel.clone());
         match self.server.receive(incoming, &peer) {
             Handled::Done(None) => {}
             Handled::Done(Some(reply)) => {

@@ -17,10 +17,10 @@ use tokio_util::either::Either;
 use tower::ServiceExt;
 use tower_http::normalize_path::NormalizePath;
 
-use super::capacity::{Capacity, Place};
-use super::drain::LAST_WORDS;
+use super::capacity::{Capacity, ConnectionPermit};
+use super::drain::SHUTDOWN_TIMEOUT;
 use super::write_timeout::WriteTimeout;
-use super::{PATIENCE, Tls};
+use super::{CLIENT_TIMEOUT, Tls};
 
 const MAX_HEAD_BYTES: usize = 32 << 10;
 
@@ -35,7 +35,7 @@ pub async fn serve_until<T>(
         () = accept(listener, None, router, &here, &connections) => unreachable!("it never ends"),
         stopped = stop => stopped,
     };
-    drop(timeout(LAST_WORDS, connections.shutdown()).await);
+    drop(timeout(SHUTDOWN_TIMEOUT, connections.shutdown()).await);
     stopped
 }
 
@@ -60,7 +60,7 @@ pub async fn accept(
                 continue;
             }
         };
-        let place = Arc::new(capacity.admit().await);
+        let permit = Arc::new(capacity.admit().await);
         let least_loaded = loads.iter().min_by_key(|(_, load)| Arc::strong_count(load));
         let (runtime, load) = least_loaded.expect("there is a processor");
         let (tls, router, watcher) = (tls.clone(), router.clone(), connections.watcher());
@@ -69,10 +69,10 @@ pub async fn accept(
             let _load = load;
             tokio::select! {
                 biased;
-                served = serve(stream, tls, router, &place, watcher) => if let Err(error) = served {
+                served = serve(stream, tls, router, &permit, watcher) => if let Err(error) = served {
                     tracing::debug!("a connection ended: {error}");
                 },
-                () = place.evicted() => {}
+                () = permit.evicted() => {}
             }
         });
     }
@@ -82,12 +82,12 @@ async fn serve(
     stream: std::net::TcpStream,
     tls: Option<Tls>,
     router: Router,
-    place: &Arc<Place>,
+    permit: &Arc<ConnectionPermit>,
     watcher: Watcher,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let (reader, writer) = TcpStream::from_std(stream)?.into_split();
-    let stream = tokio::io::join(reader, WriteTimeout::new(writer, PATIENCE));
+    let stream = tokio::io::join(reader, WriteTimeout::new(writer, CLIENT_TIMEOUT));
     let stream = match tls {
         None => Either::Left(stream),
         // Boxed, so that plain connections don't carry its buffers.
@@ -95,10 +95,10 @@ async fn serve(
     };
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
-        .header_read_timeout(PATIENCE)
+        .header_read_timeout(CLIENT_TIMEOUT)
         .max_header_size(MAX_HEAD_BYTES);
     let service = service_fn(|mut request: http::Request<Incoming>| {
-        request.extensions_mut().insert(place.clone());
+        request.extensions_mut().insert(permit.clone());
         NormalizePath::trim_trailing_slash(router.clone()).oneshot(request)
     });
     let connection = http.serve_connection(TokioIo::new(stream), service);

@@ -16,9 +16,9 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::auth::bearer;
-use super::capacity::Place;
+use super::capacity::ConnectionPermit;
 use super::connections::serve_until;
-use super::response::{self, Refusal, Response, Result};
+use super::response::{self, Rejection, Response, Result};
 use super::{body, origin};
 
 /// With Trusted Types and no policy, the browser turns no string into markup or code.
@@ -92,16 +92,15 @@ impl<A: ConsoleApi> Console<A> {
     ) -> Result<Response> {
         if bearer(request.headers()).map(Hash::of) != Some(this.token) {
             let why = "Open the link that `cubby ui` printed. It is new at each start.";
-            return Err(Refusal::new(StatusCode::UNAUTHORIZED, why)
+            return Err(Rejection::new(StatusCode::UNAUTHORIZED, why)
                 .header(header::WWW_AUTHENTICATE, r#"Bearer realm="cubby ui""#));
         }
-        Place::of(request.extensions()).keep();
+        ConnectionPermit::of(request.extensions()).mark_authenticated();
         let (body, limit) = (request.into_body(), this.api.message_size());
         let body = this.bodies.read(body, &Caller::Local, limit).await?;
-        match this.api.answer(&question, &body).await {
-            Ok(json) => Ok(response::document(&json)),
-            Err(error) => Err(Refusal::new(StatusCode::BAD_REQUEST, format!("{error:#}"))),
-        }
+        let answer = this.api.answer(&question, &body).await;
+        let invalid = |error| Rejection::new(StatusCode::BAD_REQUEST, format!("{error:#}"));
+        Ok(response::document(&answer.map_err(invalid)?))
     }
 }
 
@@ -109,9 +108,10 @@ async fn middleware(closing: State<CancellationToken>, request: Request, next: N
     // The names and origins in `cubby.toml` are for MCP, and open nothing here.
     let response = if origin::check(request.headers(), &HttpConfig::default()).is_err() {
         let why = "Only this server's own page may call it, at its address or as localhost.";
-        Err(Refusal::new(StatusCode::FORBIDDEN, why))
+        Err(Rejection::new(StatusCode::FORBIDDEN, why))
     } else {
-        let stopping = || Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "The server is stopping.");
+        let stopping =
+            || Rejection::new(StatusCode::SERVICE_UNAVAILABLE, "The server is stopping.");
         let response = closing.run_until_cancelled(next.run(request)).await;
         response.ok_or_else(stopping)
     };
@@ -127,7 +127,7 @@ fn media_type(file: &str) -> &'static str {
     }
 }
 
-async fn not_found() -> Refusal {
+async fn not_found() -> Rejection {
     let why = "The page is at /, and its API takes POST under /api/.";
-    Refusal::new(StatusCode::NOT_FOUND, why)
+    Rejection::new(StatusCode::NOT_FOUND, why)
 }

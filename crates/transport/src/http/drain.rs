@@ -12,10 +12,10 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::time::{sleep, timeout};
 
 use super::App;
-use super::response::{Refusal, Result};
+use super::response::{Rejection, Result};
 
 /// How long work that was stopped has to say so, to its client and in the store.
-pub const LAST_WORDS: Duration = Duration::from_secs(2);
+pub const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Drain {
@@ -29,7 +29,7 @@ impl Drain {
     }
 
     /// Has a client that keeps its connection make another, which will reach another replica.
-    pub fn see_off(&self, response: &mut HeaderMap) {
+    pub fn close_connection(&self, response: &mut HeaderMap) {
         if self.has_begun() {
             response.insert(CONNECTION, HeaderValue::from_static("close"));
         }
@@ -47,7 +47,7 @@ impl Drain {
             return Ok(());
         }
         let why = RpcError::internal("The server is stopping, so this did not run. Try again.");
-        Err(Refusal::with_error(StatusCode::SERVICE_UNAVAILABLE, &why).header(RETRY_AFTER, "1"))
+        Err(Rejection::with_error(StatusCode::SERVICE_UNAVAILABLE, &why).header(RETRY_AFTER, "1"))
     }
 }
 
@@ -88,7 +88,7 @@ impl App {
         tracing::warn!("cubby can wait no longer, and stops what is still running");
         self.drain.refuses_work.store(true, Ordering::Relaxed);
         self.server.stop();
-        drop(timeout(LAST_WORDS, serving).await);
+        drop(timeout(SHUTDOWN_TIMEOUT, serving).await);
     }
 
     async fn drain_until_deadline(&self) {

@@ -10,8 +10,8 @@ use cubby_protocol::{Incoming, Reply, Revision};
 use http::header::{ACCEPT, ALLOW, CONTENT_TYPE};
 use http::{HeaderMap, HeaderName, Method, StatusCode};
 
-use super::capacity::Place;
-use super::response::{self, Refusal, Response, Result};
+use super::capacity::ConnectionPermit;
+use super::response::{self, Rejection, Response, Result};
 use super::router::Context;
 use super::streamable::SESSION;
 use super::{channel, mirror, probes};
@@ -24,17 +24,17 @@ const TRACE_STATE: HeaderName = HeaderName::from_static("tracestate");
 
 pub async fn serve(cx: Context, request: Request) -> Result<Response> {
     let (app, config, (head, _)) = (&cx.app, &cx.config, request.into_parts());
-    let pass = app.auth.admit(&head.headers, config).await?;
-    Place::of(&head.extensions).keep();
-    probes::refuse_scraper(&pass.caller)?;
+    let identity = app.auth.admit(&head.headers, config).await?;
+    ConnectionPermit::of(&head.extensions).mark_authenticated();
+    probes::refuse_scraper(&identity.caller)?;
     let revision = text(&head.headers, &mirror::VERSION).and_then(Revision::named);
     let session_id =
         text(&head.headers, &SESSION).or_else(|| head.uri.query()?.strip_prefix(channel::QUERY));
     let session_id = session_id.filter(|_| !revision.is_some_and(Revision::is_stateless));
-    let entry = session_id.map(|id| app.sessions.find(id, &pass.caller));
+    let entry = session_id.map(|id| app.sessions.find(id, &identity.caller));
     match (&head.method, entry.transpose()?) {
         (&Method::POST, entry) => {
-            let (server, caller) = (&app.server, &pass.caller);
+            let (server, caller) = (&app.server, &identity.caller);
             let incoming = read(&cx, &head.headers, caller).await?;
             for request in incoming.requests() {
                 if let Err(error) = mirror::check(&head.headers, request, server, caller).await {
@@ -47,21 +47,22 @@ pub async fn serve(cx: Context, request: Request) -> Result<Response> {
             if let Some(entry) = &entry
                 && let Some(channel) = &entry.channel
             {
-                return Ok(app.post_to_channel(incoming, pass, entry, channel).await);
+                let posting = app.post_to_channel(incoming, identity, entry, channel);
+                return Ok(posting.await);
             }
             // The last revision that had no such header.
             let presumed = revision.unwrap_or(Revision::V2025_03_26);
             let takes_streams = takes_streams(&head.headers);
             keep_in_step().await;
             let response = app
-                .post(incoming, pass, presumed, takes_streams, entry, config)
+                .post(incoming, identity, presumed, takes_streams, entry, config)
                 .await;
             keep_in_step().await;
             response
         }
-        (&Method::GET, Some(entry)) if entry.channel.is_none() => Ok(app.listen(entry, pass)),
+        (&Method::GET, Some(entry)) if entry.channel.is_none() => Ok(app.listen(entry, identity)),
         (&Method::GET, None) if revision.is_none() || head.uri.path() == SSE_PATH => {
-            Ok(app.open_channel(pass, config))
+            Ok(app.open_channel(identity, config))
         }
         (&Method::DELETE, Some(entry)) => {
             app.sessions.end(&entry);
@@ -69,7 +70,7 @@ pub async fn serve(cx: Context, request: Request) -> Result<Response> {
         }
         _ => {
             let why = "Send requests with POST. GET and DELETE are for sessions.";
-            Err(Refusal::new(StatusCode::METHOD_NOT_ALLOWED, why)
+            Err(Rejection::new(StatusCode::METHOD_NOT_ALLOWED, why)
                 .header(ALLOW, "GET, POST, DELETE"))
         }
     }
@@ -78,7 +79,7 @@ pub async fn serve(cx: Context, request: Request) -> Result<Response> {
 async fn read(cx: &Context, headers: &HeaderMap, caller: &Caller) -> Result<Incoming> {
     if !text(headers, &CONTENT_TYPE).is_some_and(|kind| is_media_type(kind, "application/json")) {
         let why = "Send `Content-Type: application/json`.";
-        return Err(Refusal::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, why));
+        return Err(Rejection::new(StatusCode::UNSUPPORTED_MEDIA_TYPE, why));
     }
     let (app, limits) = (&cx.app, &cx.config.limits);
     let bytes = app.bodies.read(cx.take_body(), caller, limits.message_size);

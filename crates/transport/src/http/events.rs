@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use super::App;
-use super::auth::Pass;
+use super::auth::Identity;
 use super::response::{self, Response};
 
 /// Proxies close a stream that is silent for long.
@@ -99,13 +99,13 @@ impl Events {
     }
 
     /// Streams the events until `last` is done, and then its reply if it has one.
-    pub fn respond(self, app: Arc<App>, pass: Pass, last: Pending) -> Response {
-        let state = (self, Some(last), app, pass);
-        let batches = stream::unfold(state, |(events, mut last, app, pass)| async move {
+    pub fn respond(self, app: Arc<App>, identity: Identity, last: Pending) -> Response {
+        let state = (self, Some(last), app, identity);
+        let batches = stream::unfold(state, |(events, mut last, app, identity)| async move {
             let batch = stream::iter(events.next(&mut last).await?);
             let config = app.server.snapshot().config.clone();
-            let is_admitted = app.auth.still_admits(&pass, &config).await;
-            is_admitted.then_some((batch, (events, last, app, pass)))
+            let is_admitted = app.auth.still_admits(&identity, &config).await;
+            is_admitted.then_some((batch, (events, last, app, identity)))
         });
         let body = Body::from_stream(batches.flatten().map(Ok::<_, Infallible>));
         let response = response::uncached("text/event-stream", body);

@@ -15,13 +15,13 @@ pub mod mirror;
 mod oauth;
 pub mod origin;
 mod probes;
-mod recent;
 mod response;
 mod router;
 mod sessions;
 mod streamable;
 mod threads;
 mod tls;
+mod token_cache;
 mod write_timeout;
 
 use std::io;
@@ -39,7 +39,7 @@ pub use self::auth::Auth;
 use self::connections::accept;
 pub use self::connections::serve_until;
 pub use self::drain::Signals;
-use self::drain::{Drain, LAST_WORDS};
+use self::drain::{Drain, SHUTDOWN_TIMEOUT};
 pub use self::oauth::Endpoints;
 use self::probes::Readiness;
 use self::sessions::Sessions;
@@ -49,7 +49,7 @@ pub use self::tls::Tls;
 pub const PATH: &str = "/mcp";
 
 /// How long a client may take over a request's head or its body, or read nothing of a reply.
-const PATIENCE: Duration = Duration::from_secs(60);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What all connections share.
 pub(crate) struct App {
@@ -104,7 +104,7 @@ pub fn serve(
         app.run_until_signal(serving, signals).await;
         Ok(())
     });
-    threads.stop(LAST_WORDS);
+    threads.stop(SHUTDOWN_TIMEOUT);
     app.server.gate().settle();
     served
 }

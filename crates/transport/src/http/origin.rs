@@ -8,7 +8,7 @@ use http::header::{self, HeaderMap};
 use http::{Method, StatusCode, Uri, uri::Authority};
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use super::response::{Refusal, Result};
+use super::response::{Rejection, Result};
 use super::streamable::SESSION;
 
 /// Whether the request is from another origin, which the configuration allows.
@@ -19,7 +19,7 @@ pub fn check(headers: &HeaderMap, config: &HttpConfig) -> Result<bool> {
         .unwrap_or_default();
     if !is_own(host, config) {
         let why = "The server does not answer to this Host. To allow it, add it to http.hosts in cubby.toml.";
-        return Err(Refusal::new(StatusCode::FORBIDDEN, why));
+        return Err(Rejection::new(StatusCode::FORBIDDEN, why));
     }
     let Some(origin) = headers.get(header::ORIGIN) else {
         return Ok(false);
@@ -41,7 +41,7 @@ pub fn check(headers: &HeaderMap, config: &HttpConfig) -> Result<bool> {
     }
     let why =
         "This Origin may not call the server. To allow it, add it to http.origins in cubby.toml.";
-    Err(Refusal::new(StatusCode::FORBIDDEN, why))
+    Err(Rejection::new(StatusCode::FORBIDDEN, why))
 }
 
 /// A page can rebind only a name of its own to this server, so any bare address is safe.

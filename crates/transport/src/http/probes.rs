@@ -14,12 +14,12 @@ use http::{HeaderMap, StatusCode};
 use tokio::sync::Mutex;
 
 use super::App;
-use super::response::{self, Refusal, Response, Result};
+use super::response::{self, Rejection, Response, Result};
 use super::router::Context;
 
 /// How long a look at the store holds, so that strangers can't keep it busy with probes.
-const STORE_TRUSTED_FOR: Duration = Duration::from_secs(1);
-const STORE_PATIENCE: Duration = Duration::from_secs(2);
+const STORE_CHECK_TTL: Duration = Duration::from_secs(1);
+const STORE_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Readiness {
@@ -33,7 +33,7 @@ impl Readiness {
     async fn reaches(&self, store: &dyn Store) -> bool {
         let mut last = self.store.lock().await;
         if let Some((at, answered)) = *last
-            && at.elapsed() < STORE_TRUSTED_FOR
+            && at.elapsed() < STORE_CHECK_TTL
         {
             return answered;
         }
@@ -41,7 +41,7 @@ impl Readiness {
             owner: "cubby/probe".to_owned(),
             scope: String::new(),
         };
-        let read = tokio::time::timeout(STORE_PATIENCE, store.get(&space, "")).await;
+        let read = tokio::time::timeout(STORE_TIMEOUT, store.get(&space, "")).await;
         let fault = match read {
             Ok(read) => read.err().map(|error| error.to_string()),
             Err(_) => Some("the store does not answer".to_owned()),
@@ -58,7 +58,7 @@ impl Readiness {
 pub fn refuse_scraper(caller: &Caller) -> Result<()> {
     if matches!(caller, Caller::Token(name) if **name == *MetricsReaders::SCRAPER) {
         let why = "A token named metrics is for /metrics only. To make another, the server's owner can run: cubby token create NAME";
-        return Err(Refusal::new(StatusCode::FORBIDDEN, why));
+        return Err(Rejection::new(StatusCode::FORBIDDEN, why));
     }
     Ok(())
 }
@@ -73,7 +73,7 @@ pub async fn readiness(State(app): State<Arc<App>>) -> Response {
     if !gate.catalog().is_loading() {
         readiness.has_loaded.store(true, Ordering::Relaxed);
     }
-    let obstacle = if app.drain.has_begun() {
+    let reason = if app.drain.has_begun() {
         "draining\n"
     } else if !readiness.has_loaded.load(Ordering::Relaxed) {
         "loading\n"
@@ -82,7 +82,7 @@ pub async fn readiness(State(app): State<Arc<App>>) -> Response {
     } else {
         return health().await;
     };
-    let response = response::uncached("text/plain", obstacle);
+    let response = response::uncached("text/plain", reason);
     (StatusCode::SERVICE_UNAVAILABLE, response).into_response()
 }
 
@@ -96,7 +96,7 @@ pub async fn metrics(cx: Context, headers: HeaderMap) -> Result<Response> {
         };
         if !may_read {
             let why = "Only the tokens that http.metrics in cubby.toml names may read this. By default that is the one from: cubby token create metrics";
-            return Err(Refusal::new(StatusCode::FORBIDDEN, why));
+            return Err(Rejection::new(StatusCode::FORBIDDEN, why));
         }
     }
     let text = cx.app.server.gate().metrics_text();

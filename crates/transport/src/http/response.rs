@@ -11,11 +11,11 @@ use http::{HeaderName, HeaderValue, StatusCode};
 use serde::Serialize;
 
 /// Why a request goes no further. Its body is a JSON-RPC error, which clients show.
-pub struct Refusal(Box<Response>);
+pub struct Rejection(Box<Response>);
 
-pub type Result<T> = std::result::Result<T, Refusal>;
+pub type Result<T> = std::result::Result<T, Rejection>;
 
-impl Refusal {
+impl Rejection {
     pub fn new(status: StatusCode, why: impl Display) -> Self {
         Self::with_error(status, &RpcError::invalid_request(why))
     }
@@ -32,7 +32,7 @@ impl Refusal {
     }
 }
 
-impl IntoResponse for Refusal {
+impl IntoResponse for Rejection {
     fn into_response(self) -> Response {
         *self.0
     }

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use tower::{Layer, ServiceExt};
 
 use super::oauth::METADATA_PATH;
-use super::response::{Refusal, Response, Result};
+use super::response::{Rejection, Response, Result};
 use super::{App, PATH, accounts, approvers, body, endpoint, origin, probes};
 
 pub struct RequestContext {
@@ -64,7 +64,7 @@ async fn middleware(
         false => next.oneshot(request).await,
     };
     body::discard(context.take_body(), response.headers_mut()).await;
-    context.app.drain.see_off(response.headers_mut());
+    context.app.drain.close_connection(response.headers_mut());
     Ok(response)
 }
 
@@ -75,6 +75,6 @@ async fn metadata(cx: Context) -> Result<Response> {
     }
 }
 
-async fn not_found() -> Refusal {
-    Refusal::new(StatusCode::NOT_FOUND, format!("MCP is served at {PATH}."))
+async fn not_found() -> Rejection {
+    Rejection::new(StatusCode::NOT_FOUND, format!("MCP is served at {PATH}."))
 }

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::events::Outbox;
-use super::response::{Refusal, Result};
+use super::response::{Rejection, Result};
 
 #[derive(Default)]
 pub struct Sessions(Mutex<HashMap<String, Slot>>);
@@ -69,7 +69,8 @@ impl Sessions {
         });
         let mut slots = self.0.lock();
         while slots.len() >= limit as usize
-            && let Some(slot) = least_missed(&slots, &entry.caller).and_then(|id| slots.remove(&id))
+            && let Some(slot) =
+                next_to_evict(&slots, &entry.caller).and_then(|id| slots.remove(&id))
         {
             slot.entry.session.end();
         }
@@ -89,7 +90,7 @@ impl Sessions {
             .filter(|slot| slot.entry.caller == *caller);
         let slot = slot.ok_or_else(|| {
             let why = "There is no such session: it was ended, or gave way under http.sessions. Send `initialize` again.";
-            Refusal::new(StatusCode::NOT_FOUND, why)
+            Rejection::new(StatusCode::NOT_FOUND, why)
         })?;
         slot.last_used = Instant::now();
         Ok(slot.entry.clone())
@@ -103,7 +104,7 @@ impl Sessions {
 
 /// Of the caller who would have the most, so that no one can crowd others out, the session that
 /// has been idle longest.
-fn least_missed(slots: &HashMap<String, Slot>, newcomer: &Caller) -> Option<String> {
+fn next_to_evict(slots: &HashMap<String, Slot>, newcomer: &Caller) -> Option<String> {
     let mut counts = HashMap::from([(newcomer, 1_usize)]);
     for slot in slots.values() {
         *counts.entry(&slot.entry.caller).or_default() += 1;

@@ -9,9 +9,9 @@ use futures::{FutureExt, future};
 use http::{HeaderName, HeaderValue, StatusCode};
 
 use super::App;
-use super::auth::Pass;
+use super::auth::Identity;
 use super::events::Events;
-use super::response::{self, Refusal, Response, Result};
+use super::response::{self, Rejection, Response, Result};
 use super::sessions::Entry;
 
 pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
@@ -20,7 +20,7 @@ impl App {
     pub(super) async fn post(
         self: &Arc<Self>,
         incoming: Incoming,
-        pass: Pass,
+        identity: Identity,
         presumed: Revision,
         takes_streams: bool,
         entry: Option<Arc<Entry>>,
@@ -31,18 +31,21 @@ impl App {
             _ => "",
         };
         let listens = method == "subscriptions/listen";
-        let pass = if listens { pass } else { pass.until_reply() };
+        let identity = match listens {
+            true => identity,
+            false => identity.until_reply(),
+        };
         let events = Events::default();
         if !takes_streams {
             if listens {
                 let why = "To listen, accept text/event-stream.";
-                return Err(Refusal::new(StatusCode::NOT_ACCEPTABLE, why));
+                return Err(Rejection::new(StatusCode::NOT_ACCEPTABLE, why));
             }
             events.0.close();
         }
         let new_session = (method == "initialize" && entry.is_none()).then(Arc::<Session>::default);
         let peer = Peer {
-            caller: pass.caller.clone(),
+            caller: identity.caller.clone(),
             session: entry
                 .as_ref()
                 .map(|entry| entry.session.clone())
@@ -61,13 +64,13 @@ impl App {
                 tokio::select! {
                     biased;
                     reply = &mut pending => reply,
-                    () = events.arrival() => return Ok(events.respond(self.clone(), pass, pending)),
+                    () = events.arrival() => return Ok(events.respond(self.clone(), identity, pending)),
                 }
             }
         };
         let mut response = match reply {
             Some(reply) if events.is_empty() => response::json(reply),
-            reply => events.respond(self.clone(), pass, future::ready(reply).boxed()),
+            reply => events.respond(self.clone(), identity, future::ready(reply).boxed()),
         };
         if let Some(session) = new_session.filter(|session| session.revision().is_some()) {
             let entry = self
@@ -99,9 +102,9 @@ impl App {
     }
 
     /// A session's stream for what belongs to no request. The newest takes over from any other.
-    pub(super) fn listen(self: &Arc<Self>, entry: Arc<Entry>, pass: Pass) -> Response {
+    pub(super) fn listen(self: &Arc<Self>, entry: Arc<Entry>, identity: Identity) -> Response {
         let events = Events::default();
-        let peer = entry.peer(pass.caller.clone(), events.0.clone());
+        let peer = entry.peer(identity.caller.clone(), events.0.clone());
         let replaced = entry.replace_listener();
         let server = self.server.clone();
         let announcing = async move {
@@ -116,7 +119,7 @@ impl App {
         let announcing = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(announcing));
         events.respond(
             self.clone(),
-            pass,
+            identity,
             announcing.map(|reply| reply.ok().flatten()).boxed(),
         )
     }

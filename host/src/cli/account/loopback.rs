@@ -42,7 +42,7 @@ pub async fn connect(accounts: &Accounts, account: &Account, port: u16) -> anyho
                 Ok(()) => (StatusCode::OK, "Connected. You can close this page.".into()),
                 Err(error) => (StatusCode::BAD_REQUEST, format!("Not connected. {error}")),
             }));
-            if !matches!(result, Err(Error::Unasked)) {
+            if !matches!(result, Err(Error::StateMismatch)) {
                 return result;
             }
         }

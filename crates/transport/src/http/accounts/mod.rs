@@ -28,7 +28,7 @@ use super::router::RequestContext;
 
 /// Who a browser has shown itself to be.
 #[derive(Serialize, Deserialize)]
-struct Visitor {
+struct BrowserSession {
     caller: String,
     /// Those with an account that the caller may use.
     plugins: Vec<PluginName>,
@@ -36,23 +36,23 @@ struct Visitor {
 
 /// A browser is away at a service, and is to come back to `path`.
 #[derive(Serialize, Deserialize)]
-struct Away {
+struct PendingFlow {
     path: String,
     flow: Flow,
 }
 
-impl Cookie for Visitor {
+impl Cookie for BrowserSession {
     const NAME: &str = "cubby-visitor";
 }
 
-impl Cookie for Away {
+impl Cookie for PendingFlow {
     const NAME: &str = "cubby-flow";
 }
 
 /// What a person is told in place of the page that they wanted.
-struct Notice(StatusCode, String);
+struct ErrorPage(StatusCode, String);
 
-type Result<T = Response> = std::result::Result<T, Notice>;
+type Result<T = Response> = std::result::Result<T, ErrorPage>;
 
 /// One request from a browser.
 struct PageRequest {
@@ -66,8 +66,8 @@ pub fn router() -> Router<Arc<App>> {
     Router::new()
         .route("/", get(PageRequest::overview))
         .route("/token", post(PageRequest::sign_in_by_token))
-        .route("/sign-in", post(PageRequest::leave_for_provider))
-        .route("/signed-in", get(PageRequest::return_from_provider))
+        .route("/sign-in", post(PageRequest::begin_sign_in))
+        .route("/signed-in", get(PageRequest::finish_sign_in))
         .route("/sign-out", post(PageRequest::sign_out))
         .route("/connect/{plugin}", post(PageRequest::connect))
         .route("/callback/{plugin}", get(PageRequest::callback))
@@ -77,7 +77,7 @@ pub fn router() -> Router<Arc<App>> {
 }
 
 impl<S: Sync> FromRequestParts<S> for PageRequest {
-    type Rejection = Notice;
+    type Rejection = ErrorPage;
 
     async fn from_request_parts(head: &mut Parts, _: &S) -> Result<Self> {
         let cx: Arc<RequestContext> = head.extensions.remove().expect("the router sets it");
@@ -92,7 +92,7 @@ impl<S: Sync> FromRequestParts<S> for PageRequest {
         let is_own_form = (head.headers.get(header::ORIGIN)).is_some_and(|it| it == public_url);
         if head.method != Method::GET && !is_own_form {
             let why = format!("Forms are taken only from {public_url}{PAGE}.");
-            return Err(Notice(StatusCode::FORBIDDEN, why));
+            return Err(ErrorPage(StatusCode::FORBIDDEN, why));
         }
         let jar = Jar {
             key: Settings::of(config).key(app.server.gate().catalog().home())?,
@@ -106,52 +106,52 @@ impl<S: Sync> FromRequestParts<S> for PageRequest {
 
 impl PageRequest {
     async fn sign_out(self) -> Response {
-        let cookie = AppendHeaders([self.jar.remove::<Visitor>()]);
+        let cookie = AppendHeaders([self.jar.remove::<BrowserSession>()]);
         (cookie, self.back_to_overview()).into_response()
     }
 
     async fn connect(self, plugin: Path<String>) -> Result {
         let (_, accounts) = self.accounts(&plugin)?;
-        Ok(self.leave(&accounts.client()?, callback_path(&accounts.plugin)))
+        Ok(self.begin_flow(&accounts.client()?, callback_path(&accounts.plugin)))
     }
 
     async fn callback(self, Path(plugin): Path<String>) -> Result {
         let flow = self.flow(&format!("{PAGE}/callback/{plugin}"))?;
-        let (visitor, accounts) = self.accounts(&plugin)?;
-        let account = accounts.account(&visitor.caller);
+        let (session, accounts) = self.accounts(&plugin)?;
+        let account = accounts.account(&session.caller);
         account.connect(&flow, &self.query).await?;
         Ok(self.back_to_overview())
     }
 
     async fn disconnect(self, plugin: Path<String>) -> Result {
-        let (visitor, accounts) = self.accounts(&plugin)?;
-        let ended = accounts.account(&visitor.caller).disconnect().await?;
+        let (session, accounts) = self.accounts(&plugin)?;
+        let ended = accounts.account(&session.caller).disconnect().await?;
         Ok(html::notice(StatusCode::OK, ended.sentence()))
     }
 
     async fn overview(self) -> Result {
-        let Some(visitor) = self.jar.get::<Visitor>() else {
+        let Some(session) = self.jar.get::<BrowserSession>() else {
             let config = &self.cx.config;
             let has_provider = config.oauth.is_some() && config.accounts.client.is_some();
             return Ok(html::sign_in(has_provider));
         };
         let mut rows = Vec::new();
-        for accounts in visitor.plugins.iter().filter_map(|it| self.accounts_of(it)) {
-            let status = accounts.account(&visitor.caller).status().await?;
+        for accounts in session.plugins.iter().filter_map(|it| self.accounts_of(it)) {
+            let status = accounts.account(&session.caller).status().await?;
             rows.push((accounts, status));
         }
-        Ok(html::overview(&visitor.caller, &rows))
+        Ok(html::overview(&session.caller, &rows))
     }
 
-    fn accounts(&self, plugin: &str) -> Result<(Visitor, Arc<Accounts>)> {
-        let Some(visitor) = self.jar.get::<Visitor>() else {
+    fn accounts(&self, plugin: &str) -> Result<(BrowserSession, Arc<Accounts>)> {
+        let Some(session) = self.jar.get::<BrowserSession>() else {
             let why = "This browser is not signed in, or no longer.";
-            return Err(Notice(StatusCode::UNAUTHORIZED, why.into()));
+            return Err(ErrorPage(StatusCode::UNAUTHORIZED, why.into()));
         };
-        let plugin = visitor.plugins.iter().find(|it| it.as_str() == plugin);
+        let plugin = session.plugins.iter().find(|it| it.as_str() == plugin);
         let accounts = plugin.and_then(|plugin| self.accounts_of(plugin));
         let accounts = accounts.ok_or_else(|| not_found("You have no such plugin."))?;
-        Ok((visitor, accounts))
+        Ok((session, accounts))
     }
 
     fn accounts_of(&self, plugin: &PluginName) -> Option<Arc<Accounts>> {
@@ -159,20 +159,22 @@ impl PageRequest {
         Accounts::of(plugin, &self.cx.config, catalog.home(), catalog.store())
     }
 
-    fn leave(&self, client: &Client, path: String) -> Response {
+    fn begin_flow(&self, client: &Client, path: String) -> Response {
         let (page, flow) = client.begin(self.url(&path));
-        ([self.jar.set(&Away { path, flow })], html::redirect(&page)).into_response()
+        let cookie = self.jar.set(&PendingFlow { path, flow });
+        ([cookie], html::redirect(&page)).into_response()
     }
 
     /// The flow that this browser left on, if it was to come back to `path`.
     fn flow(&self, path: &str) -> Result<Flow> {
-        let away = self.jar.get::<Away>().filter(|away| away.path == path);
-        Ok(away.ok_or(cubby_accounts::Error::Unasked)?.flow)
+        let pending = self.jar.get::<PendingFlow>().filter(|it| it.path == path);
+        Ok(pending.ok_or(cubby_accounts::Error::StateMismatch)?.flow)
     }
 
-    /// It ends any flow, so none that one visitor began is finished as the next.
+    /// It ends any flow, so none that one user began is finished as the next.
     fn back_to_overview(&self) -> Response {
-        ([self.jar.remove::<Away>()], html::redirect(&self.url(PAGE))).into_response()
+        let cookie = self.jar.remove::<PendingFlow>();
+        ([cookie], html::redirect(&self.url(PAGE))).into_response()
     }
 
     fn url(&self, path: &str) -> Url {
@@ -180,20 +182,20 @@ impl PageRequest {
     }
 }
 
-fn not_found(why: &str) -> Notice {
-    Notice(StatusCode::NOT_FOUND, why.to_owned())
+fn not_found(why: &str) -> ErrorPage {
+    ErrorPage(StatusCode::NOT_FOUND, why.to_owned())
 }
 
-impl IntoResponse for Notice {
+impl IntoResponse for ErrorPage {
     fn into_response(self) -> Response {
         html::notice(self.0, &self.1)
     }
 }
 
-impl From<cubby_accounts::Error> for Notice {
+impl From<cubby_accounts::Error> for ErrorPage {
     fn from(error: cubby_accounts::Error) -> Self {
         let status = match error {
-            cubby_accounts::Error::Unasked | cubby_accounts::Error::Refused(..) => {
+            cubby_accounts::Error::StateMismatch | cubby_accounts::Error::Refused(..) => {
                 StatusCode::BAD_REQUEST
             }
             _ => StatusCode::SERVICE_UNAVAILABLE,

@@ -9,7 +9,7 @@ use http::header::AUTHORIZATION;
 use http::{HeaderMap, StatusCode};
 use url::form_urlencoded;
 
-use super::{Notice, PageRequest, Result, Visitor, not_found};
+use super::{BrowserSession, ErrorPage, PageRequest, Result, not_found};
 
 const MAX_FORM_BYTES: u64 = 32 << 10;
 
@@ -17,16 +17,17 @@ impl PageRequest {
     pub(super) async fn sign_in_by_token(self) -> Result {
         let (bodies, body) = (&self.cx.app.bodies, self.cx.take_body());
         let form = bodies.read(body, &Caller::Anonymous, MAX_FORM_BYTES).await;
-        let form = form.map_err(|_| Notice(StatusCode::BAD_REQUEST, "That is no token.".into()))?;
+        let form =
+            form.map_err(|_| ErrorPage(StatusCode::BAD_REQUEST, "That is no token.".into()))?;
         let token = form_urlencoded::parse(&form).find(|(name, _)| name == "token");
         self.admit(token.unwrap_or_default().1.trim()).await
     }
 
-    pub(super) async fn leave_for_provider(self) -> Result {
-        Ok(self.leave(&self.provider().await?, format!("{PAGE}/signed-in")))
+    pub(super) async fn begin_sign_in(self) -> Result {
+        Ok(self.begin_flow(&self.provider().await?, format!("{PAGE}/signed-in")))
     }
 
-    pub(super) async fn return_from_provider(self) -> Result {
+    pub(super) async fn finish_sign_in(self) -> Result {
         let flow = self.flow(&format!("{PAGE}/signed-in"))?;
         let tokens = self.provider().await?.finish(&flow, &self.query).await?;
         self.admit(&tokens.access).await
@@ -35,24 +36,24 @@ impl PageRequest {
     async fn admit(&self, token: &str) -> Result {
         let bearer = format!("Bearer {token}").try_into().ok();
         let headers = HeaderMap::from_iter(bearer.map(|value| (AUTHORIZATION, value)));
-        let pass = self.cx.app.auth.admit(&headers, &self.cx.config).await;
-        let pass = pass.map_err(|refusal| {
-            let status = refusal.into_response().status();
+        let identity = self.cx.app.auth.admit(&headers, &self.cx.config).await;
+        let identity = identity.map_err(|rejection| {
+            let status = rejection.into_response().status();
             let why = match status {
                 StatusCode::UNAUTHORIZED => "The token is unknown, expired or for another server.",
                 StatusCode::FORBIDDEN => "You may not use this server.",
                 _ => "Who you are can't be checked now. Try again shortly.",
             };
-            Notice(status, why.to_owned())
+            ErrorPage(status, why.to_owned())
         })?;
         let snapshot = self.cx.app.server.gate().catalog().loaded().await;
-        let plugins = snapshot.seen_by(&pass.caller).plugins();
+        let plugins = snapshot.seen_by(&identity.caller).plugins();
         let plugins = plugins.filter(|plugin| plugin.config.account.is_some());
-        let visitor = Visitor {
-            caller: pass.caller.to_string(),
+        let session = BrowserSession {
+            caller: identity.caller.to_string(),
             plugins: plugins.map(|plugin| plugin.name.clone()).collect(),
         };
-        let cookie = AppendHeaders([self.jar.set(&visitor)]);
+        let cookie = AppendHeaders([self.jar.set(&session)]);
         Ok((cookie, self.back_to_overview()).into_response())
     }
 
@@ -75,7 +76,8 @@ impl PageRequest {
             })
         });
         let why = "The team's provider can't be reached, or names no page for signing in.";
-        let service = service.ok_or_else(|| Notice(StatusCode::SERVICE_UNAVAILABLE, why.into()))?;
+        let service =
+            service.ok_or_else(|| ErrorPage(StatusCode::SERVICE_UNAVAILABLE, why.into()))?;
         let home = self.cx.app.server.gate().catalog().home();
         Ok(Client::new(&service, client, home)?)
     }

@@ -16,7 +16,7 @@ const MAX_DOCUMENT_BYTES: usize = 1 << 20;
 const MAX_KEYS: usize = 100;
 const REQUEST_TIME: Duration = Duration::from_secs(5);
 
-pub struct Published {
+pub struct Discovered {
     pub endpoints: Endpoints,
     pub keys: Vec<Key>,
 }
@@ -69,7 +69,7 @@ impl Key {
     }
 }
 
-pub async fn fetch(issuer: &str) -> anyhow::Result<Published> {
+pub async fn fetch(issuer: &str) -> anyhow::Result<Discovered> {
     let [openid, oauth] = metadata_urls(issuer)?;
     let metadata: Metadata = match get(openid).await {
         Ok(metadata) => metadata,
@@ -83,7 +83,7 @@ pub async fn fetch(issuer: &str) -> anyhow::Result<Published> {
     let keys_url = Url::parse(&metadata.jwks_uri).ok().filter(is_confidential);
     let set: KeySet = get(keys_url.context("its jwks_uri is not https")?).await?;
     ensure!(set.keys.len() <= MAX_KEYS, "it has over {MAX_KEYS} keys");
-    Ok(Published {
+    Ok(Discovered {
         endpoints: metadata.endpoints,
         keys: set.keys.into_iter().filter_map(Key::read).collect(),
     })

@@ -21,11 +21,11 @@ use tokio::sync::OnceCell;
 pub use self::discovery::Endpoints;
 use self::keys::Keys;
 pub use self::resource::{METADATA_PATH, Resource, invalid_token, no_token};
-use super::recent::Recent;
-use super::response::{Refusal, Result};
+use super::response::{Rejection, Result};
+use super::token_cache::TokenCache;
 
 /// How long a token is taken without another look at its key, which may have been withdrawn.
-const TRUSTED_FOR: Duration = Duration::from_mins(1);
+const CACHE_TTL: Duration = Duration::from_mins(1);
 
 pub struct SignIn {
     store: Arc<dyn Store>,
@@ -37,7 +37,7 @@ struct Provider {
     settings: Arc<OauthConfig>,
     origin: String,
     keys: Arc<Keys>,
-    recent: Recent,
+    cache: TokenCache,
     owns_users: OnceCell<()>,
 }
 
@@ -49,7 +49,7 @@ impl SignIn {
 
     pub async fn identify(&self, token: &[u8], resource: Resource<'_>) -> Result<Caller> {
         let provider = self.provider(resource);
-        match provider.recent.get(Hash::of(token)) {
+        match provider.cache.get(Hash::of(token)) {
             Some(caller) => Ok(caller),
             None => Box::pin(self.verify(&provider, token, resource)).await,
         }
@@ -57,8 +57,8 @@ impl SignIn {
 
     pub async fn endpoints(&self, resource: Resource<'_>) -> Option<Endpoints> {
         let provider = self.provider(resource);
-        let published = provider.keys.with(|_| true).await?;
-        Some(published.endpoints.clone())
+        let discovered = provider.keys.with(|_| true).await?;
+        Some(discovered.endpoints.clone())
     }
 
     fn provider(&self, resource: Resource<'_>) -> Arc<Provider> {
@@ -73,7 +73,7 @@ impl SignIn {
                     settings: resource.settings.clone(),
                     origin: resource.origin.to_owned(),
                     keys: Keys::new(&resource.settings.issuer),
-                    recent: Recent::default(),
+                    cache: TokenCache::default(),
                     owns_users: OnceCell::new(),
                 });
                 self.provider.store(Some(provider.clone()));
@@ -89,24 +89,24 @@ impl SignIn {
     ) -> Result<Caller> {
         let invalid = |why| invalid_token(Some(resource), format_args!("The token {why}."));
         let header = claims::header(token).map_err(invalid)?;
-        let published = provider.keys.with(|key| key.fits(&header)).await;
-        let published = published.ok_or_else(|| {
+        let discovered = provider.keys.with(|key| key.fits(&header)).await;
+        let discovered = discovered.ok_or_else(|| {
             unavailable("The provider's keys can't be fetched. The server's log says why.")
         })?;
         let (user, lifetime) =
-            claims::verify(token, &header, &published.keys, resource).map_err(invalid)?;
-        let until = Instant::now() + lifetime.min(TRUSTED_FOR);
+            claims::verify(token, &header, &discovered.keys, resource).map_err(invalid)?;
+        let until = Instant::now() + lifetime.min(CACHE_TTL);
         let claim_users = || issuer::claim_users(&self.store, &provider.settings);
         provider.owns_users.get_or_try_init(claim_users).await?;
         let caller = Caller::User(user.into());
         resource.check_entry(&caller)?;
         provider
-            .recent
-            .trust(Hash::of(token), caller.clone(), until);
+            .cache
+            .insert(Hash::of(token), caller.clone(), until);
         Ok(caller)
     }
 }
 
-fn unavailable(why: impl std::fmt::Display) -> Refusal {
-    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why)
+fn unavailable(why: impl std::fmt::Display) -> Rejection {
+    Rejection::new(StatusCode::SERVICE_UNAVAILABLE, why)
 }

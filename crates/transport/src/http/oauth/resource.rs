@@ -13,7 +13,7 @@ use http::header::WWW_AUTHENTICATE;
 use serde_json::json;
 
 use crate::http::PATH;
-use crate::http::response::{self, Refusal, Response, Result};
+use crate::http::response::{self, Rejection, Response, Result};
 
 pub const METADATA_PATH: &str = "/.well-known/oauth-protected-resource";
 
@@ -67,7 +67,7 @@ impl<'a> Resource<'a> {
         } = &**self.settings;
         let Some(mut lacking) = scopes_to_pass(callers, caller) else {
             let why = format!("{caller} may not use this server: see oauth.callers in cubby.toml.");
-            return Err(Refusal::new(StatusCode::FORBIDDEN, why));
+            return Err(Rejection::new(StatusCode::FORBIDDEN, why));
         };
         let missing = scopes.iter().filter(|scope| !user.scopes.contains(*scope));
         lacking.extend(missing.map(String::as_str));
@@ -99,7 +99,7 @@ impl<'a> Resource<'a> {
         wanted.retain(|scope| lacking.contains(scope) || held.contains(*scope));
         let why = format!("The token lacks the scope {}.", lacking.join(" and "));
         let challenge = self.challenge(r#", error="insufficient_scope""#, wanted);
-        Err(Refusal::new(StatusCode::FORBIDDEN, why).header(WWW_AUTHENTICATE, challenge))
+        Err(Rejection::new(StatusCode::FORBIDDEN, why).header(WWW_AUTHENTICATE, challenge))
     }
 
     /// All that open something to an MCP client, which never asks for a tool that it can't see.
@@ -127,20 +127,20 @@ impl<'a> Resource<'a> {
 
 const BEARER: &str = r#"Bearer realm="cubby""#;
 
-pub fn no_token(resource: Option<Resource<'_>>, why: impl Display) -> Refusal {
+pub fn no_token(resource: Option<Resource<'_>>, why: impl Display) -> Rejection {
     unauthorized(resource, "", why)
 }
 
-pub fn invalid_token(resource: Option<Resource<'_>>, why: impl Display) -> Refusal {
+pub fn invalid_token(resource: Option<Resource<'_>>, why: impl Display) -> Rejection {
     unauthorized(resource, r#", error="invalid_token""#, why)
 }
 
-fn unauthorized(resource: Option<Resource<'_>>, error: &str, why: impl Display) -> Refusal {
+fn unauthorized(resource: Option<Resource<'_>>, error: &str, why: impl Display) -> Rejection {
     let challenge = match resource {
         Some(resource) => resource.challenge(error, resource.scopes()),
         None => format!("{BEARER}{error}"),
     };
-    Refusal::new(StatusCode::UNAUTHORIZED, why).header(WWW_AUTHENTICATE, challenge)
+    Rejection::new(StatusCode::UNAUTHORIZED, why).header(WWW_AUTHENTICATE, challenge)
 }
 
 /// A scope for each of `lists` that keeps `caller` out. None if no scope would get past one.

@@ -11,16 +11,16 @@ const MAX_TOKENS: usize = 10_000;
 
 /// It holds only valid tokens, so a stranger can't fill it.
 #[derive(Default)]
-pub struct Recent(RwLock<HashMap<Hash, (Caller, Instant)>>);
+pub struct TokenCache(RwLock<HashMap<Hash, (Caller, Instant)>>);
 
-impl Recent {
+impl TokenCache {
     pub fn get(&self, token: Hash) -> Option<Caller> {
         let known = self.0.read();
         let (caller, until) = known.get(&token)?;
         (Instant::now() < *until).then(|| caller.clone())
     }
 
-    pub fn trust(&self, token: Hash, caller: Caller, until: Instant) {
+    pub fn insert(&self, token: Hash, caller: Caller, until: Instant) {
         let mut known = self.0.write();
         if known.len() >= MAX_TOKENS {
             known.clear();
@@ -40,13 +40,13 @@ mod tests {
 
     #[test]
     fn tokens_are_trusted_for_a_while_and_up_to_a_number() {
-        let (recent, now) = (Recent::default(), Instant::now());
+        let (cache, now) = (TokenCache::default(), Instant::now());
         let token = |n: usize| Hash::of(&n.to_le_bytes());
         for n in 1..=MAX_TOKENS * 2 {
-            recent.trust(token(n), Caller::Anonymous, now + Duration::from_hours(1));
-            assert!(recent.get(token(n)).is_some() && recent.0.read().len() <= MAX_TOKENS);
+            cache.insert(token(n), Caller::Anonymous, now + Duration::from_hours(1));
+            assert!(cache.get(token(n)).is_some() && cache.0.read().len() <= MAX_TOKENS);
         }
-        recent.trust(token(0), Caller::Anonymous, now);
-        assert_eq!(recent.get(token(0)), None);
+        cache.insert(token(0), Caller::Anonymous, now);
+        assert_eq!(cache.get(token(0)), None);
     }
 }
