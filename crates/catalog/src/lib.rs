@@ -43,7 +43,6 @@ pub use snapshot::{Failure, ServedTemplate, Snapshot};
 pub use sweep::{CachedCode, cached_code};
 pub use view::View;
 
-use self::folder::Stamp;
 use self::scanner::Scanner;
 use self::snapshot::Settings;
 use self::sweep::Sweeper;
@@ -108,7 +107,7 @@ impl Catalog {
         new_loader: impl FnOnce(Arc<Home>, &Limits, Arc<dyn CacheQuota>) -> L,
     ) -> Result<Arc<Self>, ConfigError> {
         // Stamped before it is read, so that a save in between is noticed.
-        let stamp = Stamp::of(&home.config_file).ok();
+        let stamp = folder::stamp(&home.config_file).ok();
         let config = Arc::new(Config::load(&home)?);
         let store = cubby_store::open(&home, &config);
         let home = Arc::new(home);
@@ -205,7 +204,7 @@ impl Catalog {
             return self.snapshot();
         }
         let snapshot = self.snapshot();
-        if Stamp::of(&self.home.config_file).ok() == snapshot.config_stamp {
+        if folder::stamp(&self.home.config_file).ok() == snapshot.config_stamp {
             self.fresh_until
                 .store(now + FRESH_MICROS, Ordering::Release);
             return snapshot;

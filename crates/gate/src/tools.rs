@@ -189,10 +189,7 @@ async fn take_arguments<'a>(
 }
 
 fn coerce<'a>(tool: &ServedTool, arguments: &'a RawValue) -> anyhow::Result<Cow<'a, RawValue>> {
-    Ok(tool
-        .input_schema()
-        .map_err(Clone::clone)?
-        .coerce(arguments)?)
+    Ok(tool.input_schema()?.coerce(arguments)?)
 }
 
 /// Whether checking it takes more than a time slice.

@@ -3,18 +3,17 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use cubby_model::Caller;
 use cubby_protocol::RpcError;
 use http::header::{CONNECTION, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use http_body::Body;
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
 use parking_lot::Mutex;
 
-use super::PATIENCE;
-use super::response::{Refusal, Result};
+use super::CLIENT_TIMEOUT;
+use super::response::{Rejection, Result};
 
 /// How many messages of the largest size may be arriving at once. Past that, each caller still has
 /// room for one.
@@ -38,17 +37,17 @@ struct Share<'a> {
 }
 
 impl Budget {
-    pub async fn read(&self, body: Incoming, caller: &Caller, limit: u64) -> Result<Bytes> {
-        let gathered = tokio::time::timeout(PATIENCE, self.gather(body, caller, limit)).await;
+    pub async fn read(&self, body: Body, caller: &Caller, limit: u64) -> Result<Bytes> {
+        let gathered = tokio::time::timeout(CLIENT_TIMEOUT, self.gather(body, caller, limit)).await;
         gathered.unwrap_or_else(|_| {
-            let why = format!("The request's body did not arrive within {PATIENCE:?}.");
-            Err(Refusal::new(StatusCode::REQUEST_TIMEOUT, why))
+            let why = format!("The request's body did not arrive within {CLIENT_TIMEOUT:?}.");
+            Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, why))
         })
     }
 
-    async fn gather(&self, mut body: Incoming, caller: &Caller, limit: u64) -> Result<Bytes> {
+    async fn gather(&self, mut body: Body, caller: &Caller, limit: u64) -> Result<Bytes> {
         let too_large =
-            || Refusal::with_error(StatusCode::PAYLOAD_TOO_LARGE, &RpcError::too_large(limit));
+            || Rejection::with_error(StatusCode::PAYLOAD_TOO_LARGE, &RpcError::too_large(limit));
         if body.size_hint().lower() > limit {
             return Err(too_large());
         }
@@ -59,7 +58,7 @@ impl Budget {
         };
         let mut gathered = Vec::new();
         while let Some(frame) = body.frame().await {
-            let frame = frame.map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error))?;
+            let frame = frame.map_err(|error| Rejection::new(StatusCode::BAD_REQUEST, error))?;
             let Ok(chunk) = frame.into_data() else {
                 continue;
             };
@@ -72,7 +71,7 @@ impl Budget {
             if !share.grow(chunk.len() as u64, limit) {
                 let why = "Too many large messages are arriving for limits.message_size. Try again shortly.";
                 return Err(
-                    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, why).header(RETRY_AFTER, "1")
+                    Rejection::new(StatusCode::SERVICE_UNAVAILABLE, why).header(RETRY_AFTER, "1")
                 );
             }
             gathered.extend_from_slice(&chunk);
@@ -83,7 +82,10 @@ impl Budget {
 
 /// Reads past the body of a request that was answered without it. Else the connection would break
 /// under a client that is still sending, or is about to repeat its request with a new token.
-pub async fn discard(mut body: Incoming, response: &mut HeaderMap) {
+pub async fn discard(mut body: Body, response: &mut HeaderMap) {
+    if body.is_end_stream() {
+        return;
+    }
     let to_end = async { while let Some(Ok(_)) = body.frame().await {} };
     if tokio::time::timeout(DISCARD_TIME, to_end).await.is_err() {
         response.insert(CONNECTION, HeaderValue::from_static("close"));

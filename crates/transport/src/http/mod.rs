@@ -15,11 +15,12 @@ pub mod mirror;
 mod oauth;
 pub mod origin;
 mod probes;
-mod recent;
 mod response;
+mod router;
 mod sessions;
 mod streamable;
 mod tls;
+mod token_cache;
 mod write_timeout;
 
 use std::io;
@@ -33,7 +34,8 @@ use tokio::net::TcpListener;
 
 pub use self::auth::Auth;
 use self::connections::accept;
-use self::drain::{Drain, LAST_WORDS};
+pub use self::connections::serve_until;
+use self::drain::{Drain, SHUTDOWN_TIMEOUT};
 pub use self::oauth::Endpoints;
 use self::probes::Readiness;
 use self::sessions::Sessions;
@@ -42,10 +44,10 @@ pub use self::tls::Tls;
 pub const PATH: &str = "/mcp";
 
 /// How long a client may take over a request's head or its body, or read nothing of a reply.
-const PATIENCE: Duration = Duration::from_secs(60);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What all connections share.
-struct App {
+pub(crate) struct App {
     server: Arc<Server>,
     auth: Auth,
     sessions: Sessions,
@@ -85,7 +87,7 @@ pub fn serve(
         let serving = async {
             let connections = GracefulShutdown::new();
             tokio::select! {
-                () = accept(listener, tls, &app, &connections) => {}
+                () = accept(listener, tls, router::new(app.clone()), &connections) => {}
                 () = app.server.drained() => {}
             }
             connections.shutdown().await;
@@ -95,6 +97,6 @@ pub fn serve(
         app.run_until_signal(serving, signals).await;
         Ok(())
     });
-    runtime.shutdown_timeout(LAST_WORDS);
+    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
     served
 }

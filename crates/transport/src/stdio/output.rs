@@ -1,10 +1,13 @@
 //! Writes lines to a client that may not be reading, in order and without ever waiting for it.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::thread;
 
+use cubby_model::Caller;
 use cubby_platform::stdio::Pipe;
 use cubby_protocol::Outlet;
+use cubby_support::memory::Unread;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 #[derive(Clone)]
@@ -19,7 +22,7 @@ struct Shared {
 #[derive(Default)]
 struct State {
     /// What the pipe had no room for, until the writer thread takes it.
-    queued: Vec<u8>,
+    queued: VecDeque<Unread>,
     /// The bytes that are queued or with the writer thread.
     backlog: u64,
     has_writer: bool,
@@ -47,7 +50,9 @@ impl Output {
         if rest.is_empty() || state.is_closed {
             return;
         }
-        state.queued.extend_from_slice(rest);
+        state
+            .queued
+            .push_back(Unread::new(&Caller::Local, rest.to_vec()));
         state.backlog += rest.len() as u64;
         if !std::mem::replace(&mut state.has_writer, true) {
             let shared = self.0.clone();
@@ -72,9 +77,10 @@ impl Shared {
         while !state.is_closed {
             self.changed
                 .wait_while(&mut state, |state| state.queued.is_empty());
-            let lines = std::mem::take(&mut state.queued);
+            let unread = state.queued.pop_front().expect("it is not empty");
+            let lines = unread.as_ref();
             state.is_closed =
-                MutexGuard::unlocked(&mut state, || self.pipe.write_all(&lines)).is_err();
+                MutexGuard::unlocked(&mut state, || self.pipe.write_all(lines)).is_err();
             state.backlog -= lines.len() as u64;
             self.changed.notify_all();
         }
