@@ -76,7 +76,7 @@ export class Output<T = never> {
 }
 
 /** Half a surrogate pair, as `slice` can leave, is no valid string for the host. */
-export function wellFormed(text: string): string {
+function wellFormed(text: string): string {
   // The engine's `toWellFormed` copies even a string that it leaves as it is.
   return text.isWellFormed() ? text : text.toWellFormed();
 }

@@ -45,13 +45,13 @@ export function current(): Request {
   return serving;
 }
 
-/** Makes what follows a request. Its outcomes go to `end`, and only the first counts. */
-export function begin(host: Host, end: (outcome: { stop: wit.Stop }) => void): void {
+/** Runs `handler` as a request. Its outcomes go to `end`, and only the first counts. */
+export function serve<T>(
+  host: Host,
+  handler: () => T | PromiseLike<T>,
+  end: (outcome: Outcome<T>) => void,
+): void {
   serving = new Request(host, end);
-}
-
-/** Passes the outcome of `handler` to `end`. */
-export function follow<T>(handler: () => T | PromiseLike<T>, end: (outcome: Outcome<T>) => void): void {
   const fail = (error: unknown): void => end({ stop: stopFor(error) });
   try {
     const result = andThen(handler(), (value) => end({ value }));

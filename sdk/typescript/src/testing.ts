@@ -4,8 +4,7 @@ import { checkNames } from "./arguments.js";
 import { Failed, Invalid, NotFound } from "./errors.js";
 import type { Plugin } from "./plugin.js";
 import type { Registry } from "./registry.js";
-import { type Outcome, begin, follow } from "./request.js";
-import { lowerReply } from "./tool.js";
+import { type Outcome, serve } from "./request.js";
 import type * as wit from "./wit.js";
 
 export type Event =
@@ -54,7 +53,7 @@ export class TestClient {
     const json = JSON.stringify(args);
     checkNames(JSON.parse(tool.listed.inputSchema), JSON.parse(json));
     const writable = tool.listed.effect !== "reads";
-    const { content, structured, isError } = lowerReply(await this.#request(() => tool.call(json), writable));
+    const { content, structured, isError } = await this.#request(() => tool.call(json), writable);
     const text = content.flatMap((block) => (block.tag === "text" ? [block.val] : [])).join("\n");
     return { text, content, structured: structured && JSON.parse(structured), isError };
   }
@@ -94,10 +93,7 @@ export class TestClient {
     const round: Round = { answers: new Map(), inTask: false };
     const host = { context: this.#context(round), state: this.#state(writable) };
     for (;;) {
-      const outcome = await new Promise<Outcome<T>>((end) => {
-        begin(host, end);
-        follow(handler, end);
-      });
+      const outcome = await new Promise<Outcome<T>>((end) => serve(host, handler, end));
       if ("value" in outcome) return outcome.value;
       const { stop } = outcome;
       if (stop.tag === "needs-task") round.inTask = true;

@@ -34,12 +34,6 @@ export interface ToolOptions<In = Schema, Out = Schema> extends Label {
 type Result<Out> = Out extends Schema ? Accepted<Out> | Output<Accepted<Out>> : unknown;
 export type ToolHandler<In, Out> = (args: Parsed<In>) => Result<Out> | Promise<Result<Out>>;
 
-/**
- * A result. The usual ones stay apart, as they have a shorter way to the host: text alone, which may
- * hold half a surrogate pair, and the JSON of an object, which is both text and structured output.
- */
-export type Reply = string | { object: string } | wit.Output;
-
 export class Tool {
   readonly listed: wit.Tool;
   readonly input: Parser;
@@ -74,30 +68,17 @@ export class Tool {
     };
   }
 
-  /** Spells out the usual case, as each function entered on cold caches costs microseconds. */
-  call(json: string): Reply | Promise<Reply> {
+  call(json: string): wit.Output | Promise<wit.Output> {
     const args = this.input.parse(JSON.parse(json));
-    const result =
-      typeof (args as Partial<PromiseLike<unknown>> | undefined)?.then === "function"
-        ? this.#handleLater(args)
-        : this.#handler(args as never);
-    return typeof result === "string" && !this.output ? result : this.#reply(result);
-  }
-
-  async #handleLater(args: unknown): Promise<unknown> {
-    return this.#handler((await args) as never);
-  }
-
-  #reply(result: unknown): Reply | Promise<Reply> {
+    const result = andThen(args, (args) => this.#handler(args as never));
     return andThen(result, (result) => this.#lower(result));
   }
 
-  #lower(result: unknown): Reply | Promise<Reply> {
+  #lower(result: unknown): wit.Output | Promise<wit.Output> {
     if (!this.output) {
-      if (typeof result === "string") return result;
+      if (typeof result === "string" || result instanceof Content) return lower({ content: [result] });
       // A model takes an empty result for a failure.
-      if (result === undefined) return "Done.";
-      if (result instanceof Content) return lower({ content: [result] });
+      if (result === undefined) return lower({ content: ["Done."] });
       if (Array.isArray(result) && result.some((item) => item instanceof Content))
         return lower({ content: result });
     }
@@ -108,8 +89,7 @@ export class Tool {
     }
     return andThen(this.#check(result), (value) => {
       const json = toJson(value);
-      const object = this.#toObject(json);
-      return object === json ? { object } : lower({ content: [json] }, object);
+      return lower({ content: [json] }, this.#toObject(json));
     });
   }
 
@@ -120,11 +100,6 @@ export class Tool {
   #toObject(json: string): string {
     return this.#wraps || !json.startsWith("{") ? `{"result":${json}}` : json;
   }
-}
-
-export function lowerReply(reply: Reply): wit.Output {
-  if (typeof reply === "string") return lower({ content: [reply] });
-  return "object" in reply ? lower({ content: [reply.object] }, reply.object) : reply;
 }
 
 function toJson(value: unknown): string {

@@ -20,7 +20,7 @@ export async function bundle(entry: string, version: string): Promise<Bundle> {
     import ${runtime("standards.js")};
     import plugin from ${JSON.stringify(resolve(entry))};
     import { exportsOf } from ${runtime("exports.js")};
-    export const { about, answer, tools, resources, prompts, completions } =
+    export const { about, tools, resources, prompts, completions } =
       exportsOf(plugin, ${JSON.stringify(version)});`;
   const { outputFiles } = await build({
     stdin: { contents, resolveDir: process.cwd(), sourcefile: SDK },

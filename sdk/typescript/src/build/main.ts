@@ -4,7 +4,6 @@ import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 
-import { replaceCallTool } from "./bindings.js";
 import { bundle } from "./bundle.js";
 import { snapshot } from "./snapshot.js";
 
@@ -26,7 +25,7 @@ async function main(): Promise<void> {
     new TextDecoder().decode(await readFile("package.json")),
   );
   const out = values.out ?? join("dist", `${basename(name)}.wasm`);
-  const component = await replaceCallTool(await snapshot(await bundle(entry, version)));
+  const component = await snapshot(await bundle(entry, version));
   // A server that watches the file never sees half of it.
   await mkdir(dirname(out), { recursive: true });
   await writeFile(`${out}.part`, component);

@@ -6,7 +6,7 @@ import { makeRoom } from "./heap.js";
 import { forgetTimers, runMicrotasks } from "./loop.js";
 import { prepare } from "./parsers.js";
 import { throwUnhandled } from "./promise.js";
-import { answerWith, beginRequest, collectOutput, run } from "./serve.js";
+import { run } from "./serve.js";
 import { finishBuilding } from "./snapshot.js";
 
 /** The last step before the snapshot. */
@@ -22,14 +22,12 @@ export function exportsOf(plugin: unknown, version: string): Record<string, obje
   throwUnhandled();
   forgetTimers();
   finishBuilding();
-  beginRequest();
   makeRoom();
   return {
     about: { describe: () => ({ ...registry.about, version }) },
-    answer: answerWith(registry.tools),
     tools: {
       listTools: () => registry.tools.list(),
-      callTool: collectOutput,
+      callTool: (name: string, args: string) => run(() => registry.tools.find(name).call(args)),
     },
     resources: {
       listTemplates: () => registry.templates.list(),

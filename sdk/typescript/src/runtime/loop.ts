@@ -5,7 +5,7 @@ import { type Pollable, poll } from "wasi:io/poll@0.2.12";
 
 type Task = () => void;
 
-export let microtasks: Task[] = [];
+let microtasks: Task[] = [];
 let lastTimer = 0;
 const timers = new Map<number, { due: number; task: Task }>();
 const waiting = new Map<Pollable, Task>();
