@@ -152,7 +152,7 @@ def test_a_pattern_that_the_host_cannot_match_is_still_enforced(platform):
 
 @pytest.fixture
 def in_utf8(platform, monkeypatch):
-    """Sends UTF-8, which the plugin has to escape, where Python would send ASCII."""
+    """Sends UTF-8, where Python would send ASCII."""
     dumps = functools.partial(json.dumps, ensure_ascii=False)
     monkeypatch.setattr(json, "dumps", dumps)
     return platform
@@ -173,7 +173,7 @@ def test_text_arrives_whole_wherever_its_characters_lie(in_utf8):
         "".join(map(chr, [*range(0xD800), *range(0xE000, 0x110000)])),
         "я" * 2_200_000,
     ],
-    ids=["empty", "every character", "too long to escape"],
+    ids=["empty", "every character", "megabytes"],
 )
 def test_text_of_any_size_arrives_whole(in_utf8, text):
     # The host would send long text in parts, but not structured output.
