@@ -1,7 +1,7 @@
 import { checkNames, close } from "./arguments.js";
 import type { Completer, Completers } from "./completion.js";
 import { Content, type Extra, type Label, lowerContent, lowerExtra, lowerLabel } from "./content.js";
-import { type JsonSchema, NO_ARGUMENTS, type Parsed, Parser, type Schema, toJsonSchema } from "./schema.js";
+import { type JsonSchema, NO_ARGUMENTS, type Parsed, type Schema, parse, toJsonSchema } from "./schema.js";
 import { invalidArguments } from "./tool.js";
 import type * as wit from "./wit.js";
 
@@ -19,16 +19,16 @@ export type PromptHandler<Args> = (args: Args) => Conversation | Promise<Convers
 export class Prompt {
   readonly listed: wit.Prompt;
   readonly completers: Completers;
-  readonly input: Parser;
+  readonly input: Schema;
   readonly #schema: JsonSchema;
   readonly #handler: PromptHandler<never>;
 
   constructor(name: string, options: PromptOptions, handler: PromptHandler<never>) {
-    this.input = new Parser(options.input ?? NO_ARGUMENTS, invalidArguments);
+    this.input = options.input ?? NO_ARGUMENTS;
     this.#handler = handler;
     this.completers = options.complete ?? {};
-    const schema = toJsonSchema(this.input.schema, "input");
-    this.#schema = this.input.schema["~standard"] ? close(schema) : schema;
+    const schema = toJsonSchema(this.input, "input");
+    this.#schema = this.input["~standard"] ? close(schema) : schema;
     const { properties = {}, required = [] } = schema;
     this.listed = {
       label: lowerLabel(name, options),
@@ -44,7 +44,7 @@ export class Prompt {
     // Clients send a field that was left blank as empty text.
     const required = this.listed.arguments.filter(({ required }) => required).map(({ label }) => label.name);
     const given = Object.fromEntries(args.filter(([name, value]) => value !== "" || required.includes(name)));
-    const result = await this.#handler((await this.input.parse(given)) as never);
+    const result = await this.#handler((await parse(this.input, given, invalidArguments)) as never);
     const { messages, extra } =
       typeof result === "object" && "messages" in result
         ? result

@@ -56,17 +56,6 @@ export function parse<S extends Schema>(
   });
 }
 
-/** A schema that is known before any request, so that the runtime can put a faster `parse` in its place. */
-export class Parser {
-  readonly schema: Schema;
-  parse: (value: unknown) => unknown;
-
-  constructor(schema: Schema, refuse: (why: string) => Error) {
-    this.schema = schema;
-    this.parse = schema["~standard"] ? (value) => parse(schema, value, refuse) : (value) => value;
-  }
-}
-
 function describe({ path = [], message }: StandardSchemaV1.Issue): string {
   const place = path.map((step) => String(typeof step === "object" ? step.key : step)).join(".");
   return place ? `${place}: ${message}` : message;

@@ -15,8 +15,8 @@ import {
   type JsonSchema,
   NO_ARGUMENTS,
   type Parsed,
-  Parser,
   type Schema,
+  parse,
   toJsonSchema,
 } from "./schema.js";
 import type * as wit from "./wit.js";
@@ -36,8 +36,8 @@ export type ToolHandler<In, Out> = (args: Parsed<In>) => Result<Out> | Promise<R
 
 export class Tool {
   readonly listed: wit.Tool;
-  readonly input: Parser;
-  readonly output: Parser | undefined;
+  readonly input: Schema;
+  readonly output: Schema | undefined;
   /** Before 2026-07-28, structured output has to be an object. Any other value lies under `result`. */
   readonly #wraps: boolean;
   readonly #handler: (args: never) => unknown;
@@ -56,8 +56,8 @@ export class Tool {
     }
     const outputSchema = output && toJsonSchema(output, "output");
     this.#wraps = outputSchema !== undefined && outputSchema.type !== "object";
-    this.input = new Parser(input, invalidArguments);
-    this.output = output && new Parser(output, invalidResult);
+    this.input = input;
+    this.output = output;
     this.#handler = handler;
     this.listed = {
       label: lowerLabel(name, options),
@@ -69,7 +69,7 @@ export class Tool {
   }
 
   call(json: string): wit.Output | Promise<wit.Output> {
-    const args = this.input.parse(JSON.parse(json));
+    const args = parse(this.input, JSON.parse(json), invalidArguments);
     const result = andThen(args, (args) => this.#handler(args as never));
     return andThen(result, (result) => this.#lower(result));
   }
@@ -94,7 +94,7 @@ export class Tool {
   }
 
   #check(value: unknown): unknown {
-    return this.output ? this.output.parse(value) : value;
+    return this.output ? parse(this.output, value, invalidResult) : value;
   }
 
   #toObject(json: string): string {

@@ -1,7 +1,7 @@
 /** Supplies the Node modules that a plugin can have, and says why it can't have the others. */
 
 import { createRequire, isBuiltin } from "node:module";
-import { dirname, join, sep } from "node:path";
+import { dirname, join } from "node:path";
 
 import type { Message, Plugin } from "esbuild";
 
@@ -36,14 +36,6 @@ export const imports: Plugin = {
     build.onResolve({ filter: ADDON }, ({ importer }) => ({
       errors: [{ text: `${owner(importer)} ${NATIVE}` }],
     }));
-
-    // The runtime prepares schemas with the plugin's own Zod, if it has one.
-    build.onResolve({ filter: /^zod\/v4\/core$/ }, async ({ path, kind, importer }) => {
-      if (!importer.startsWith(DIST + sep)) return undefined;
-      const own = await build.resolve(path, { kind, resolveDir: process.cwd() });
-      return own.errors.length === 0 ? own : { path, namespace: "absent" };
-    });
-    build.onLoad({ filter: /^/, namespace: "absent" }, () => ({ contents: "export {};" }));
 
     build.onResolve({ filter: /^(node:)?[a-z_0-9/]+$/ }, async ({ path, kind, importer, resolveDir }) => {
       const name = path.replace(/^node:/, "");

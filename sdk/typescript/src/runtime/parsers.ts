@@ -1,10 +1,8 @@
 /** Schema libraries compile a schema at its first use, which would otherwise be in every call. */
 
-import * as zod from "zod/v4/core";
+import type { StandardSchemaV1 } from "@standard-schema/spec";
 
-import type { Parser, Schema } from "../schema.js";
-
-type ZodSchema = Schema & zod.$ZodType;
+import type { Schema } from "../schema.js";
 
 /** Zod compiles an object's schema before it reads a field, so this stops it short of the plugin's own code. */
 const UNREADABLE = new Proxy(
@@ -16,41 +14,17 @@ const UNREADABLE = new Proxy(
   },
 );
 
-export function prepare(parser: Parser): void {
-  const { schema, parse } = parser;
-  if (!isZod(schema)) return attempt(() => parse({}));
-  const compiled = compile(schema);
-  if (!compiled) return warmObjects(schema);
-  const INVALID = zod.INVALID;
-  parser.parse = (value) => {
-    const parsed = compiled(value);
-    // Only the ordinary parser can say what is wrong.
-    return parsed === INVALID ? parse(value) : parsed;
-  };
+export function prepare(schema: Schema): void {
+  const standard = schema["~standard"];
+  if (!standard) return;
+  if (standard.vendor !== "zod") return attempt(() => standard.validate({}));
+  // Writing a JSON Schema is Zod's public way to visit a schema's parts.
+  const libraryOptions = { unrepresentable: "any", override: prepareObject };
+  attempt(() => standard.jsonSchema.input({ target: "draft-2020-12", libraryOptions }));
 }
 
-/** Whether `schema` comes from the very copy of Zod that is imported here. */
-function isZod(schema: Schema): schema is ZodSchema {
-  return zod.version !== undefined && (schema as Partial<zod.$ZodType>)._zod?.version === zod.version;
-}
-
-/** One function for the whole schema, as behind `z.compile`, if this version of Zod can make it. */
-function compile(schema: ZodSchema): ((value: unknown) => unknown) | undefined {
-  try {
-    const compiled = zod.compileFn(schema);
-    // Otherwise it calls refinements or transforms, which a refused value would meet twice.
-    return compiled.definite ? compiled : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function warmObjects(schema: ZodSchema): void {
-  const override = ({ zodSchema }: { zodSchema: zod.$ZodType }): void => {
-    if (zodSchema._zod.def.type === "object") attempt(() => zodSchema["~standard"].validate(UNREADABLE));
-  };
-  // Writing a schema is Zod's way to visit its parts.
-  attempt(() => zod.toJSONSchema(schema, { io: "input", unrepresentable: "any", override }));
+function prepareObject({ zodSchema }: { zodSchema: StandardSchemaV1 & { type: string } }): void {
+  if (zodSchema.type === "object") attempt(() => zodSchema["~standard"].validate(UNREADABLE));
 }
 
 /** Whether `step` succeeds is of no interest. */
