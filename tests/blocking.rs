@@ -1,36 +1,52 @@
 //! A file system that hangs holds up only the call that uses it.
 
+use std::path::Path;
+
 use serde_json::json;
 
+use crate::gate::records;
 use crate::mcp::web::Server;
 use crate::mcp::{assert_mentions, call};
 use crate::support::*;
 
-/// As a frozen disk does, it keeps a thread in the system call for as long as the test lasts.
-fn hanging(arguments: &[&str]) -> (Sandbox, Client) {
+fn with_files(settings: &str) -> Sandbox {
     let sandbox = Sandbox::new().install("echo");
     sandbox.cubby(["add", "filesystem", "--yes"]).ok();
-    let sandbox =
-        sandbox.config("[plugins.filesystem]\nprefix = ''\nwrite = ['../work']\ntimeout = '10s'");
+    sandbox.config(format!(
+        "[plugins.filesystem]\nprefix = ''\nwrite = ['../work']\n{settings}"
+    ));
     sandbox.cubby(["list"]).ok();
-    let work = sandbox.work();
+    sandbox
+}
+
+/// A server whose every `syscall` on `path` takes `seconds`, as on a frozen disk.
+fn delayed(
+    sandbox: &Sandbox,
+    syscall: &str,
+    path: &Path,
+    seconds: u32,
+    arguments: &[&str],
+) -> Client {
     let strace = [
-        &[
-            "strace",
-            "--follow-forks",
-            "--seccomp-bpf",
-            "--output=/dev/null",
-            "--trace=mkdirat",
-        ][..],
-        &[
-            "--inject=mkdirat:delay_enter=1000s",
-            "-P",
-            work.to_str().unwrap(),
-        ],
+        "strace",
+        "--follow-forks",
+        "--seccomp-bpf",
+        "--output=/dev/null",
+        &format!("--trace={syscall}"),
+        &format!("--inject={syscall}:delay_enter={seconds}s"),
+        "-P",
+        path.to_str().unwrap(),
         // Or the server would outlive a tracer that is killed.
-        &["setpriv", "--pdeathsig=KILL"],
+        "setpriv",
+        "--pdeathsig=KILL",
     ];
-    let server = sandbox.spawn(&mut sandbox.wrapped(&strace.concat(), arguments));
+    sandbox.spawn(&mut sandbox.wrapped(&strace, arguments))
+}
+
+/// No folder can be made for as long as the test lasts.
+fn hanging(arguments: &[&str]) -> (Sandbox, Client) {
+    let sandbox = with_files("timeout = '10s'");
+    let server = delayed(&sandbox, "mkdirat", &sandbox.work(), 1000, arguments);
     (sandbox, server)
 }
 
@@ -80,6 +96,34 @@ fn over_http_the_probes_still_answer() {
 }
 
 #[test]
+fn a_stuck_call_is_recorded_and_keeps_its_slot() {
+    let sandbox = with_files("timeout = '4s'\ncalls = 1");
+    let mut client = delayed(&sandbox, "mkdirat", &sandbox.work(), 1000, &["serve"]);
+    client.open(WITH_HANDSHAKE, json!({}));
+    let error = client.fails("create_directory", json!({"path": "new"}));
+    assert_mentions(error, "has not answered");
+    let error = client.fails("list_directory", json!({"path": "."}));
+    assert_mentions(error, "plugins.filesystem.calls is reached");
+    assert_eq!(records(&sandbox, &["--tool", "create_directory"]).len(), 1);
+}
+
+#[test]
+fn a_log_that_hangs_holds_up_no_call() {
+    let sandbox = with_files("");
+    sandbox.cubby(["call", "echo_echo", r#"{"text": ""}"#]).ok();
+    let mut files = std::fs::read_dir(sandbox.home().join("data/audit")).unwrap();
+    let is_log = |file: &std::path::PathBuf| file.extension() == Some("jsonl".as_ref());
+    let log = files.find_map(|entry| Some(entry.unwrap().path()).filter(is_log));
+    let mut client = delayed(&sandbox, "write", &log.unwrap(), 1000, &["serve"]);
+    client.open(WITH_HANDSHAKE, json!({}));
+    client.ok("create_directory", json!({"path": "new"}));
+    for _ in 0..500 {
+        assert_eq!(client.ok("echo_echo", json!({"text": "hello"})), "hello");
+    }
+    assert_eq!(records(&sandbox, &[]).len(), 1);
+}
+
+#[test]
 fn calls_that_are_sent_together_begin_in_their_order() {
     let sandbox = Sandbox::new();
     sandbox.cubby(["add", "filesystem", "--yes"]).ok();
@@ -89,7 +133,11 @@ fn calls_that_are_sent_together_begin_in_their_order() {
     for number in 0..10 {
         let (folder, file) = (format!("{number}"), format!("{number}/file"));
         ids.push(client.start_call("create_directory", json!({"path": folder})));
-        ids.push(client.start_call("write_file", json!({"path": file, "content": ""})));
+        ids.push(client.start_call(
+            "write_file",
+            json!({"path": file, "content": "x".repeat(100_000)}),
+        ));
+        ids.push(client.start_call("get_file_info", json!({"path": file})));
         let old = format!("old-{number}");
         sandbox.write(format!("work/{old}"), "");
         ids.push(client.start_call("read_text_file", json!({"path": old})));

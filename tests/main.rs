@@ -23,6 +23,9 @@ mod files;
 mod fuzz;
 mod gate;
 mod mcp;
+// They read `/proc`.
+#[cfg(target_os = "linux")]
+mod memory;
 mod net;
 mod operation;
 mod reload;

@@ -78,10 +78,7 @@ fn a_huge_invalid_call_takes_bounded_memory() {
         let error = text(&client.response("a")["result"]);
         assert!(error.contains(problem), "{error}");
 
-        let status = std::fs::read_to_string(format!("/proc/{}/status", client.pid())).unwrap();
-        let mut words = status.split_whitespace().skip_while(|it| *it != "VmHWM:");
-        let peak_mib = words.nth(1).unwrap().parse::<u64>().unwrap() >> 10;
-        eprintln!("PEAK {peak_mib}");
+        let peak_mib = client.peak_mib();
         assert!(peak_mib < most_mib, "{peak_mib} MiB for {item}");
     }
 }

@@ -35,6 +35,17 @@ def test_plugin_size(size, new_home, tmp_path):
         assert "limits.plugin_size" in home.listing()
 
 
+def test_total_memory(new_home):
+    home = new_home("unruly")
+    home.write_config('limits.total_memory = "16MiB"')
+    # With a custom section at its end, it is a file that has to be compiled.
+    known = (home.folder / "plugins/unruly.wasm").read_bytes()
+    home.install("new", known + b"\x00\x02\x01x")
+    assert "limits.total_memory" in home.listing()
+    with Stdio(home) as cubby:
+        assert cubby.attempt("unruly_allocate", mib=64) is None
+
+
 def test_a_download(new_home, endless):
     url = f"http://{endless}/large.wasm"
     assert_refused(new_home(), "limits.plugin_size", "add", "--yes", url)

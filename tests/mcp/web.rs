@@ -87,7 +87,11 @@ impl Team {
     }
 
     pub fn send(&self, caller: &str, request: Request) -> Response {
-        request.token(self.tokens[caller].trim()).send()
+        Response::read(self.start(caller, request))
+    }
+
+    pub fn start(&self, caller: &str, request: Request) -> TcpStream {
+        request.token(self.tokens[caller].trim()).start()
     }
 
     pub fn ask(&self, caller: &str, method: &str, params: Value) -> Response {

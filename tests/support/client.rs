@@ -274,6 +274,13 @@ impl Client {
         self.process.stderr()
     }
 
+    /// The most memory that the server has had resident. Only Linux tells it so.
+    pub fn peak_mib(&self) -> u64 {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid())).unwrap();
+        let mut words = status.split_whitespace().skip_while(|it| *it != "VmHWM:");
+        words.nth(1).unwrap().parse::<u64>().unwrap() >> 10
+    }
+
     pub fn pid(&self) -> u32 {
         self.process.child.id()
     }

@@ -10,7 +10,7 @@ use cubby_backend::PluginGrants;
 use cubby_config::{Config, ConfigError, Home, Limits};
 use cubby_model::{Change, ListKind, PluginName};
 use cubby_platform::disk::Stamp;
-use cubby_support::executor;
+use cubby_support::{executor, memory};
 
 use super::folder::{self, Folder};
 use super::notifier::ChangeNotifier;
@@ -65,6 +65,7 @@ impl Scanner {
     /// Looks at every file again, and publishes what has changed.
     pub(super) fn refresh(&mut self, catalog: &Arc<Catalog>) {
         self.read_settings(&catalog.home);
+        memory::set_limit(self.limits.total_memory);
         catalog.sweeper.set_limit(self.limits.cache_size);
         let folder = Folder::read(&catalog.home);
         let was_unread = std::mem::replace(&mut self.is_folder_unread, folder.is_err());

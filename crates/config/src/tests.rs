@@ -61,6 +61,7 @@ fn every_key_outside_a_plugin_reaches_its_setting() {
         printed_size: 4,
         inline_result_size: Some(5),
         plugin_size: 6,
+        total_memory: 1 << 30,
         cache_size: 14,
         state_size: 7,
         file_writes: 0,

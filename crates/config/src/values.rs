@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use cubby_model::PluginName;
+use cubby_platform::memory;
 use serde::Deserialize;
 
 use super::de::table;
@@ -72,6 +74,9 @@ pub struct Limits {
     pub file_writes: u64,
     #[serde(deserialize_with = "size::<_, _, 1, IN_MEMORY>")]
     pub plugin_size: u64,
+    /// What all calls, compilers and unread replies take together.
+    #[serde(deserialize_with = "size::<_, _, { 16 * MIB }, ON_DISK>")]
+    pub total_memory: u64,
     /// The compiled code that is kept on disk.
     #[serde(deserialize_with = "size::<_, _, 0, ON_DISK>")]
     pub cache_size: u64,
@@ -85,6 +90,12 @@ pub struct Limits {
     #[serde(deserialize_with = "table")]
     pub caller: Quota,
 }
+
+/// Half of the machine, which others use too, or three quarters of a cgroup.
+static DEFAULT_TOTAL_MEMORY: LazyLock<u64> = LazyLock::new(|| {
+    let of_cgroup = memory::cgroup_limit().unwrap_or(u64::MAX) / 4 * 3;
+    of_cgroup.min(memory::physical() / 2)
+});
 
 impl Default for Limits {
     fn default() -> Self {
@@ -106,6 +117,7 @@ impl Default for Limits {
             state_size: 256 * MIB,
             file_writes: 1024 * MIB,
             plugin_size: 256 * MIB,
+            total_memory: *DEFAULT_TOTAL_MEMORY,
             cache_size: 2048 * MIB,
             retention: Duration::from_hours(1),
             approval_lifetime: Duration::from_mins(15),

@@ -13,24 +13,14 @@ use cubby_model::Caller;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
-static PROCESS: LazyLock<Budget> = LazyLock::new(|| Budget::new(default_limit()));
-
-/// Half of the machine, which others use too, or three quarters of a cgroup.
-fn default_limit() -> u64 {
-    static DEFAULT: LazyLock<u64> = LazyLock::new(|| {
-        let of_cgroup = cubby_platform::memory::cgroup_limit().unwrap_or(u64::MAX) / 4 * 3;
-        of_cgroup.min(cubby_platform::memory::physical() / 2)
-    });
-    *DEFAULT
-}
+static PROCESS: LazyLock<Budget> = LazyLock::new(|| Budget::new(u64::MAX));
 
 pub fn limit() -> u64 {
     PROCESS.usage.lock().limit
 }
 
-/// None stands for the default, which follows the machine.
-pub fn set_limit(limit: Option<u64>) {
-    PROCESS.change(|usage| usage.limit = limit.unwrap_or_else(default_limit));
+pub fn set_limit(limit: u64) {
+    PROCESS.change(|usage| usage.limit = limit);
 }
 
 struct Budget {

@@ -24,7 +24,8 @@ impl Rejection {
     }
 
     pub fn with_error(status: StatusCode, error: &RpcError) -> Self {
-        let response = (status, json(Reply::error(None, error)));
+        let reply = Reply::error(None, error);
+        let response = (status, json_rpc(reply.disposition, reply.json.into()));
         Self(Box::new(response.into_response()))
     }
 
@@ -41,14 +42,19 @@ impl IntoResponse for Rejection {
     }
 }
 
+/// It counts against the memory budget until `caller` has read it.
 pub fn json(reply: Reply, caller: &Caller) -> Response {
-    let status = match reply.disposition {
+    let body = Bytes::from_owner(Unread::new(caller, reply.json));
+    json_rpc(reply.disposition, body.into())
+}
+
+fn json_rpc(disposition: Disposition, body: Body) -> Response {
+    let status = match disposition {
         Disposition::Served => StatusCode::OK,
         Disposition::Malformed => StatusCode::BAD_REQUEST,
         Disposition::UnknownMethod => StatusCode::NOT_FOUND,
     };
     let media_type = HeaderValue::from_static("application/json");
-    let body = Body::from(Bytes::from_owner(Unread::new(caller, reply.json)));
     (status, [(CONTENT_TYPE, media_type)], body).into_response()
 }
 
