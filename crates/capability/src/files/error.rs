@@ -10,12 +10,14 @@ use super::{markers, path};
 
 pub type Result<T> = std::result::Result<T, FileError>;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 pub enum FileError {
     /// For the guest alone.
-    Code(ErrorCode),
+    #[error(transparent)]
+    Code(#[from] ErrorCode),
     /// `Access` for the guest, and an explanation for the model.
-    Denied(Denied),
+    #[error(transparent)]
+    Denied(#[from] Denied),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -57,7 +59,8 @@ pub enum Denial {
     OtherOwner,
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("access to {path} is denied")]
 pub struct Denied {
     pub path: String,
     pub intent: Intent,
@@ -138,18 +141,6 @@ impl Denied {
         } else {
             &self.path
         }
-    }
-}
-
-impl From<Denied> for FileError {
-    fn from(denied: Denied) -> Self {
-        Self::Denied(denied)
-    }
-}
-
-impl From<ErrorCode> for FileError {
-    fn from(code: ErrorCode) -> Self {
-        Self::Code(code)
     }
 }
 

@@ -17,18 +17,16 @@ impl UnsyncedFolders {
     /// Adds `folder`, by a handle that follows it if it is moved.
     pub fn add(&self, folder: &Dir) -> Result<()> {
         let id = folder.id()?;
-        let count = {
-            let mut folders = self.0.lock();
-            if folders.iter().all(|(known, _)| *known != id) {
-                match folder.reopen() {
-                    // Only who may read a folder can sync it.
-                    Err(ErrorCode::Access) => {}
-                    folder => folders.push((id, folder?)),
-                }
+        let mut folders = self.0.lock();
+        if folders.iter().all(|(known, _)| *known != id) {
+            match folder.reopen() {
+                // Only who may read a folder can sync it.
+                Err(ErrorCode::Access) => {}
+                folder => folders.push((id, folder?)),
             }
-            folders.len()
-        };
-        if count >= Self::MAX_OPEN {
+        }
+        if folders.len() >= Self::MAX_OPEN {
+            drop(folders);
             self.sync()?;
         }
         Ok(())

@@ -16,7 +16,7 @@ use super::path::{self, Step, within};
 pub struct ResolvedPath {
     pub end: String,
     pub links: Vec<Link>,
-    /// The other steps, if the way is not straight.
+    /// The steps that are not links.
     steps: Vec<String>,
 }
 
@@ -32,10 +32,6 @@ impl ResolvedPath {
         // A guest's paths are Unicode, so it reaches nothing at or below a name that is not.
         let written = written.as_ref().to_string_lossy();
         let (mut links, mut steps) = (Vec::new(), Vec::new());
-        if !path::climbs(&written) && cubby_platform::fs::has_no_links(&written) {
-            let end = path::join("/", &written);
-            return Some(Self { end, links, steps });
-        }
         let look = |step: &str| match fs::read_link(step) {
             Ok(target) => {
                 let target = target.to_string_lossy().into_owned();

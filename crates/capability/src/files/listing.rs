@@ -54,9 +54,8 @@ impl Filesystem {
         memory: u64,
     ) -> Result<Option<Vec<ListedEntry>>> {
         let _permit = self.quota.permit()?;
-        let (mut entries, folder) = self.at(place, true, Intent::Read, |folder| {
-            Ok((disk::read_folder(&folder)?, folder))
-        })?;
+        let open = |folder| Ok((disk::read_folder(&folder)?, folder));
+        let (mut entries, folder) = self.at(place, true, Intent::Read, open)?;
         let (mut all, mut bytes, mut slice) = (Vec::new(), 0, TimeSlice::start());
         while let Some(entry) = entries.read()? {
             if let Some(name) = self.visible_name(&folder, entry.name()) {

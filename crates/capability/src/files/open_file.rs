@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Write};
 use std::sync::Arc;
 
 use cubby_model::Refusal;
-use cubby_platform::fs::{self, OpenOptions};
+use cubby_platform::fs::{self, FileExt, OpenOptions};
 use parking_lot::Mutex;
 
 use super::error::{ErrorCode, Result};
@@ -28,7 +28,6 @@ pub struct OpenFile {
 struct Writing {
     /// The size of the file, as far as this handle knows.
     end: u64,
-    appends: bool,
     is_logged: bool,
 }
 
@@ -55,7 +54,6 @@ impl OpenFile {
             quota,
             writing: Mutex::new(Writing {
                 end: size,
-                appends: false,
                 is_logged: false,
             }),
             _permit: permit,
@@ -73,8 +71,10 @@ impl OpenFile {
     /// Up to `length` bytes, and none at the end of the file.
     pub fn read(&self, length: u64, offset: u64) -> Result<Vec<u8>> {
         self.check_readable()?;
-        let length = length.min(MAX_TRANSFER as u64) as usize;
-        Ok(fs::read_at(&self.file, length, offset)?)
+        let mut bytes = vec![0; length.min(MAX_TRANSFER as u64) as usize];
+        let count = self.file.read_at(&mut bytes, offset)?;
+        bytes.truncate(count);
+        Ok(bytes)
     }
 
     pub fn write(&self, bytes: &[u8], position: Position) -> Result<()> {
@@ -92,12 +92,9 @@ impl OpenFile {
         let length = bytes.len() as u64;
         self.spend(hole.saturating_add(length), &mut writing)?;
         // WASI chooses by the stream, Unix by the handle. Only its appends are atomic.
-        if writing.appends != appends {
-            fs::set_append(&self.file, appends)?;
-            writing.appends = appends;
-        }
+        fs::set_append(&self.file, appends)?;
         let written = match position {
-            Position::At(offset) => fs::write_all_at(&self.file, bytes, offset),
+            Position::At(offset) => self.file.write_all_at(bytes, offset),
             Position::End => (&self.file).write_all(bytes),
         };
         written.inspect_err(|error| self.explain(error))?;
@@ -121,7 +118,7 @@ impl OpenFile {
         self.check_writable()?;
         let mut writing = self.writing.lock();
         self.spend(size.saturating_sub(writing.end), &mut writing)?;
-        fs::set_size(&self.file, size)?;
+        self.file.set_len(size)?;
         writing.end = size;
         Ok(())
     }

@@ -23,9 +23,7 @@ pub struct Quota {
 }
 
 /// Counts as one open handle until it is dropped.
-pub struct Permit {
-    _counted: Arc<()>,
-}
+pub type Permit = Arc<()>;
 
 impl Quota {
     pub fn new(write_limit: u64, call_log: CallLog) -> Self {
@@ -69,9 +67,7 @@ impl Quota {
             ));
             return Err(ErrorCode::Quota.into());
         }
-        Ok(Permit {
-            _counted: self.handles.clone(),
-        })
+        Ok(self.handles.clone())
     }
 
     /// Gives whether this is the call's first change to `path`.

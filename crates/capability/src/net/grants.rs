@@ -50,14 +50,11 @@ impl NetGrants {
             self.check(origin)?;
         }
         let target = format!("{origin}{}", plain_start(request.path));
-        let (method, why) = (
-            request.method,
-            if needs_its_method {
-                " in a call that may only read"
-            } else {
-                ""
-            },
-        );
+        let method = request.method;
+        let why = match needs_its_method {
+            true => " in a call that may only read",
+            false => "",
+        };
         let action = format!("send {method} to {target}{why}");
         Err(Refusal::allowable(
             action,

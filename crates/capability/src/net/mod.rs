@@ -33,9 +33,7 @@ pub struct Net {
 
 /// Held by each request, socket, TLS session and lookup while it lasts, so that a plugin can't use
 /// up the process's file descriptors.
-struct Permit {
-    _permits: [OwnedSemaphorePermit; 2],
-}
+type Permit = [OwnedSemaphorePermit; 2];
 
 impl Default for Net {
     fn default() -> Self {
@@ -65,9 +63,7 @@ impl Net {
         match [&self.permits, &self.rules.permits]
             .map(|permits| Arc::clone(permits).try_acquire_owned())
         {
-            [Ok(call), Ok(plugin)] => Some(Permit {
-                _permits: [call, plugin],
-            }),
+            [Ok(call), Ok(plugin)] => Some([call, plugin]),
             _ => {
                 self.call_log.refused(Refusal::never(
                     "open another request or socket".to_owned(),

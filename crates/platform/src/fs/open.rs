@@ -94,13 +94,6 @@ fn is_kernel_view(fd: &OwnedFd) -> rustix::io::Result<bool> {
     Ok([fs::PROC_SUPER_MAGIC, SYSFS_MAGIC].contains(&fs::fstatfs(fd)?.f_type))
 }
 
-/// Whether `path` is, as far as it exists, a real one.
-pub fn has_no_links(path: &str) -> bool {
-    // Nothing can be opened so, which saves closing it.
-    let opened = open_without_links(path, OFlags::WRONLY | OFlags::DIRECTORY, Mode::empty());
-    matches!(opened, Err(Errno::ISDIR | Errno::NOENT | Errno::NOTDIR))
-}
-
 pub(super) fn open_without_links(path: &str, flags: OFlags, mode: Mode) -> Result<OwnedFd, Errno> {
     let flags = flags | OFlags::CLOEXEC;
     #[cfg(target_os = "linux")]

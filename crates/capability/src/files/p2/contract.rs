@@ -19,7 +19,7 @@ impl FilesView<'_> {
         with_sizes: bool,
         memory: u64,
     ) -> wasmtime::Result<Result<Listing, Error>> {
-        let (filesystem, limit) = (self.files.filesystem(), memory.min(MAX_LISTING_BYTES));
+        let (filesystem, limit) = (self.fs(), memory.min(MAX_LISTING_BYTES));
         let entries = match filesystem.list(from_root(path), with_sizes, limit).await {
             Ok(entries) => entries.ok_or(Exceeded::Memory(memory))?,
             Err(error) => return Ok(Err(self.report(error))),
@@ -46,12 +46,12 @@ impl FilesView<'_> {
     }
 
     pub fn real_path(self, path: &str) -> Result<String, Error> {
-        let real = self.files.filesystem().real_path(from_root(path));
+        let real = self.fs().real_path(from_root(path));
         real.map_err(|error| self.report(error))
     }
 
     fn report(&self, error: FileError) -> Error {
-        match self.files.filesystem().report(error) {
+        match self.fs().report(error) {
             ErrorCode::NoEntry => Error::NotFound,
             ErrorCode::NotDirectory => Error::NotAFolder,
             ErrorCode::Access | ErrorCode::NotPermitted => Error::Denied,

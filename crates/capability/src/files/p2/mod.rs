@@ -6,17 +6,21 @@ mod convert;
 mod streams;
 mod types;
 
-use wasmtime::StoreContextMut;
-use wasmtime::component::{
-    Linker, LinkerInstance, Resource, ResourceTable, ResourceTableError, ResourceType,
-};
+use std::sync::Arc;
+
+use cubby_platform::fs::Metadata;
+use futures::future::BoxFuture;
+use wasmtime::component::{ComponentNamedList, Lift, Linker, LinkerInstance, Lower};
+use wasmtime::component::{Resource, ResourceTable, ResourceTableError, ResourceType};
 use wasmtime_wasi::p2::IoError;
 use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode;
 
 use super::Files;
 use super::descriptor::Descriptor;
 use super::error::FileError;
+use super::filesystem::{Filesystem, GuestPath};
 use super::listing::Listing;
+use super::open_file::OpenFile;
 
 /// What [`link`] needs of a store's data.
 pub struct FilesView<'a> {
@@ -35,118 +39,120 @@ impl<E: Into<FileError>> From<E> for Error {
     }
 }
 
+type Fd = Resource<Descriptor>;
 type View<T> = fn(&mut T) -> FilesView<'_>;
 
 /// Defines both interfaces. A linker gives them to a guest that imports any 0.2 version.
 pub fn link<T: Send + 'static>(linker: &mut Linker<T>, view: View<T>) -> wasmtime::Result<()> {
-    link_types(&mut linker.instance("wasi:filesystem/types@0.2.12")?, view)?;
-    linker
-        .instance("wasi:filesystem/preopens@0.2.12")?
-        .func_wrap(
-            "get-directories",
-            move |mut store: StoreContextMut<'_, T>, (): ()| {
-                let root = view(store.data_mut()).table.push(Descriptor::root())?;
-                Ok((vec![(root, "/")],))
-            },
-        )
-}
-
-fn link_types<T: Send + 'static>(
-    types: &mut LinkerInstance<'_, T>,
-    view: View<T>,
-) -> wasmtime::Result<()> {
-    macro_rules! inline {
-        ($($name:literal => $method:ident($($arg:ident),*);)*) => {$(
-            types.func_wrap($name, move |mut store: StoreContextMut<'_, T>, ($($arg,)*)| {
-                let view = &mut view(store.data_mut());
-                let outcome = view.$method($($arg),*);
-                view.reply(outcome)
-            })?;
-        )*};
-    }
-    macro_rules! waiting {
-        ($($name:literal => $method:ident($($arg:ident),*);)*) => {$(
-            types.func_wrap_async($name, move |mut store: StoreContextMut<'_, T>, ($($arg,)*)| {
-                Box::new(async move {
-                    let view = &mut view(store.data_mut());
-                    let outcome = view.$method($($arg),*).await;
-                    view.reply(outcome)
-                })
-            })?;
-        )*};
-    }
-
-    link_resource::<T, Descriptor>(types, "descriptor", view)?;
-    link_resource::<T, Listing>(types, "directory-entry-stream", view)?;
-    inline! {
-        "[method]descriptor.read-via-stream" => read_via_stream(fd, offset);
-        "[method]descriptor.write-via-stream" => write_via_stream(fd, offset);
-        "[method]descriptor.append-via-stream" => append_via_stream(fd);
-        "[method]descriptor.advise" => advise(fd, offset, length, advice);
-        "[method]descriptor.get-flags" => get_flags(fd);
-        "[method]descriptor.get-type" => get_type(fd);
-        "[method]descriptor.set-size" => set_size(fd, size);
-        "[method]descriptor.set-times" => set_times(fd, accessed, modified);
-        "[method]descriptor.set-times-at" => set_times_at(fd, flags, path, accessed, modified);
-        "[method]descriptor.read" => read(fd, length, offset);
-        "[method]descriptor.write" => write(fd, bytes, offset);
-        "[method]descriptor.sync" => sync(fd);
-        "[method]descriptor.sync-data" => sync(fd);
-        "[method]descriptor.read-directory" => read_directory(fd);
-        "[method]descriptor.stat" => stat(fd);
-        "[method]descriptor.stat-at" => stat_at(fd, flags, path);
-        "[method]descriptor.metadata-hash" => metadata_hash(fd);
-        "[method]descriptor.metadata-hash-at" => metadata_hash_at(fd, flags, path);
-        "[method]descriptor.open-at" => open_at(fd, path_flags, path, how, flags);
-        "[method]descriptor.readlink-at" => readlink_at(fd, path);
-        "[method]descriptor.create-directory-at" => create_directory_at(fd, path);
-        "[method]descriptor.remove-directory-at" => remove_directory_at(fd, path);
-        "[method]descriptor.unlink-file-at" => unlink_file_at(fd, path);
-        "[method]directory-entry-stream.read-directory-entry" => read_directory_entry(listing);
-    }
-    waiting! {
-        "[method]descriptor.symlink-at" => symlink_at(fd, target, path);
-        "[method]descriptor.link-at" => link_at(fd, flags, from, to_fd, to);
-        "[method]descriptor.rename-at" => rename_at(fd, from, to_fd, to);
-    }
-    types.func_wrap(
-        "[method]descriptor.is-same-object",
-        move |mut store: StoreContextMut<'_, T>, (one, other)| match view(store.data_mut())
-            .is_same_object(one, other)
-        {
+    let mut preopens = linker.instance("wasi:filesystem/preopens@0.2.12")?;
+    preopens.func_wrap("get-directories", move |mut store, ()| {
+        let root = view(store.data_mut()).table.push(Descriptor::root())?;
+        Ok((vec![(root, "/")],))
+    })?;
+    let mut instance = linker.instance("wasi:filesystem/types@0.2.12")?;
+    instance.func_wrap("filesystem-error-code", move |mut store, (error,)| {
+        let error: &IoError = view(store.data_mut()).table.get(&error)?;
+        Ok((error.downcast_ref::<ErrorCode>().copied(),))
+    })?;
+    let name = "[method]descriptor.is-same-object";
+    instance.func_wrap(name, move |mut store, (one, other)| {
+        let view = view(store.data_mut());
+        let id = |fd| view.metadata(fd).map(|metadata| metadata.id);
+        match id(&one).and_then(|one| Ok(one == id(&other)?)) {
             Err(Error::Trap(trap)) => Err(trap.into()),
             outcome => Ok((outcome.unwrap_or(false),)),
-        },
-    )?;
-    types.func_wrap(
-        "filesystem-error-code",
-        move |mut store: StoreContextMut<'_, T>, (error,): (Resource<IoError>,)| {
-            let error = view(store.data_mut()).table.get(&error)?;
-            Ok((error.downcast_ref::<ErrorCode>().copied(),))
-        },
-    )
+        }
+    })?;
+    let mut types = Interface { instance, view };
+    types.resource::<Descriptor>("descriptor")?;
+    types.resource::<Listing>("directory-entry-stream")?;
+    types::link_descriptor(&mut types)?;
+    types::link_paths(&mut types)
 }
 
-fn link_resource<T: 'static, R: 'static>(
-    types: &mut LinkerInstance<'_, T>,
-    name: &str,
+/// Defines functions that can fail with an `error-code`.
+struct Interface<'a, T: 'static> {
+    instance: LinkerInstance<'a, T>,
     view: View<T>,
-) -> wasmtime::Result<()> {
-    types.resource(name, ResourceType::host::<R>(), move |mut store, rep| {
-        view(store.data_mut())
-            .table
-            .delete(Resource::<R>::new_own(rep))?;
-        Ok(())
-    })
 }
 
-impl FilesView<'_> {
+impl<T: Send + 'static> Interface<'_, T> {
+    fn resource<R: 'static>(&mut self, name: &str) -> wasmtime::Result<()> {
+        let (view, host_type) = (self.view, ResourceType::host::<R>());
+        self.instance
+            .resource(name, host_type, move |mut store, rep| {
+                let table = view(store.data_mut()).table;
+                Ok(table.delete(Resource::<R>::new_own(rep)).map(drop)?)
+            })
+    }
+
+    fn method<P: ComponentNamedList + Lift + 'static, R: Lower + 'static>(
+        &mut self,
+        name: &str,
+        body: fn(&mut FilesView, P) -> Result<R, Error>,
+    ) -> wasmtime::Result<()> {
+        self.function(&format!("[method]descriptor.{name}"), body)
+    }
+
+    fn function<P: ComponentNamedList + Lift + 'static, R: Lower + 'static>(
+        &mut self,
+        name: &str,
+        body: fn(&mut FilesView, P) -> Result<R, Error>,
+    ) -> wasmtime::Result<()> {
+        let view = self.view;
+        self.instance.func_wrap(name, move |mut store, params| {
+            let mut view = view(store.data_mut());
+            let outcome = body(&mut view, params);
+            view.reply(outcome)
+        })
+    }
+
+    fn async_method<P: ComponentNamedList + Lift + 'static>(
+        &mut self,
+        name: &str,
+        body: fn(FilesView<'_>, P) -> BoxFuture<'_, Result<(), Error>>,
+    ) -> wasmtime::Result<()> {
+        let (name, view) = (format!("[method]descriptor.{name}"), self.view);
+        (self.instance).func_wrap_async(&name, move |mut store, params| {
+            Box::new(async move {
+                let outcome = body(view(store.data_mut()), params).await;
+                view(store.data_mut()).reply(outcome)
+            })
+        })
+    }
+}
+
+impl<'a> FilesView<'a> {
+    fn fs(&self) -> &'a Filesystem {
+        self.files.filesystem()
+    }
+
+    fn get(&self, fd: &Fd) -> Result<&Descriptor, Error> {
+        self.table.get(fd).map_err(Error::Trap)
+    }
+
+    fn push<R: Send + 'static>(&mut self, resource: R) -> Result<Resource<R>, Error> {
+        self.table.push(resource).map_err(Error::Trap)
+    }
+
+    fn file(&self, fd: &Fd) -> Result<&Arc<OpenFile>, Error> {
+        Ok(self.get(fd)?.file()?)
+    }
+
+    fn metadata(&self, fd: &Fd) -> Result<Metadata, Error> {
+        Ok(self.fs().metadata(self.get(fd)?)?)
+    }
+
+    /// It takes a `String`, from which each method infers the type of its parameter.
+    #[allow(clippy::ptr_arg)]
+    fn at<'b>(&'b self, fd: &Fd, path: &'b String) -> Result<GuestPath<'b>, Error> {
+        Ok(self.get(fd)?.place(path)?)
+    }
+
     fn reply<R>(&self, outcome: Result<R, Error>) -> wasmtime::Result<(Result<R, ErrorCode>,)> {
         Ok((match outcome {
             Ok(value) => Ok(value),
-            Err(Error::Guest(error)) => {
-                Err(convert::error_code(self.files.filesystem().report(error)))
-            }
+            Err(Error::Guest(error)) => Err(convert::error_code(self.fs().report(error))),
             Err(Error::Trap(trap)) => return Err(trap.into()),
         },))
     }

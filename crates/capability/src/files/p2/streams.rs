@@ -15,7 +15,6 @@ pub struct Reader {
     pub offset: u64,
 }
 
-#[async_trait]
 impl InputStream for Reader {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
         let bytes = self.file.read(size as u64, self.offset)?;
@@ -24,10 +23,6 @@ impl InputStream for Reader {
         }
         self.offset += bytes.len() as u64;
         Ok(bytes.into())
-    }
-
-    async fn blocking_read(&mut self, size: usize) -> StreamResult<Bytes> {
-        self.read(size)
     }
 }
 
@@ -41,7 +36,6 @@ pub struct Writer {
     pub position: Position,
 }
 
-#[async_trait]
 impl OutputStream for Writer {
     fn check_write(&mut self) -> StreamResult<usize> {
         Ok(MAX_TRANSFER)
@@ -60,10 +54,6 @@ impl OutputStream for Writer {
 
     fn flush(&mut self) -> StreamResult<()> {
         Ok(())
-    }
-
-    async fn blocking_write_and_flush(&mut self, bytes: Bytes) -> StreamResult<()> {
-        self.write(bytes)
     }
 }
 

@@ -1,234 +1,146 @@
-//! The functions of `wasi:filesystem/types`, by their names there.
-
-use std::sync::Arc;
+//! The functions of `wasi:filesystem/types`.
 
 use wasmtime::component::Resource;
 use wasmtime_wasi::p2::bindings::filesystem::types::{
-    Advice, DescriptorFlags, DescriptorStat, DescriptorType, DirectoryEntry, MetadataHashValue,
-    NewTimestamp, OpenFlags, PathFlags,
+    Advice, DescriptorFlags as Flags, DescriptorType, DirectoryEntry, PathFlags,
 };
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream};
 
 use super::streams::{Reader, Writer};
-use super::{Error, FilesView, convert};
+use super::{Error, Fd, FilesView, Interface, convert};
 use crate::files::descriptor::Descriptor;
 use crate::files::error::ErrorCode;
-use crate::files::filesystem::{Filesystem, GuestPath};
 use crate::files::listing::Listing;
-use crate::files::open_file::{MAX_TRANSFER, OpenFile, Position};
+use crate::files::open_file::{MAX_TRANSFER, Position};
 
-type Fd = Resource<Descriptor>;
-type Result<T> = std::result::Result<T, Error>;
-
-fn follows(flags: PathFlags) -> bool {
-    flags.contains(PathFlags::SYMLINK_FOLLOW)
-}
-
-impl<'a> FilesView<'a> {
-    fn fs(&self) -> &'a Filesystem {
-        self.files.filesystem()
-    }
-
-    fn get(&self, fd: &Fd) -> Result<&Descriptor> {
-        self.table.get(fd).map_err(Error::Trap)
-    }
-
-    fn push<T: Send + 'static>(&mut self, resource: T) -> Result<Resource<T>> {
-        self.table.push(resource).map_err(Error::Trap)
-    }
-
-    fn file(&self, fd: &Fd) -> Result<&Arc<OpenFile>> {
-        Ok(self.get(fd)?.file()?)
-    }
-
-    fn at<'b>(&'b self, fd: &Fd, path: &'b str) -> Result<GuestPath<'b>> {
-        Ok(self.get(fd)?.place(path)?)
-    }
-
-    pub(super) fn read_via_stream(&mut self, fd: Fd, at: u64) -> Result<Resource<DynInputStream>> {
-        let file = self.file(&fd)?.clone();
+/// Defines the methods that act on what a descriptor stands for.
+pub fn link_descriptor<T: Send + 'static>(types: &mut Interface<'_, T>) -> wasmtime::Result<()> {
+    types.method("read-via-stream", |view, (fd, offset)| {
+        let file = view.file(&fd)?.clone();
         file.check_readable()?;
-        self.push(Box::new(Reader { file, offset: at }) as _)
-    }
-
-    pub(super) fn write_via_stream(
-        &mut self,
-        fd: Fd,
-        at: u64,
-    ) -> Result<Resource<DynOutputStream>> {
-        self.writer(&fd, Position::At(at))
-    }
-
-    pub(super) fn append_via_stream(&mut self, fd: Fd) -> Result<Resource<DynOutputStream>> {
-        self.writer(&fd, Position::End)
-    }
-
-    fn writer(&mut self, fd: &Fd, position: Position) -> Result<Resource<DynOutputStream>> {
-        let file = self.file(fd)?.clone();
-        file.check_writable()?;
-        self.push(Box::new(Writer { file, position }) as _)
-    }
-
-    /// Advice may be ignored, and a plugin should not steer the page cache.
-    pub(super) fn advise(&self, fd: Fd, _offset: u64, _length: u64, _: Advice) -> Result<()> {
-        self.file(&fd).map(drop)
-    }
-
-    pub(super) fn get_flags(&self, fd: Fd) -> Result<DescriptorFlags> {
-        Ok(match self.get(&fd)? {
-            Descriptor::File(file) if !file.options.write => DescriptorFlags::READ,
-            Descriptor::File(file) if !file.options.read => DescriptorFlags::WRITE,
-            Descriptor::File(_) => DescriptorFlags::READ | DescriptorFlags::WRITE,
-            // What may change is decided path by path.
-            Descriptor::Folder { .. } => DescriptorFlags::READ | DescriptorFlags::MUTATE_DIRECTORY,
-        })
-    }
-
-    pub(super) fn get_type(&self, fd: Fd) -> Result<DescriptorType> {
-        Ok(match self.get(&fd)? {
-            Descriptor::File(_) => DescriptorType::RegularFile,
-            Descriptor::Folder { .. } => DescriptorType::Directory,
-        })
-    }
-
-    pub(super) fn set_size(&self, fd: Fd, size: u64) -> Result<()> {
-        Ok(self.file(&fd)?.set_size(size)?)
-    }
-
-    pub(super) fn set_times(&self, fd: Fd, atime: NewTimestamp, mtime: NewTimestamp) -> Result<()> {
-        let times = convert::times(atime, mtime)?;
-        Ok(self.fs().set_times(self.get(&fd)?, &times)?)
-    }
-
-    pub(super) fn set_times_at(
-        &self,
-        fd: Fd,
-        flags: PathFlags,
-        path: String,
-        atime: NewTimestamp,
-        mtime: NewTimestamp,
-    ) -> Result<()> {
-        let (times, path) = (convert::times(atime, mtime)?, self.at(&fd, &path)?);
-        Ok(self.fs().set_times_at(path, follows(flags), &times)?)
-    }
-
-    pub(super) fn read(&self, fd: Fd, length: u64, offset: u64) -> Result<(Vec<u8>, bool)> {
-        let bytes = self.file(&fd)?.read(length, offset)?;
+        view.push::<DynInputStream>(Box::new(Reader { file, offset }))
+    })?;
+    types.method("write-via-stream", |view, (fd, offset)| {
+        writer(view, &fd, Position::At(offset))
+    })?;
+    types.method("append-via-stream", |view, (fd,)| {
+        writer(view, &fd, Position::End)
+    })?;
+    types.method("read", |view, (fd, length, offset)| {
+        let bytes = view.file(&fd)?.read(length, offset)?;
         let is_at_end = bytes.is_empty() && length > 0;
         Ok((bytes, is_at_end))
-    }
-
-    pub(super) fn write(&self, fd: Fd, mut bytes: Vec<u8>, offset: u64) -> Result<u64> {
-        bytes.truncate(MAX_TRANSFER);
-        self.file(&fd)?.write(&bytes, Position::At(offset))?;
+    })?;
+    types.method("write", |view, (fd, bytes, offset): (_, Vec<u8>, _)| {
+        let bytes = &bytes[..bytes.len().min(MAX_TRANSFER)];
+        view.file(&fd)?.write(bytes, Position::At(offset))?;
         Ok(bytes.len() as u64)
+    })?;
+    // Advice may be ignored, and a plugin should not steer the page cache.
+    types.method("advise", |view, (fd, ..): (_, u64, u64, Advice)| {
+        view.file(&fd).map(drop)
+    })?;
+    types.method("get-flags", |view, (fd,)| {
+        Ok(match view.get(&fd)? {
+            Descriptor::File(file) if !file.options.write => Flags::READ,
+            Descriptor::File(file) if !file.options.read => Flags::WRITE,
+            Descriptor::File(_) => Flags::READ | Flags::WRITE,
+            // What may change is decided path by path.
+            Descriptor::Folder { .. } => Flags::READ | Flags::MUTATE_DIRECTORY,
+        })
+    })?;
+    types.method("get-type", |view, (fd,)| match view.get(&fd)? {
+        Descriptor::File(_) => Ok(DescriptorType::RegularFile),
+        Descriptor::Folder { .. } => Ok(DescriptorType::Directory),
+    })?;
+    types.method("set-size", |view, (fd, size)| {
+        Ok(view.file(&fd)?.set_size(size)?)
+    })?;
+    types.method("set-times", |view, (fd, accessed, modified)| {
+        let times = convert::times(accessed, modified)?;
+        Ok(view.fs().set_times(view.get(&fd)?, &times)?)
+    })?;
+    for name in ["sync", "sync-data"] {
+        types.method(name, |view, (fd,)| Ok(view.fs().sync(view.get(&fd)?)?))?;
     }
+    types.method("stat", |view, (fd,)| view.metadata(&fd).map(convert::stat))?;
+    types.method("metadata-hash", |view, (fd,)| {
+        Ok(convert::hash(view.metadata(&fd)?.id))
+    })?;
+    types.method("read-directory", |view, (fd,)| {
+        view.push(view.fs().open_listing(view.get(&fd)?)?)
+    })?;
+    let name = "[method]directory-entry-stream.read-directory-entry";
+    types.function(name, |view, (listing,): (Resource<Listing>,)| {
+        let listing = view.table.get_mut(&listing).map_err(Error::Trap)?;
+        let entry = view.files.filesystem().next_entry(listing)?;
+        let entry = entry.map(|(name, kind)| (name, convert::kind(kind)));
+        Ok(entry.map(|(name, type_)| DirectoryEntry { type_, name }))
+    })
+}
 
-    pub(super) fn sync(&self, fd: Fd) -> Result<()> {
-        Ok(self.fs().sync(self.get(&fd)?)?)
-    }
-
-    pub(super) fn read_directory(&mut self, fd: Fd) -> Result<Resource<Listing>> {
-        self.push(self.fs().open_listing(self.get(&fd)?)?)
-    }
-
-    pub(super) fn read_directory_entry(
-        &mut self,
-        listing: Resource<Listing>,
-    ) -> Result<Option<DirectoryEntry>> {
-        let listing = self.table.get_mut(&listing).map_err(Error::Trap)?;
-        let entry = self.files.filesystem().next_entry(listing)?;
-        Ok(entry.map(|(name, kind)| DirectoryEntry {
-            type_: convert::kind(kind),
-            name,
-        }))
-    }
-
-    pub(super) fn stat(&self, fd: Fd) -> Result<DescriptorStat> {
-        Ok(convert::stat(self.fs().metadata(self.get(&fd)?)?))
-    }
-
-    pub(super) fn stat_at(&self, fd: Fd, flags: PathFlags, path: String) -> Result<DescriptorStat> {
-        let path = self.at(&fd, &path)?;
-        let metadata = self.fs().metadata_at(path, follows(flags))?;
-        self.fs().note_found(path, follows(flags), metadata.id);
+/// Defines the methods that take a path from a descriptor.
+pub fn link_paths<T: Send + 'static>(types: &mut Interface<'_, T>) -> wasmtime::Result<()> {
+    types.method("open-at", |view, (fd, lookup, path, how, flags)| {
+        let (path, options) = (view.at(&fd, &path)?, convert::open_options(how, flags)?);
+        view.push(view.fs().open(path, follows(lookup), options)?)
+    })?;
+    types.method("stat-at", |view, (fd, lookup, path)| {
+        let path = view.at(&fd, &path)?;
+        let metadata = view.fs().metadata_at(path, follows(lookup))?;
+        view.fs().note_found(path, follows(lookup), metadata.id);
         Ok(convert::stat(metadata))
-    }
-
-    pub(super) fn metadata_hash(&self, fd: Fd) -> Result<MetadataHashValue> {
-        Ok(convert::hash(self.fs().metadata(self.get(&fd)?)?.id))
-    }
-
-    pub(super) fn metadata_hash_at(
-        &self,
-        fd: Fd,
-        flags: PathFlags,
-        path: String,
-    ) -> Result<MetadataHashValue> {
-        let id = self.fs().id_at(self.at(&fd, &path)?, follows(flags))?;
+    })?;
+    types.method("metadata-hash-at", |view, (fd, lookup, path)| {
+        let id = view.fs().id_at(view.at(&fd, &path)?, follows(lookup))?;
         Ok(convert::hash(id))
-    }
+    })?;
+    types.method("set-times-at", |view, (fd, lookup, path, atime, mtime)| {
+        let (times, path) = (convert::times(atime, mtime)?, view.at(&fd, &path)?);
+        Ok(view.fs().set_times_at(path, follows(lookup), &times)?)
+    })?;
+    types.method("readlink-at", |view, (fd, path)| {
+        Ok(view.fs().read_link(view.at(&fd, &path)?)?)
+    })?;
+    types.method("create-directory-at", |view, (fd, path)| {
+        Ok(view.fs().create_folder(view.at(&fd, &path)?)?)
+    })?;
+    types.method("remove-directory-at", |view, (fd, path)| {
+        Ok(view.fs().remove(view.at(&fd, &path)?, true)?)
+    })?;
+    types.method("unlink-file-at", |view, (fd, path)| {
+        Ok(view.fs().remove(view.at(&fd, &path)?, false)?)
+    })?;
+    types.async_method("symlink-at", |view, (fd, target, path): (_, String, _)| {
+        Box::pin(async move { Ok(view.fs().symlink(&target, view.at(&fd, &path)?).await?) })
+    })?;
+    types.async_method("link-at", |view, (fd, lookup, from, to_fd, to)| {
+        Box::pin(async move {
+            if follows(lookup) {
+                return Err(ErrorCode::Invalid.into());
+            }
+            let (from, to) = (view.at(&fd, &from)?, view.at(&to_fd, &to)?);
+            Ok(view.fs().hard_link(from, to).await?)
+        })
+    })?;
+    types.async_method("rename-at", |view, (fd, from, to_fd, to)| {
+        Box::pin(async move {
+            let (from, to) = (view.at(&fd, &from)?, view.at(&to_fd, &to)?);
+            Ok(view.fs().rename(from, to).await?)
+        })
+    })
+}
 
-    pub(super) fn is_same_object(&self, one: Fd, other: Fd) -> Result<bool> {
-        let id = |fd| Result::Ok(self.fs().metadata(self.get(fd)?)?.id);
-        Ok(id(&one)? == id(&other)?)
-    }
+fn follows(lookup: PathFlags) -> bool {
+    lookup.contains(PathFlags::SYMLINK_FOLLOW)
+}
 
-    pub(super) fn open_at(
-        &mut self,
-        fd: Fd,
-        path_flags: PathFlags,
-        path: String,
-        how: OpenFlags,
-        flags: DescriptorFlags,
-    ) -> Result<Fd> {
-        let (path, options) = (self.at(&fd, &path)?, convert::open_options(how, flags)?);
-        self.push(self.fs().open(path, follows(path_flags), options)?)
-    }
-
-    pub(super) fn readlink_at(&self, fd: Fd, path: String) -> Result<String> {
-        Ok(self.fs().read_link(self.at(&fd, &path)?)?)
-    }
-
-    pub(super) fn create_directory_at(&self, fd: Fd, path: String) -> Result<()> {
-        Ok(self.fs().create_folder(self.at(&fd, &path)?)?)
-    }
-
-    pub(super) fn remove_directory_at(&self, fd: Fd, path: String) -> Result<()> {
-        Ok(self.fs().remove(self.at(&fd, &path)?, true)?)
-    }
-
-    pub(super) fn unlink_file_at(&self, fd: Fd, path: String) -> Result<()> {
-        Ok(self.fs().remove(self.at(&fd, &path)?, false)?)
-    }
-
-    pub(super) async fn symlink_at(&mut self, fd: Fd, target: String, path: String) -> Result<()> {
-        Ok(self.fs().symlink(&target, self.at(&fd, &path)?).await?)
-    }
-
-    pub(super) async fn link_at(
-        &mut self,
-        fd: Fd,
-        flags: PathFlags,
-        from: String,
-        to_fd: Fd,
-        to: String,
-    ) -> Result<()> {
-        if follows(flags) {
-            return Err(ErrorCode::Invalid.into());
-        }
-        let (from, to) = (self.at(&fd, &from)?, self.at(&to_fd, &to)?);
-        Ok(self.fs().hard_link(from, to).await?)
-    }
-
-    pub(super) async fn rename_at(
-        &mut self,
-        fd: Fd,
-        from: String,
-        to_fd: Fd,
-        to: String,
-    ) -> Result<()> {
-        let (from, to) = (self.at(&fd, &from)?, self.at(&to_fd, &to)?);
-        Ok(self.fs().rename(from, to).await?)
-    }
+fn writer(
+    view: &mut FilesView,
+    fd: &Fd,
+    position: Position,
+) -> Result<Resource<DynOutputStream>, Error> {
+    let file = view.file(fd)?.clone();
+    file.check_writable()?;
+    view.push(Box::new(Writer { file, position }) as _)
 }

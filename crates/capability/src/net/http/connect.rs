@@ -16,7 +16,6 @@ use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use hyper_util::rt::TokioIo;
 use tower::{BoxError, ServiceExt, service_fn};
 
-use super::HttpError;
 use super::route::{Route, is_socks, origin_of};
 use super::stream::{PooledStream, secure};
 use crate::net::grants::{NetGrants, Reach};
@@ -32,7 +31,8 @@ pub struct Connector {
     reach: Reach,
     resolver: Resolver,
     proxies: Matcher,
-    counter: Arc<()>,
+    /// Each connection holds a clone.
+    pub counter: Arc<()>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -60,10 +60,6 @@ impl Connector {
             proxies,
             counter: Arc::default(),
         }
-    }
-
-    pub fn open_connections(&self) -> usize {
-        Arc::strong_count(&self.counter) - 1
     }
 
     pub fn route(&self, uri: &Uri, origin: &Origin, reach: Reach) -> Route {
@@ -196,24 +192,6 @@ impl Connector {
 /// A host and port in the form that hyper's connectors take.
 fn target(host: &Host, port: u16) -> Result<Uri, BoxError> {
     Ok(format!("http://{host}:{port}").try_into()?)
-}
-
-impl ConnectError {
-    /// What the plugin is told.
-    pub fn code(&self) -> HttpError {
-        match self {
-            Self::NotGranted => HttpError::Denied,
-            Self::Resolve(ResolveError::NotPublic) => HttpError::NotPublic,
-            Self::Resolve(ResolveError::Failed(_)) => HttpError::Dns,
-            Self::Tcp(_) => HttpError::Refused,
-            Self::Tls(error) => match error.get_ref().and_then(|cause| cause.downcast_ref()) {
-                Some(rustls::Error::InvalidCertificate(_)) => HttpError::Certificate,
-                _ => HttpError::Tls,
-            },
-            Self::Proxy(_) => HttpError::Proxy,
-            Self::Timeout => HttpError::ConnectTimeout,
-        }
-    }
 }
 
 #[cfg(test)]

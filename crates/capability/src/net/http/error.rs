@@ -1,5 +1,9 @@
 //! Why a request failed. A refusal's reason, and a failure's cause, are in the call's log.
 
+use std::sync::Arc;
+
+use super::ConnectError;
+
 #[derive(Debug, thiserror::Error)]
 pub enum HttpError {
     #[error("the request is not allowed")]
@@ -8,18 +12,8 @@ pub enum HttpError {
     InvalidUri,
     #[error("too many connections are open")]
     TooManyOpen,
-    #[error("the host has no public address")]
-    NotPublic,
-    #[error("the host's name can't be resolved")]
-    Dns,
-    #[error("the connection was refused")]
-    Refused,
-    #[error("the proxy gave no connection")]
-    Proxy,
-    #[error("the server's certificate is not valid")]
-    Certificate,
-    #[error("TLS could not be started")]
-    Tls,
+    #[error(transparent)]
+    Connect(Arc<ConnectError>),
     #[error("connecting took too long")]
     ConnectTimeout,
     #[error("the response took too long")]

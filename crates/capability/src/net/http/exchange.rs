@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{iter, mem};
 
-use cubby_accounts::{Account, Tokens};
+use cubby_accounts::Tokens;
 use cubby_config::{InvalidNetRule, Origin, RequestLine, is_safe_method};
 use cubby_model::{CallLog, Level, Refusal};
 use http::header::{CONTENT_LENGTH, USER_AGENT};
@@ -17,7 +17,7 @@ use hyper_util::client::legacy::{self, connect::capture_connection};
 use super::body::{BodyLimit, Direction, with_frame_timeout, within};
 use super::connect::ConnectError;
 use super::redact::Redactor;
-use super::{Credentials, HttpBody, HttpError, Pool, coding, credentials, route};
+use super::{HttpBody, HttpError, coding, credentials, route};
 use crate::net::Net;
 use crate::net::grants::{Reach, not_public};
 use crate::net::resolver::ResolveError;
@@ -29,9 +29,6 @@ const AGENT: HeaderValue = HeaderValue::from_static(concat!("cubby/", env!("CARG
 pub struct Exchange {
     request: Request<HttpBody>,
     destination: Destination,
-    credentials: Option<Arc<Credentials>>,
-    /// The caller's, if it is for this origin.
-    account: Option<Account>,
     limit: BodyLimit,
 }
 
@@ -46,14 +43,12 @@ pub struct Timeouts {
 struct Destination {
     origin: Origin,
     reach: Reach,
-    pool: Arc<Pool>,
-    call_log: CallLog,
+    net: Net,
 }
 
 impl Exchange {
     pub fn admit(net: &Net, mut request: Request<HttpBody>) -> Result<Self, HttpError> {
-        let call_log = net.call_log.clone();
-        let deny = |refusal| deny(&call_log, refusal);
+        let deny = |refusal| deny(&net.call_log, refusal);
 
         let origin = match route::origin_of(request.uri()) {
             Ok(origin) => origin,
@@ -75,25 +70,24 @@ impl Exchange {
 
         request.headers_mut().entry(USER_AGENT).or_insert(AGENT);
 
-        let limit = BodyLimit::new(net.body_limit, call_log.clone(), permit);
+        let limit = BodyLimit::new(net.body_limit, net.call_log.clone(), permit);
         limit.check_declared(request.headers())?;
         Ok(Self {
-            credentials: net.rules.credentials.get(&origin).cloned(),
-            account: (net.account.clone()).filter(|account| *account.origin() == origin),
             request: request.map(|body| limit.apply(body, Direction::Request)),
             destination: Destination {
                 origin,
                 reach,
-                pool: net.rules.pool(reach),
-                call_log,
+                net: net.clone(),
             },
             limit,
         })
     }
 
     pub async fn run(mut self, timeouts: Timeouts) -> Result<Response<HttpBody>, HttpError> {
-        let call_log = self.destination.call_log.clone();
-        let tokens = match &self.account {
+        let Destination { origin, net, .. } = &self.destination;
+        let call_log = net.call_log.clone();
+        let account = (net.account.clone()).filter(|account| account.origin() == origin);
+        let tokens = match &account {
             Some(account) => (account.fresh_tokens().await.map(Some))
                 .map_err(|error| deny(&call_log, account.refusal(&error)))?,
             None => None,
@@ -103,7 +97,7 @@ impl Exchange {
         let decodes = coding::negotiate(&mut self.request) || redactor.is_some();
         let limit = self.limit;
         let response = self.destination.send(self.request, timeouts).await?;
-        if let (Some(account), Some(tokens)) = (&self.account, &tokens)
+        if let (Some(account), Some(tokens)) = (&account, &tokens)
             && response.status() == StatusCode::UNAUTHORIZED
             && let Err(error) = account.replace(&tokens.access).await
         {
@@ -131,17 +125,12 @@ impl Exchange {
 
     /// Gives the request its checked address and any credentials, with the redactor for those.
     fn sign(&mut self, tokens: Option<&Tokens>) -> Result<Option<Arc<Redactor>>, HttpError> {
-        let (
-            request,
-            Destination {
-                origin, call_log, ..
-            },
-        ) = (&mut self.request, &self.destination);
+        let (request, Destination { origin, net, .. }) = (&mut self.request, &self.destination);
         let mut query = request.uri().query().map(str::to_owned);
-        let redactor = (self.credentials.as_ref())
+        let redactor = (net.rules.credentials.get(origin))
             .map(|credentials| credentials.add(request.headers_mut(), &mut query, tokens))
             .transpose()
-            .map_err(|why| deny(call_log, why))?;
+            .map_err(|why| deny(&net.call_log, why))?;
         *request.uri_mut() = route::uri_of(origin, request.uri().path(), query.as_deref())
             .ok_or(HttpError::InvalidUri)?;
         Ok(redactor)
@@ -158,7 +147,8 @@ impl Destination {
         let _unsent = lacks_content(&request).then(|| mem::take(request.body_mut()));
         let unsafe_method = methods_of(&request).find(|method| !is_safe_method(method));
         let mut connection = capture_connection(&mut request);
-        let mut response = pin!(self.pool.send(&self.origin, self.reach, request));
+        let (pool, call_log) = (self.net.rules.pool(self.reach), &self.net.call_log);
+        let mut response = pin!(pool.send(&self.origin, self.reach, request));
         let connecting = async {
             tokio::select! {
                 biased;
@@ -168,10 +158,9 @@ impl Destination {
         };
         let ended = within(timeouts.connect, connecting).await;
         if connection.connection_metadata().is_some() {
-            self.call_log.reached(self.origin.to_string());
+            call_log.reached(self.origin.to_string());
             if let Some(method) = unsafe_method {
-                self.call_log
-                    .sent(format!("{method:.32} to {}", self.origin));
+                call_log.sent(format!("{method:.32} to {}", self.origin));
             }
         }
         let ended = match ended.ok_or(HttpError::ConnectTimeout)? {
@@ -185,18 +174,19 @@ impl Destination {
     fn explain(&self, error: legacy::Error) -> HttpError {
         let error = anyhow::Error::new(error);
         let message = format!("the request to {} failed: {error:#}", self.origin);
-        self.call_log.logged(Level::Warning, &message);
+        self.net.call_log.logged(Level::Warning, &message);
         match cause(&error) {
             Some(HttpError::RequestTooLarge) => return HttpError::RequestTooLarge,
             Some(&HttpError::RequestBodyLength(size)) => return HttpError::RequestBodyLength(size),
             _ => {}
         }
-        match cause(&error) {
-            Some(ConnectError::Resolve(ResolveError::NotPublic)) => {
-                self.call_log.refused(not_public(&self.origin));
-                HttpError::NotPublic
+        match cause::<Arc<ConnectError>>(&error) {
+            Some(failure) => {
+                if let ConnectError::Resolve(ResolveError::NotPublic) = **failure {
+                    self.net.call_log.refused(not_public(&self.origin));
+                }
+                HttpError::Connect(failure.clone())
             }
-            Some(failure) => failure.code(),
             None if cause(&error).is_some_and(hyper::Error::is_parse) => HttpError::Protocol,
             None => HttpError::Terminated,
         }

@@ -12,6 +12,7 @@ mod route;
 mod stream;
 
 pub use self::body::HttpBody;
+pub use self::connect::ConnectError;
 pub(super) use self::credentials::Credentials;
 pub use self::error::HttpError;
 pub use self::exchange::{Exchange, Timeouts};

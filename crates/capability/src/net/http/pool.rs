@@ -23,7 +23,7 @@ use crate::net::resolver::Resolver;
 const IDLE_TIME: Duration = Duration::from_secs(30);
 
 pub struct Pool {
-    client: Client<BoxCloneSyncService<Uri, PooledStream, ConnectError>, HttpBody>,
+    client: Client<BoxCloneSyncService<Uri, PooledStream, Arc<ConnectError>>, HttpBody>,
     connector: Arc<Connector>,
 }
 
@@ -33,7 +33,7 @@ impl Pool {
         let shared = Arc::clone(&connector);
         let connect = service_fn(move |uri| {
             let connector = Arc::clone(&shared);
-            async move { connector.connect(uri).await }
+            async move { connector.connect(uri).await.map_err(Arc::new) }
         });
         let client = Client::builder(TokioExecutor::new())
             .pool_timer(TokioTimer::new())
@@ -43,7 +43,7 @@ impl Pool {
     }
 
     pub fn open_connections(&self) -> usize {
-        self.connector.open_connections()
+        Arc::strong_count(&self.connector.counter) - 1
     }
 
     pub fn send(

@@ -12,7 +12,8 @@ use wasmtime_wasi_http::{
 
 use super::{HasNet, NetView};
 use crate::net::Net;
-use crate::net::http::{Exchange, HttpError, Timeouts};
+use crate::net::http::{ConnectError, Exchange, HttpError, Timeouts};
+use crate::net::resolver::ResolveError;
 
 type Pending<T> = Box<dyn Future<Output = Result<T, Error>> + Send>;
 
@@ -73,15 +74,23 @@ impl From<HttpError> for Error {
             HttpError::Denied => Self::HttpRequestDenied,
             HttpError::InvalidUri => Self::HttpRequestUriInvalid,
             HttpError::TooManyOpen => Self::ConnectionLimitReached,
-            HttpError::NotPublic => Self::DestinationIpProhibited,
-            HttpError::Dns => Self::DnsError {
-                rcode: None,
-                info_code: None,
+            HttpError::Connect(error) => match &*error {
+                ConnectError::NotGranted => Self::HttpRequestDenied,
+                ConnectError::Resolve(ResolveError::NotPublic) => Self::DestinationIpProhibited,
+                ConnectError::Resolve(ResolveError::Failed(_)) => Self::DnsError {
+                    rcode: None,
+                    info_code: None,
+                },
+                ConnectError::Tcp(_) => Self::ConnectionRefused,
+                ConnectError::Tls(error) => {
+                    match error.get_ref().and_then(|it| it.downcast_ref()) {
+                        Some(rustls::Error::InvalidCertificate(_)) => Self::TlsCertificateError,
+                        _ => Self::TlsProtocolError,
+                    }
+                }
+                ConnectError::Proxy(_) => Self::DestinationUnavailable,
+                ConnectError::Timeout => Self::ConnectionTimeout,
             },
-            HttpError::Refused => Self::ConnectionRefused,
-            HttpError::Proxy => Self::DestinationUnavailable,
-            HttpError::Certificate => Self::TlsCertificateError,
-            HttpError::Tls => Self::TlsProtocolError,
             HttpError::ConnectTimeout => Self::ConnectionTimeout,
             HttpError::ReadTimeout => Self::ConnectionReadTimeout,
             HttpError::Terminated | HttpError::RequestBody(_) => Self::ConnectionTerminated,

@@ -7,19 +7,18 @@ use std::vec;
 use cubby_config::Host;
 use futures::FutureExt;
 use futures::future::{MaybeDone, maybe_done};
-use wasmtime::component::Resource;
-use wasmtime_wasi::p2::bindings::sockets::ip_name_lookup::{self, ResolveAddressStream};
+use wasmtime::component::{Linker, Resource, ResourceType};
 use wasmtime_wasi::p2::bindings::sockets::network::{ErrorCode, IpAddress};
-use wasmtime_wasi::p2::{DynPollable, Network, Pollable, SocketResult, subscribe};
+use wasmtime_wasi::p2::{Network, Pollable, subscribe};
 use wasmtime_wasi::runtime::{AbortOnDropJoinHandle, spawn};
 
-use super::NetView;
+use super::HasNet;
 use crate::net::Net;
 use crate::net::tcp::LookupError;
 
 type Answer = Result<vec::IntoIter<IpAddr>, ErrorCode>;
 
-/// What the table holds where the bindings speak of wasmtime's `ResolveAddressStream`.
+/// A `resolve-address-stream`.
 struct Lookup(MaybeDone<AbortOnDropJoinHandle<Answer>>);
 
 impl Lookup {
@@ -60,45 +59,30 @@ impl From<LookupError> for ErrorCode {
     }
 }
 
-fn retyped<A: 'static, B: 'static>(handle: Resource<A>) -> Resource<B> {
-    if handle.owned() {
-        Resource::new_own(handle.rep())
-    } else {
-        Resource::new_borrow(handle.rep())
-    }
-}
-
-impl ip_name_lookup::Host for NetView<'_> {
-    fn resolve_addresses(
-        &mut self,
-        _: Resource<Network>,
-        name: String,
-    ) -> SocketResult<Resource<ResolveAddressStream>> {
-        let lookup = Lookup::start(&self.ctx.net, &name)?;
-        Ok(retyped(self.table.push(lookup)?))
-    }
-}
-
-impl ip_name_lookup::HostResolveAddressStream for NetView<'_> {
-    fn resolve_next_address(
-        &mut self,
-        stream: Resource<ResolveAddressStream>,
-    ) -> SocketResult<Option<IpAddress>> {
-        let lookup: &mut Lookup = self.table.get_mut(&retyped(stream))?;
-        Ok(lookup.next_address()?.map(IpAddress::from))
-    }
-
-    fn subscribe(
-        &mut self,
-        stream: Resource<ResolveAddressStream>,
-    ) -> wasmtime::Result<Resource<DynPollable>> {
-        subscribe::<Lookup>(self.table, retyped(stream))
-    }
-
-    fn drop(&mut self, stream: Resource<ResolveAddressStream>) -> wasmtime::Result<()> {
-        self.table.delete::<Lookup>(retyped(stream))?;
-        Ok(())
-    }
+pub fn link<T: HasNet>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+    let mut instance = linker.instance("wasi:sockets/ip-name-lookup@0.2.12")?;
+    let host_type = ResourceType::host::<Lookup>();
+    instance.resource("resolve-address-stream", host_type, |mut store, rep| {
+        let table = store.data_mut().net().table;
+        Ok(table.delete(Resource::<Lookup>::new_own(rep)).map(drop)?)
+    })?;
+    instance.func_wrap("resolve-addresses", |mut store, params| {
+        let (_, name): (Resource<Network>, String) = params;
+        let view = store.data_mut().net();
+        Ok((match Lookup::start(&view.ctx.net, &name) {
+            Ok(lookup) => Ok(view.table.push(lookup)?),
+            Err(code) => Err(code),
+        },))
+    })?;
+    let name = "[method]resolve-address-stream.resolve-next-address";
+    instance.func_wrap(name, |mut store, (stream,)| {
+        let lookup: &mut Lookup = store.data_mut().net().table.get_mut(&stream)?;
+        Ok((lookup.next_address().map(|it| it.map(IpAddress::from)),))
+    })?;
+    let name = "[method]resolve-address-stream.subscribe";
+    instance.func_wrap(name, |mut store, (stream,)| {
+        Ok((subscribe::<Lookup>(store.data_mut().net().table, stream)?,))
+    })
 }
 
 #[cfg(test)]

@@ -48,6 +48,7 @@ pub trait HasNet: Send + 'static {
 pub fn link<T: HasNet>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
     http::link(linker)?;
     sockets::link(linker)?;
+    lookup::link(linker)?;
     tls::link(linker)
 }
 

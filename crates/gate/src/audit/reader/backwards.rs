@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::{io, mem};
 
+use cubby_platform::fs::FileExt;
+
 const BLOCK: usize = 8 << 10;
 
 pub struct Backwards<'a> {
@@ -36,7 +38,7 @@ impl<'a> Backwards<'a> {
             let size = self.start.min(BLOCK.max(self.buffer.len()) as u64);
             self.start -= size;
             let mut block = vec![0; size as usize];
-            cubby_platform::fs::read_exact_at(self.file, &mut block, self.start)?;
+            self.file.read_exact_at(&mut block, self.start)?;
             block.append(&mut self.buffer);
             self.buffer = block;
         }
