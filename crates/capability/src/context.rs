@@ -2,19 +2,13 @@
 
 use cubby_config::PathGrant;
 use cubby_model::text::shorten;
-use cubby_model::{Caller, Level, ListKind, Object, Progress, Request, Workspace};
+use cubby_model::{Level, ListKind, Object, Progress, Request, Workspace};
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker};
 
 use super::bindings::cubby::plugin::{context, types};
 use super::files::workspace_paths;
 use super::{Capabilities, HasCapabilities, Served};
-
-/// Passes on one plugin's news that outlasts the request. The plugin may call it without pause.
-pub trait Announcer: Send + Sync {
-    fn resource_updated(&self, caller: &Caller, uri: &str);
-    fn list_changed(&self, kind: ListKind);
-}
 
 /// The longest message or URI that is passed on in a notification.
 const MAX_NOTICE_BYTES: usize = 64 << 10;
@@ -26,23 +20,23 @@ pub(super) fn link<T: HasCapabilities>(linker: &mut Linker<T>) -> Result<()> {
 
 impl Capabilities {
     fn of_request<'a, T>(&'a self, read: impl FnOnce(&'a Request) -> Option<T>) -> Option<T> {
-        read(&self.served.as_ref()?.request)
+        read(&self.call.served.as_ref()?.request)
     }
 
     /// A plugin that finds no folders tries no path, so no other refusal would say why.
     fn note_a_missing_workspace(&self) {
-        if let Some(served) = &self.served
+        if let Some(served) = &self.call.served
             && served.grants.config.files.name_the_workspace()
             && let Err(why) = workspace_paths(&served.request.workspace)
         {
-            self.call_log.refused(why.refusal());
+            self.call.log.refused(why.refusal());
         }
     }
 
     /// Plugins start a relative path from their first folder. Where that would be a project which
     /// is not known, the next folder must not take its place.
     fn stand_in_for_unknown_project(&self) -> Option<context::Folder> {
-        let served = self.served.as_ref()?;
+        let served = self.call.served.as_ref()?;
         let files = &served.grants.config.files;
         let first = files.write.iter().chain(&files.read).next()?;
         let is_unknown = matches!(served.request.workspace, Workspace::Unknown { .. });
@@ -71,7 +65,7 @@ impl context::Host for Capabilities {
     fn client_capabilities(&mut self) -> Result<String> {
         let Some(Served {
             request, grants, ..
-        }) = &self.served
+        }) = &self.call.served
         else {
             return Ok("{}".to_owned());
         };
@@ -89,7 +83,7 @@ impl context::Host for Capabilities {
     }
 
     fn meta(&mut self) -> Result<Option<String>> {
-        self.call_log.saw_meta();
+        self.call.log.saw_meta();
         Ok(self
             .of_request(|request| request.meta.as_ref())
             .map(ToString::to_string))
@@ -97,6 +91,7 @@ impl context::Host for Capabilities {
 
     fn in_task(&mut self) -> Result<bool> {
         Ok(self
+            .call
             .served
             .as_ref()
             .is_some_and(|served| served.request.in_task))
@@ -146,8 +141,8 @@ impl context::Host for Capabilities {
             context::Level::Warning => Level::Warning,
             context::Level::Error => Level::Error,
         };
-        self.call_log.logged(level, &message);
-        if let Some(served) = &self.served
+        self.call.log.logged(level, &message);
+        if let Some(served) = &self.call.served
             && let Some(sink) = &served.request.sink
         {
             let message = shorten(&message, MAX_NOTICE_BYTES);
@@ -157,7 +152,7 @@ impl context::Host for Capabilities {
     }
 
     fn resource_updated(&mut self, uri: String) -> Result<()> {
-        if let Some(served) = &self.served
+        if let Some(served) = &self.call.served
             && uri.len() <= MAX_NOTICE_BYTES
         {
             served
@@ -169,7 +164,7 @@ impl context::Host for Capabilities {
     }
 
     fn list_changed(&mut self, which: context::Listing) -> Result<()> {
-        if let Some(served) = &self.served {
+        if let Some(served) = &self.call.served {
             served.grants.announcer.list_changed(match which {
                 context::Listing::Tools => ListKind::Tools,
                 context::Listing::Resources => ListKind::Resources,

@@ -1,6 +1,5 @@
 //! The `env` grant, as `wasi:cli/environment` and as `wasi:config`.
 
-use cubby_config::{Home, PluginConfig};
 use cubby_model::Refusal;
 use wasmtime::component::{ComponentType, HasSelf, Linker, Lower};
 use wasmtime::{Result, StoreContextMut};
@@ -8,21 +7,11 @@ use wasmtime_wasi::p2::bindings::cli::environment;
 
 use super::{Capabilities, HasCapabilities, Served};
 
-/// What a plugin sees while it describes itself. It lacks secrets, as listings are cached.
-pub fn listing_variables(config: &PluginConfig, home: &Home) -> Vec<(String, String)> {
-    config
-        .env
-        .iter()
-        .filter(|(_, template)| template.secrets().next().is_none())
-        .filter_map(|(name, template)| Some((name.clone(), template.resolve(home).ok()?)))
-        .collect()
-}
-
 impl Capabilities {
     /// Resolved when the plugin asks, so that a changed secret takes effect. The host's own
     /// variables are never among them.
     fn variables(&self) -> Vec<(String, String)> {
-        let Some(Served { grants, .. }) = &self.served else {
+        let Some(Served { grants, .. }) = &self.call.served else {
             return self.listing_variables.clone();
         };
         let mut variables = Vec::new();
@@ -32,7 +21,7 @@ impl Capabilities {
                 Err(why) => {
                     let refusal =
                         Refusal::never(format!("read the variable {name}"), why.to_string());
-                    self.call_log.refused_lookup(refusal);
+                    self.call.log.refused_lookup(refusal);
                 }
             }
         }

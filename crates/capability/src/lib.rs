@@ -10,14 +10,10 @@ mod system;
 
 use std::sync::Arc;
 
-use cubby_accounts::Accounts;
-use cubby_config::{Home, Limits, PluginConfig};
-use cubby_model::{CallLog, Effect, PluginName, Request};
-use cubby_store::Store;
+use cubby_backend::{Call, PluginGrants};
+use cubby_config::Limits;
+use cubby_model::{CallLog, Effect, Request};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
-
-pub use context::Announcer;
-pub use environment::listing_variables;
 
 use self::bindings::cubby::plugin::files as contract;
 use self::files::p2::FilesView;
@@ -25,43 +21,30 @@ use self::files::{FileRules, Files};
 use self::net::p2::{HasNet, NetCtx, NetView};
 use self::net::{Net, NetRules};
 
-/// All that a person has granted one plugin.
-pub struct PluginGrants {
-    pub plugin: PluginName,
-    pub config: Arc<PluginConfig>,
-    pub limits: Arc<Limits>,
-    pub home: Arc<Home>,
-    pub files: Arc<FileRules>,
-    pub net: Arc<NetRules>,
-    pub accounts: Option<Arc<Accounts>>,
-    pub store: Arc<dyn Store>,
-    pub announcer: Box<dyn Announcer>,
-    pub installation: Box<dyn Installation>,
+/// A plugin's grants, in the form in which the capabilities check them.
+#[derive(Clone)]
+pub struct Permissions {
+    pub grants: Arc<PluginGrants>,
+    files: Arc<FileRules>,
+    net: Arc<NetRules>,
 }
 
-/// A plugin's hold on its name. It outlasts updates.
-pub trait Installation: Send + Sync {
-    /// Whether the plugin was removed, or another has taken its place.
-    fn has_ended(&self) -> bool;
-}
-
-impl PluginGrants {
-    pub fn memory(&self) -> u64 {
-        self.config.memory_limit(&self.limits)
+impl Permissions {
+    pub fn new(grants: Arc<PluginGrants>) -> Self {
+        let (config, home) = (&grants.config, &grants.home);
+        Self {
+            files: Arc::new(FileRules::new(&config.files, home).guarding(&grants.linked_plugins)),
+            net: Arc::new(NetRules::new(config, home)),
+            grants,
+        }
     }
-}
-
-/// One round of a request, on its way to a plugin.
-#[derive(Clone, Copy)]
-pub struct Call<'a> {
-    pub request: &'a Request,
-    pub call_log: &'a CallLog,
-    pub effect: Effect,
 }
 
 /// A call as the capabilities keep it.
 struct Served {
     grants: Arc<PluginGrants>,
+    files: Arc<FileRules>,
+    net: Arc<NetRules>,
     request: Request,
     read_only: bool,
 }
@@ -69,7 +52,7 @@ struct Served {
 impl Served {
     fn files(&self, call_log: &CallLog) -> Files {
         Files::new(
-            self.grants.files.clone(),
+            self.files.clone(),
             self.request.workspace.clone(),
             self.request.caller.clone(),
             self.read_only,
@@ -84,7 +67,7 @@ impl Served {
         } = self;
         let accounts = grants.accounts.as_ref();
         Net::new(
-            grants.net.clone(),
+            self.net.clone(),
             grants.limits.http_body_size,
             self.read_only,
             call_log.clone(),
@@ -96,13 +79,21 @@ impl Served {
 /// What one instance can reach. The default is nothing. It is large, so it travels in a box.
 #[derive(Default)]
 pub struct Capabilities {
-    /// None while a plugin describes itself.
-    served: Option<Served>,
-    call_log: CallLog,
+    /// The handles that the instance holds.
     table: ResourceTable,
+    system: system::System,
     /// What stands in for the `env` grant where no request is served.
     listing_variables: Vec<(String, String)>,
-    system: system::System,
+    call: CallState,
+}
+
+/// The part that belongs to the call in hand, and not to the instance: its rights, its log, and
+/// what has to be let go when it ends.
+#[derive(Default)]
+struct CallState {
+    /// None while a plugin describes itself.
+    served: Option<Served>,
+    log: CallLog,
     // Each of these two is made at its first use, which most calls never come to.
     files: Option<Box<Files>>,
     net: Option<Box<NetCtx>>,
@@ -113,20 +104,17 @@ impl Capabilities {
     /// Each handle costs the host memory that the plugin's own limit does not count.
     pub const MAX_HANDLES: usize = 10_000;
 
-    pub fn for_call(grants: &Arc<PluginGrants>, call: Call<'_>) -> Box<Self> {
-        let Call {
-            request,
-            call_log,
-            effect,
-        } = call;
-        Box::new(Self {
-            served: Some(Served {
-                grants: grants.clone(),
-                request: request.clone(),
-                read_only: effect == Effect::Reads,
-            }),
-            ..Self::bare(&grants.limits, call_log)
-        })
+    pub fn for_call(permissions: &Permissions, call: Call<'_>) -> Box<Self> {
+        let Permissions { grants, files, net } = permissions.clone();
+        let mut capabilities = Self::for_listing(Vec::new(), &grants.limits, call.call_log);
+        capabilities.call.served = Some(Served {
+            grants,
+            files,
+            net,
+            request: call.request.clone(),
+            read_only: call.effect == Effect::Reads,
+        });
+        capabilities
     }
 
     /// What a plugin has while it describes itself.
@@ -135,50 +123,43 @@ impl Capabilities {
         limits: &Limits,
         call_log: &CallLog,
     ) -> Box<Self> {
-        Box::new(Self {
-            listing_variables: variables,
-            ..Self::bare(limits, call_log)
-        })
-    }
-
-    fn bare(limits: &Limits, call_log: &CallLog) -> Self {
         let mut table = ResourceTable::new();
         table.set_max_capacity(Self::MAX_HANDLES);
-        Self {
-            served: None,
-            call_log: call_log.clone(),
+        Box::new(Self {
             table,
-            listing_variables: Vec::new(),
             system: system::System::new(limits.printed_size),
-            files: None,
-            net: None,
-            locks: state::Locks::default(),
-        }
-    }
-
-    pub fn serves_a_request(&self) -> bool {
-        self.served.is_some()
+            listing_variables: variables,
+            call: CallState {
+                log: call_log.clone(),
+                ..CallState::default()
+            },
+        })
     }
 
     /// Does what has to end before the call's reply may leave.
     pub fn sync(&self) -> wasmtime::Result<()> {
-        Ok(self.files.as_deref().map_or(Ok(()), Files::sync_renames)?)
+        Ok(self
+            .call
+            .files
+            .as_deref()
+            .map_or(Ok(()), Files::sync_renames)?)
     }
 
     /// They give no access once a lock is lost.
     fn files(&mut self) -> FilesView<'_> {
         self.drop_files_if_a_lock_is_lost();
-        let granted = || Some(Box::new(self.served.as_ref()?.files(&self.call_log)));
+        let granted = || Some(Box::new(self.call.served.as_ref()?.files(&self.call.log)));
         FilesView {
-            files: (self.files).get_or_insert_with(|| granted().unwrap_or_default()),
+            files: (self.call.files).get_or_insert_with(|| granted().unwrap_or_default()),
             table: &mut self.table,
         }
     }
 
     fn net(&mut self) -> NetView<'_> {
-        let granted = || Some(self.served.as_ref()?.net(&self.call_log));
+        let granted = || Some(self.call.served.as_ref()?.net(&self.call.log));
         NetView {
-            ctx: (self.net).get_or_insert_with(|| Box::new(granted().unwrap_or_default().into())),
+            ctx: (self.call.net)
+                .get_or_insert_with(|| Box::new(granted().unwrap_or_default().into())),
             table: &mut self.table,
         }
     }
@@ -236,7 +217,7 @@ impl contract::Host for Capabilities {
         path: String,
         with_sizes: bool,
     ) -> wasmtime::Result<Result<contract::Listing, contract::Error>> {
-        let memory = self.served.as_ref().map_or(0, |it| it.grants.memory());
+        let memory = self.call.served.as_ref().map_or(0, |it| it.grants.memory());
         self.files().list_folder(&path, with_sizes, memory).await
     }
 

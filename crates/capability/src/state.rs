@@ -32,10 +32,11 @@ pub(super) fn link<T: HasCapabilities>(linker: &mut Linker<T>) -> wasmtime::Resu
 impl Capabilities {
     /// Locks guard files too, and by now another call may be at them.
     pub(super) fn drop_files_if_a_lock_is_lost(&mut self) {
-        if check_held(&self.locks).is_err() {
-            self.files = Some(Box::default());
+        if check_held(&self.call.locks).is_err() {
+            self.call.files = Some(Box::default());
             let why = "It held a lock that was lost with the connection to cubby's store.";
-            self.call_log
+            self.call
+                .log
                 .refused(Refusal::never("go on using files".into(), why));
         }
     }
@@ -43,7 +44,7 @@ impl Capabilities {
 
 impl state::Host for Capabilities {
     async fn get(&mut self, key: String) -> HostResult<Option<Entry>> {
-        let (served, locks) = (self.served.as_ref(), &self.locks);
+        let (served, locks) = (self.call.served.as_ref(), &self.call.locks);
         Ok(async {
             let (served, space) = space_of(served)?;
             let entry = served.grants.store.get(&space, &key).await?;
@@ -59,7 +60,7 @@ impl state::Host for Capabilities {
         after: Option<String>,
         limit: u32,
     ) -> HostResult<Vec<Entry>> {
-        let (served, locks) = (self.served.as_ref(), &self.locks);
+        let (served, locks) = (self.call.served.as_ref(), &self.call.locks);
         Ok(async {
             let (served, space) = space_of(served)?;
             let store = &served.grants.store;
@@ -74,14 +75,14 @@ impl state::Host for Capabilities {
 
     async fn commit(&mut self, checks: Vec<Check>, writes: Vec<Write>) -> HostResult<()> {
         // Noted ahead, as a commit may be made though its call is stopped while it waits.
-        let was_changed = self.call_log.changed_state(!writes.is_empty());
-        let committed = commit(self.served.as_ref(), &self.locks, checks, writes).await;
+        let was_changed = self.call.log.changed_state(!writes.is_empty());
+        let committed = commit(self.call.served.as_ref(), &self.call.locks, checks, writes).await;
         if matches!(
             committed,
             Err(Error::Conflict | Error::ReadOnly | Error::OverQuota)
         ) && !was_changed
         {
-            self.call_log.unchanged_state();
+            self.call.log.unchanged_state();
         }
         let why = match committed {
             Err(Error::ReadOnly) => "This call may only read.",
@@ -90,13 +91,14 @@ impl state::Host for Capabilities {
             }
             _ => return Ok(committed),
         };
-        self.call_log
+        self.call
+            .log
             .refused(Refusal::never("change its state".into(), why));
         Ok(committed)
     }
 
     async fn lock(&mut self, name: String) -> HostResult<()> {
-        let Self { served, locks, .. } = self;
+        let super::CallState { served, locks, .. } = &mut self.call;
         Ok(lock(served.as_ref(), locks, name).await)
     }
 }

@@ -78,7 +78,7 @@ fn cli<T: HasCapabilities>(holder: &mut T) -> WasiCliCtxView<'_> {
 impl Capabilities {
     fn printer(&mut self) -> Result<Resource<DynOutputStream>> {
         let printer: DynOutputStream = Box::new(Printer {
-            call_log: self.call_log.clone(),
+            call_log: self.call.log.clone(),
             printed: self.system.printed.get_or_insert_default().clone(),
             limit: self.system.print_limit,
         });

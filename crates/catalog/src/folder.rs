@@ -1,16 +1,15 @@
 //! The files that make up the catalog, and how to tell that one has changed.
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirEntry, File};
-use std::io::{self, Read};
-use std::os::unix::fs::MetadataExt;
+use std::fs::{self, DirEntry};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
+use cubby_backend::LoadError;
 use cubby_config::Home;
-use cubby_model::{Digest, InvalidName, PluginName};
-use cubby_sandbox::RunError;
-use serde::{Deserialize, Serialize};
+use cubby_model::{InvalidName, PluginName};
+use cubby_platform::disk::Stamp;
 
 /// The `.wasm` files in the plugins folder, in order.
 #[derive(Default)]
@@ -63,61 +62,20 @@ pub fn names(home: &Home) -> BTreeSet<PluginName> {
     files.filter_map(|(_, name)| name.ok()).collect()
 }
 
-/// Differs whenever a file's content may, and costs one system call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Stamp {
-    pub(super) size: u64,
-    inode: u64,
-    /// The inode's change time, which a copy that keeps times can't keep.
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    pub(super) fn of(path: &Path) -> io::Result<Self> {
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        Ok(Self {
-            size: metadata.len(),
-            inode: metadata.ino(),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        })
+pub(super) fn stamp(path: &Path) -> io::Result<Stamp> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
     }
+    Ok(Stamp::from(&metadata))
 }
 
-pub(super) fn check_size(size: u64, limit: u64) -> Result<(), RunError> {
+pub(super) fn check_size(size: u64, limit: u64) -> Result<(), LoadError> {
     if size > limit {
-        return Err(RunError::Rejected(format!(
+        return Err(LoadError::Rejected(format!(
             "it is larger than {}. The limit is `limits.plugin_size` in cubby.toml",
             ByteSize(limit)
         )));
     }
     Ok(())
-}
-
-/// A component's bytes, with the SHA-256 by which its compiled code is found.
-pub(super) struct Wasm {
-    pub(super) bytes: Vec<u8>,
-    pub(super) digest: Digest,
-}
-
-impl Wasm {
-    pub(super) fn new(bytes: Vec<u8>) -> Self {
-        let digest = Digest::of(&bytes);
-        Self { bytes, digest }
-    }
-
-    /// Reads no more than the `size` that was checked, even if the file has grown since.
-    pub(super) async fn read(file: &Path, size: u64) -> Result<Self, RunError> {
-        let file = file.to_owned();
-        let read = tokio::task::spawn_blocking(move || {
-            let mut bytes = Vec::with_capacity(size as usize);
-            File::open(file)?.take(size).read_to_end(&mut bytes)?;
-            io::Result::Ok(Self::new(bytes))
-        });
-        read.await
-            .unwrap_or_else(|error| Err(error.into()))
-            .map_err(|error| RunError::Host(format!("its file can't be read: {error}")))
-    }
 }

@@ -5,13 +5,11 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cubby_capability::listing_variables;
+use cubby_backend::listing_variables;
 use cubby_config::{Home, Pin, PluginConfig};
 use cubby_model::{Digest, Listing, PluginName};
-use cubby_platform::disk;
+use cubby_platform::disk::{self, Stamp};
 use serde::{Deserialize, Serialize};
-
-use super::folder::Stamp;
 
 const FOLDER: &str = "listings";
 

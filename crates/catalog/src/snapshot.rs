@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use cubby_config::Config;
 use cubby_model::{CallError, Effect, Link, PluginName, Tool};
+use cubby_platform::disk::Stamp;
 
-use super::folder::Stamp;
 use super::served::{Directory, ServedPrompt, ServedTool, served_name};
 use super::{Plugin, ToolRules, caching, mentions};
 

@@ -3,6 +3,7 @@
 pub mod desktop;
 pub mod disk;
 pub mod fs;
+pub mod memory;
 pub mod net;
 pub mod process;
 pub mod stdio;

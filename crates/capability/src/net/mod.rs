@@ -14,7 +14,7 @@ use cubby_accounts::Account;
 use cubby_model::{CallLog, Refusal};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-pub use rules::{NetRules, entry_for};
+pub use rules::NetRules;
 
 const MAX_OPEN_PER_CALL: usize = 32;
 const MAX_OPEN_PER_PLUGIN: usize = 256;

@@ -15,50 +15,45 @@ pub mod mirror;
 mod oauth;
 pub mod origin;
 mod probes;
-mod recent;
 mod response;
+mod router;
 mod sessions;
 mod streamable;
-mod threads;
 mod tls;
+mod token_cache;
 mod write_timeout;
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use cubby_platform::process::Signals;
 use cubby_protocol::Server;
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::TcpListener;
-use tokio::sync::Notify;
-use tokio::time::sleep;
 
 pub use self::auth::Auth;
 use self::connections::accept;
-use self::drain::{Drain, LAST_WORDS};
+pub use self::connections::serve_until;
+use self::drain::{Drain, SHUTDOWN_TIMEOUT};
 pub use self::oauth::Endpoints;
 use self::probes::Readiness;
 use self::sessions::Sessions;
-use self::threads::Threads;
 pub use self::tls::Tls;
 
 pub const PATH: &str = "/mcp";
 
 /// How long a client may take over a request's head or its body, or read nothing of a reply.
-const PATIENCE: Duration = Duration::from_secs(60);
+const CLIENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// What all connections share.
-struct App {
+pub(crate) struct App {
     server: Arc<Server>,
     auth: Auth,
     sessions: Sessions,
     bodies: body::Budget,
     readiness: Readiness,
     drain: Drain,
-    is_unsettled: AtomicBool,
-    unsettled: Notify,
 }
 
 /// Serves until SIGINT or SIGTERM, and drains. `ready` is called once those are handled.
@@ -69,8 +64,12 @@ pub fn serve(
     auth: Auth,
     ready: impl FnOnce(),
 ) -> io::Result<()> {
-    let catalog = server.gate().catalog().clone();
-    let threads = Threads::start(move || catalog.settle())?;
+    // Apart from the calls' runtime, so that busy plugins hold up no connection.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(cubby_support::executor::processors())
+        .thread_name("cubby-http")
+        .enable_all()
+        .build()?;
     let app = Arc::new(App {
         server,
         auth,
@@ -78,20 +77,17 @@ pub fn serve(
         bodies: body::Budget::default(),
         readiness: Readiness::default(),
         drain: Drain::default(),
-        is_unsettled: AtomicBool::new(false),
-        unsettled: Notify::new(),
     });
     listener.set_nonblocking(true)?;
     cubby_platform::net::raise_backlog(&listener)?;
-    let served = threads.runtimes[0].block_on(async {
+    let served = runtime.block_on(async {
         let listener = TcpListener::from_std(listener)?;
         let signals = Signals::handle()?;
         ready();
         let serving = async {
             let connections = GracefulShutdown::new();
             tokio::select! {
-                () = accept(listener, tls, &app, &threads.runtimes, &connections) => {}
-                () = app.keep_settled() => {}
+                () = accept(listener, tls, router::new(app.clone()), &connections) => {}
                 () = app.server.drained() => {}
             }
             connections.shutdown().await;
@@ -101,27 +97,6 @@ pub fn serve(
         app.run_until_signal(serving, signals).await;
         Ok(())
     });
-    threads.stop(LAST_WORDS);
-    app.server.gate().settle();
+    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
     served
-}
-
-impl App {
-    fn settle_soon(&self) {
-        if !self.is_unsettled.load(Ordering::Relaxed)
-            && !self.is_unsettled.swap(true, Ordering::AcqRel)
-        {
-            self.unsettled.notify_one();
-        }
-    }
-
-    /// Does the work that calls defer, for many at once and on no connection's time.
-    async fn keep_settled(&self) {
-        loop {
-            self.unsettled.notified().await;
-            sleep(Duration::from_millis(5)).await;
-            self.is_unsettled.store(false, Ordering::SeqCst);
-            self.server.gate().settle();
-        }
-    }
 }

@@ -2,58 +2,50 @@
 
 use std::sync::Arc;
 
+use axum::response::IntoResponse;
 use cubby_config::Config;
 use cubby_protocol::{Handled, Incoming, Message, Peer, Pending, Revision, Session};
 use futures::{FutureExt, future};
 use http::{HeaderName, HeaderValue, StatusCode};
 
 use super::App;
-use super::auth::Pass;
+use super::auth::Identity;
 use super::events::Events;
-use super::response::{self, Refusal, Response, Result};
+use super::response::{self, Rejection, Response, Result};
 use super::sessions::Entry;
 
 pub const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
-pub struct Post {
-    pub incoming: Incoming,
-    pub pass: Pass,
-    pub presumed: Revision,
-    pub takes_streams: bool,
-}
-
 impl App {
     pub(super) async fn post(
         self: &Arc<Self>,
-        post: Post,
+        incoming: Incoming,
+        identity: Identity,
+        presumed: Revision,
+        takes_streams: bool,
         entry: Option<Arc<Entry>>,
         config: &Config,
     ) -> Result<Response> {
-        let Post {
-            incoming,
-            pass,
-            presumed,
-            takes_streams,
-        } = post;
         let method = match &incoming {
             Incoming::One(Message::Request(request)) => request.method.as_str(),
             _ => "",
         };
         let listens = method == "subscriptions/listen";
-        let pass = if listens { pass } else { pass.until_reply() };
-        let events = Events::default();
+        let identity = match listens {
+            true => identity,
+            false => identity.until_reply(),
+        };
+        let events = Events::new(identity.caller.clone());
         if !takes_streams {
             if listens {
-                return Err(Refusal::new(
-                    StatusCode::NOT_ACCEPTABLE,
-                    "To listen, accept text/event-stream.",
-                ));
+                let why = "To listen, accept text/event-stream.";
+                return Err(Rejection::new(StatusCode::NOT_ACCEPTABLE, why));
             }
             events.0.close();
         }
         let new_session = (method == "initialize" && entry.is_none()).then(Arc::<Session>::default);
         let peer = Peer {
-            caller: pass.caller.clone(),
+            caller: identity.caller.clone(),
             session: entry
                 .as_ref()
                 .map(|entry| entry.session.clone())
@@ -62,23 +54,20 @@ impl App {
             outlet: events.0.clone(),
         };
         let reply = match self.server.receive(incoming, &peer) {
-            Handled::Done(None) => return Ok(response::empty(StatusCode::ACCEPTED)),
-            Handled::Done(reply) => {
-                self.settle_soon();
-                reply
-            }
+            Handled::Done(None) => return Ok(StatusCode::ACCEPTED.into_response()),
+            Handled::Done(reply) => reply,
             Handled::Running(pending) => {
                 let mut pending = self.watch(pending, entry);
                 tokio::select! {
                     biased;
                     reply = &mut pending => reply,
-                    () = events.arrival() => return Ok(events.respond(self.clone(), pass, pending)),
+                    () = events.arrival() => return Ok(events.respond(self.clone(), identity, pending)),
                 }
             }
         };
         let mut response = match reply {
-            Some(reply) if events.is_empty() => response::json(reply),
-            reply => events.respond(self.clone(), pass, future::ready(reply).boxed()),
+            Some(reply) if events.is_empty() => response::json(reply, &peer.caller),
+            reply => events.respond(self.clone(), identity, future::ready(reply).boxed()),
         };
         if let Some(session) = new_session.filter(|session| session.revision().is_some()) {
             let entry = self
@@ -95,9 +84,8 @@ impl App {
     /// one, a disconnection means nothing, and the call goes on.
     pub(super) fn watch(self: &Arc<Self>, pending: Pending, entry: Option<Arc<Entry>>) -> Pending {
         let is_in_session = entry.is_some();
-        let settles = SettleOnDrop(self.clone());
         let watched = async move {
-            let _held = (settles, entry);
+            let _held = entry;
             pending.await
         };
         if is_in_session {
@@ -110,9 +98,9 @@ impl App {
     }
 
     /// A session's stream for what belongs to no request. The newest takes over from any other.
-    pub(super) fn listen(self: &Arc<Self>, entry: Arc<Entry>, pass: Pass) -> Response {
-        let events = Events::default();
-        let peer = entry.peer(pass.caller.clone(), events.0.clone());
+    pub(super) fn listen(self: &Arc<Self>, entry: Arc<Entry>, identity: Identity) -> Response {
+        let events = Events::new(identity.caller.clone());
+        let peer = entry.peer(identity.caller.clone(), events.0.clone());
         let replaced = entry.replace_listener();
         let server = self.server.clone();
         let announcing = async move {
@@ -127,16 +115,8 @@ impl App {
         let announcing = tokio_util::task::AbortOnDropHandle::new(tokio::spawn(announcing));
         events.respond(
             self.clone(),
-            pass,
+            identity,
             announcing.map(|reply| reply.ok().flatten()).boxed(),
         )
-    }
-}
-
-struct SettleOnDrop(Arc<App>);
-
-impl Drop for SettleOnDrop {
-    fn drop(&mut self) {
-        self.0.settle_soon();
     }
 }

@@ -7,7 +7,7 @@ use anyhow::bail;
 use cubby_gate::Gate;
 use cubby_gate::approval::{Approval, Desk, Status};
 use cubby_model::{Caller, Json};
-use cubby_transport::http::console::Backend;
+use cubby_transport::http::console::ConsoleApi;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,7 @@ struct Decision {
     id: String,
 }
 
-impl Backend for Api {
+impl ConsoleApi for Api {
     fn message_size(&self) -> u64 {
         self.gate.catalog().snapshot().config.limits.message_size
     }
@@ -117,7 +117,6 @@ impl Api {
         let started = Instant::now();
         let output = call::to_its_end(&self.gate, snapshot.tool(&tool)?, &arguments, None).await;
         let micros = started.elapsed().as_micros() as u64;
-        self.gate.settle();
         let mut output = output?;
         let structured = output.structured.take();
         Ok(to_raw_value(&json!({

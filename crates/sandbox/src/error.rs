@@ -1,11 +1,11 @@
 //! Why a plugin gave no answer.
 
-use std::io;
+use std::fmt;
 
+use cubby_backend::LoadError;
 use cubby_capability::Capabilities;
 use cubby_capability::files::NotSynced;
 use cubby_model::{CallError, CallLog, Exceeded, PluginName};
-use rustix::io::Errno;
 use wasmtime::component::ResourceTableError;
 use wasmtime::{OutOfMemory, PoolConcurrencyLimitError, Trap};
 use wasmtime_wasi::I32Exit;
@@ -87,16 +87,12 @@ impl RunError {
         }))
     }
 
-    /// Whether the same file might fare better on another try.
-    pub fn may_pass(&self) -> bool {
-        matches!(
-            self,
-            Self::Host(_) | Self::Exceeded(Exceeded::ListingTime(_) | Exceeded::Memory(_))
-        )
+    pub(super) fn of_setup(error: impl fmt::Display) -> Self {
+        Self::Host(format!("the sandbox can't be set up: {error:#}"))
     }
 
     /// What the caller is told.
-    pub fn into_stop(self, plugin: &PluginName, call_log: &CallLog) -> CallError {
+    pub fn for_caller(self, plugin: &PluginName, call_log: &CallLog) -> CallError {
         call_log.stopped();
         CallError::Failed(match self {
             Self::Exceeded(limit) => format!("{plugin} was stopped: {limit}."),
@@ -110,9 +106,19 @@ impl RunError {
     }
 }
 
+impl From<RunError> for LoadError {
+    fn from(error: RunError) -> Self {
+        use Exceeded::{ListingTime, Memory, TotalMemory};
+        match error {
+            RunError::Host(_) | RunError::Exceeded(ListingTime(_) | Memory(_) | TotalMemory(_)) => {
+                Self::Transient(error.to_string())
+            }
+            _ => Self::Rejected(error.to_string()),
+        }
+    }
+}
+
 /// Whether the system refused the host a mapping or an allocation.
 pub(super) fn is_out_of_memory(error: &wasmtime::Error) -> bool {
-    error.is::<OutOfMemory>()
-        || error.downcast_ref() == Some(&Errno::NOMEM)
-        || error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::OutOfMemory)
+    error.is::<OutOfMemory>() || error.chain().any(cubby_platform::process::is_out_of_memory)
 }
