@@ -110,9 +110,9 @@ impl Row {
     fn lead(&self, rival: Rival, allowance: f64) -> Option<f64> {
         let own = self.median(CUBBY)? - allowance;
         let columns = self.samples.keys().filter(|column| rival.includes(column));
-        // A time above the floor can be negative, which counts as none.
+        // A count can be zero, and an allowance can be more than the time it is taken off.
         let ratio = |over: f64, under: f64| match (over > 0.0, under > 0.0) {
-            (_, true) => over.max(0.0) / under,
+            (_, true) => over / under,
             (true, false) => f64::INFINITY,
             (false, false) => 1.0,
         };
@@ -209,12 +209,11 @@ impl fmt::Display for Table {
 
 /// Three digits, or all that stand before the point.
 fn figure(value: f64) -> String {
-    match value.abs() {
+    match value {
         0.0 => "0".to_owned(),
         ..10.0 => format!("{value:.2}"),
         ..100.0 => format!("{value:.1}"),
-        _ if value < 0.0 => format!("-{}", figure(-value)),
-        size => grouped(size.round() as usize),
+        _ => grouped(value.round() as usize),
     }
 }
 
@@ -273,10 +272,10 @@ mod tests {
     }
 
     #[test]
-    fn times_below_the_floor_count_as_none() {
+    fn a_figure_of_zero_has_a_lead() {
         let lead = |own, other| row(&[(CUBBY, own), ("act", other)]).lead(Rival::WasmHost, 0.0);
-        assert_eq!(lead(-1.0, 5.0), Some(f64::INFINITY));
-        assert_eq!(lead(5.0, -1.0), Some(0.0));
-        assert_eq!(lead(-5.0, -1.0), Some(1.0));
+        assert_eq!(lead(0.0, 5.0), Some(f64::INFINITY));
+        assert_eq!(lead(5.0, 0.0), Some(0.0));
+        assert_eq!(lead(0.0, 0.0), Some(1.0));
     }
 }

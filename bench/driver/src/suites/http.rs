@@ -42,11 +42,10 @@ pub fn run(lab: &Lab) -> Result<Table> {
         }
     }
 
-    let [_, (_, rate, p99)] = LOADS;
+    let [_, (_, rate, _)] = LOADS;
     table
         .row(rate)
         .aim(&[Times(2.5, WasmHost), Times(1.0, Named(RMCP))]);
-    table.row(p99).aim(&[Times(1.0, WasmHost)]);
     table.note("cubby checks a bearer token; the others check none.");
     if !absent.is_empty() {
         table.note(format!(

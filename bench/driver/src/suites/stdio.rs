@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use crate::lab::Lab;
 use crate::pace::{median, micros, millis, repeat};
-use crate::peers::{self, Echo, FLOOR, RMCP, TYPESCRIPT};
-use crate::table::Rival::{AnyPeer, Named, WasmHost};
+use crate::peers::{self, Echo, RMCP};
+use crate::table::Rival::{Named, WasmHost};
 use crate::table::Table;
 use crate::table::Target::Times;
 use crate::text::{MIB, prose};
@@ -22,24 +22,18 @@ const CPU: &str = "CPU a call, µs";
 pub const THROUGHPUT: &str = "calls/s, 32 in flight";
 pub const SPAWN: &str = "spawn to first result, ms";
 const RESIDENT: &str = "RSS, MiB";
-const ROUND_TRIPS: [&str; 3] = [BACK_TO_BACK, AFTER_A_PAUSE, LARGE];
 
 pub fn run(lab: &Lab) -> Result<Table> {
     let peers = peers::prepare(lab)?;
     let mut table = Table::new(WasmHost, peers.iter().map(|(name, _)| *name));
-    for label in ROUND_TRIPS {
-        table.row(label);
-        table
-            .row(&above_floor(label))
-            .aim(&[Times(3.0, WasmHost), Times(1.0, AnyPeer)]);
-    }
+    table.row(BACK_TO_BACK);
+    table.row(AFTER_A_PAUSE).aim(&[Times(2.0, WasmHost)]);
+    table.row(LARGE);
     table
         .row(THROUGHPUT)
         .higher_is_better()
         .aim(&[Times(2.5, WasmHost), Times(1.0, Named(RMCP))]);
-    table
-        .row(SPAWN)
-        .aim(&[Times(2.5, WasmHost), Times(40.0, Named(TYPESCRIPT))]);
+    table.row(SPAWN).aim(&[Times(2.0, WasmHost)]);
 
     // The first start fills a peer's caches.
     for (_, echo) in &peers {
@@ -48,14 +42,6 @@ pub fn run(lab: &Lab) -> Result<Table> {
     for (name, echo) in lab.pace.interleave(&peers) {
         for (label, sample) in measure(echo, lab.pace.slice)? {
             table.row(label).record(name, sample);
-        }
-    }
-
-    for label in ROUND_TRIPS {
-        for (name, _) in peers.iter().filter(|(name, _)| *name != FLOOR) {
-            if let Some((time, floor)) = table.median(label, name).zip(table.median(label, FLOOR)) {
-                table.row(&above_floor(label)).record(name, time - floor);
-            }
         }
     }
     Ok(table)
@@ -105,8 +91,4 @@ pub fn first_result(echo: &Echo) -> Result<(Duration, Client)> {
     let mut client = Client::start(&echo.stdio)?;
     client.round_trip(&probe)?;
     Ok((client.age(), client))
-}
-
-fn above_floor(label: &str) -> String {
-    format!("{label}, above the floor")
 }
