@@ -13,6 +13,8 @@ pub struct Lab {
     /// Holds all that a run installs, builds or writes.
     pub dir: PathBuf,
     pub cubby: Option<PathBuf>,
+    /// More cubby binaries, by the names of their columns.
+    pub others: Vec<(&'static str, PathBuf)>,
     pub prebuilt_plugins: Option<PathBuf>,
     pub pace: Pace,
     pub left_out: Vec<&'static str>,
@@ -25,8 +27,7 @@ impl Lab {
 
     /// A copy of a program that was built here. The other peers are installed copies too, and a
     /// file as the linker leaves it starts later.
-    pub fn installed(&self, built: &Path) -> Result<PathBuf> {
-        let name = built.file_name().context("a program needs a name")?;
+    pub fn installed(&self, name: &str, built: &Path) -> Result<PathBuf> {
         let installed = self.dir.join("bin").join(name);
         if fs::read(&installed).ok() != Some(read(built)?) {
             fs::create_dir_all(self.dir.join("bin"))?;

@@ -16,7 +16,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
@@ -43,6 +43,9 @@ struct Args {
     /// A cubby binary to measure, instead of a release build of this tree
     #[arg(long, env = "CUBBY", value_name = "FILE")]
     cubby: Option<PathBuf>,
+    /// More cubby binaries, each for a column of its own in stdio, http and waits
+    #[arg(long, env = "CUBBY_OTHERS", value_name = "NAME=FILE", value_delimiter = ',', value_parser = named_binary)]
+    others: Vec<(&'static str, PathBuf)>,
     /// A folder of NAME.wasm files to use, instead of building those plugins
     #[arg(long, env = "CUBBY_PREBUILT_PLUGINS", value_name = "DIR")]
     prebuilt_plugins: Option<PathBuf>,
@@ -59,6 +62,7 @@ fn main() -> Result<ExitCode> {
         source: args.source.canonicalize()?,
         dir: args.dir.canonicalize()?,
         cubby: args.cubby.map(std::path::absolute).transpose()?,
+        others: args.others,
         prebuilt_plugins: args.prebuilt_plugins,
         pace: if args.quick { Pace::QUICK } else { Pace::FULL },
         left_out: peers::names()
@@ -87,6 +91,12 @@ fn main() -> Result<ExitCode> {
         eprintln!("Ran {} in {:.0?}.", suite.name, started.elapsed());
     }
     Ok(exit)
+}
+
+fn named_binary(text: &str) -> Result<(&'static str, PathBuf)> {
+    let (name, file) = text.split_once('=').context("expected NAME=FILE")?;
+    ensure!(peers::names().all(|it| it != name), "{name} is a peer");
+    Ok((name.to_owned().leak(), file.into()))
 }
 
 /// Choosing nothing chooses everything.

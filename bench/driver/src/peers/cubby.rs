@@ -11,7 +11,17 @@ use crate::process::Program;
 use crate::wire::http::Endpoint;
 
 pub fn prepare(lab: &Lab) -> Result<Echo> {
-    let cubby = with_plugins(lab, CUBBY, [("echo".to_owned(), echo(lab)?)])?;
+    serve_echo(lab, at_home(lab, CUBBY)?)
+}
+
+/// Another binary has its own home, as the two may not read each other's caches.
+pub fn other(lab: &Lab, name: &str, binary: &Path) -> Result<Echo> {
+    let name = format!("other-{name}");
+    serve_echo(lab, program(lab, &name, lab.installed(&name, binary)?)?)
+}
+
+fn serve_echo(lab: &Lab, cubby: Program) -> Result<Echo> {
+    let cubby = load(cubby, [("echo".to_owned(), echo(lab)?)])?;
     let token = install::output(cubby.command().args(["token", "create", "bench"]))?;
     let stdio = cubby.arg("serve");
     let http = Endpoint {
@@ -38,19 +48,25 @@ pub const WHOLE_RESULTS: &str = "limits.inline_result_size = '32MiB'\n";
 
 /// `cubby` with no command yet, on a home that keeps its plugins and cache but starts with no data.
 pub fn at_home(lab: &Lab, name: &str) -> Result<Program> {
-    let home = lab.home(name)?;
-    remove_dir(&home.join("cubby/data"))?;
-    Ok(Program::new(lab.installed(&binary(lab)?)?, home.clone())
-        .env("CUBBY_HOME", home.join("cubby")))
+    program(lab, name, lab.installed(CUBBY, &binary(lab)?)?)
 }
 
-/// The same, with these plugins in place and compiled.
+fn program(lab: &Lab, home: &str, binary: PathBuf) -> Result<Program> {
+    let home = lab.home(home)?;
+    remove_dir(&home.join("cubby/data"))?;
+    Ok(Program::new(binary, home.clone()).env("CUBBY_HOME", home.join("cubby")))
+}
+
+/// As `at_home`, with these plugins in place and compiled.
 pub fn with_plugins(
     lab: &Lab,
     name: &str,
     plugins: impl IntoIterator<Item = (String, Vec<u8>)>,
 ) -> Result<Program> {
-    let cubby = at_home(lab, name)?;
+    load(at_home(lab, name)?, plugins)
+}
+
+fn load(cubby: Program, plugins: impl IntoIterator<Item = (String, Vec<u8>)>) -> Result<Program> {
     for (name, wasm) in plugins {
         put(&cubby.home.join(format!("cubby/plugins/{name}.wasm")), wasm)?;
     }

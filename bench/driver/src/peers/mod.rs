@@ -92,11 +92,14 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     PEERS.iter().map(|peer| peer.name).chain([ORIGINALS])
 }
 
-/// The peers of this run, by name.
+/// The peers of this run and its other cubby binaries, by name.
 pub fn prepare(lab: &Lab) -> Result<Vec<(&'static str, Echo)>> {
     let chosen = PEERS.iter().filter(|peer| lab.runs(peer.name));
-    chosen
-        .map(|peer| Ok((peer.name, (peer.prepare)(lab).context(peer.name)?)))
+    let peers = chosen.map(|peer| (peer.name, (peer.prepare)(lab)));
+    let others = lab.others.iter();
+    peers
+        .chain(others.map(|(name, binary)| (*name, cubby::other(lab, name, binary))))
+        .map(|(name, echo)| Ok((name, echo.context(name)?)))
         .collect()
 }
 

@@ -43,7 +43,7 @@ pub fn fastmcp(lab: &Lab) -> Result<Echo> {
 /// `bench/run` builds these beside the driver.
 fn native(lab: &Lab, name: &str, binary: &str) -> Result<Echo> {
     let stdio = Program::new(
-        lab.installed(&std::env::current_exe()?.with_file_name(binary))?,
+        lab.installed(binary, &std::env::current_exe()?.with_file_name(binary))?,
         lab.home(name)?,
     );
     Ok(Echo {
