@@ -18,6 +18,10 @@ pub struct Lab {
     pub prebuilt_plugins: Option<PathBuf>,
     pub pace: Pace,
     pub left_out: Vec<&'static str>,
+    /// What a row's label must contain, in the suites that measure growth.
+    pub rows: String,
+    /// The multiple of the usual size in those suites.
+    pub times: usize,
 }
 
 impl Lab {

@@ -6,12 +6,14 @@ mod pace;
 mod peers;
 mod process;
 mod procfs;
+mod site;
 mod suites;
 mod table;
 mod text;
 mod wire;
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
@@ -22,14 +24,14 @@ use clap::builder::PossibleValuesParser;
 
 use lab::Lab;
 use pace::Pace;
-use suites::SUITES;
+use suites::{COMPARISONS, SOLO};
 
 /// Measures cubby beside its peers, and prints a Markdown table for each suite.
 #[derive(Parser)]
 #[command(bin_name = "bench/run")]
 struct Args {
-    /// The suites to run [default: all]
-    #[arg(value_name = "SUITE", value_parser = PossibleValuesParser::new(SUITES.iter().map(|suite| suite.name)))]
+    /// The suites to run
+    #[arg(value_name = "SUITE", default_values = COMPARISONS.iter().map(|it| it.0), value_parser = PossibleValuesParser::new(COMPARISONS.iter().chain(SOLO).map(|it| it.0)))]
     suites: Vec<String>,
     /// Fewer and shorter rounds, without the largest inputs
     #[arg(long)]
@@ -40,6 +42,12 @@ struct Args {
     /// Leaves these peers out
     #[arg(long, value_name = "PEER", value_delimiter = ',', value_parser = PossibleValuesParser::new(peers::names()))]
     without: Vec<String>,
+    /// In features and commands, runs only the rows with this in their label
+    #[arg(long, value_name = "TEXT")]
+    rows: Option<String>,
+    /// In features and commands, the multiple of the usual size
+    #[arg(long, value_name = "N", default_value = "10")]
+    times: NonZeroUsize,
     /// A cubby binary to measure, instead of a release build of this tree
     #[arg(long, env = "CUBBY", value_name = "FILE")]
     cubby: Option<PathBuf>,
@@ -58,7 +66,7 @@ struct Args {
 fn main() -> Result<ExitCode> {
     let args = Args::parse();
     fs::create_dir_all(&args.dir)?;
-    let lab = Lab {
+    let lab: &Lab = Box::leak(Box::new(Lab {
         source: args.source.canonicalize()?,
         dir: args.dir.canonicalize()?,
         cubby: args.cubby.map(std::path::absolute).transpose()?,
@@ -68,27 +76,27 @@ fn main() -> Result<ExitCode> {
         left_out: peers::names()
             .filter(|name| !chosen(&args.only, name) || args.without.iter().any(|it| it == name))
             .collect(),
-    };
+        rows: args.rows.unwrap_or_default(),
+        times: args.times.get(),
+    }));
 
     println!("{}. {}.", procfs::hardware()?, lab.pace);
     if !lab.left_out.is_empty() {
         println!("Left out on request: {}.", lab.left_out.join(", "));
     }
     let mut exit = ExitCode::SUCCESS;
-    for suite in SUITES
-        .iter()
-        .filter(|suite| chosen(&args.suites, suite.name))
-    {
-        eprintln!("Running {}...", suite.name);
+    let suites = COMPARISONS.iter().chain(SOLO);
+    for (name, title, run) in suites.filter(|(name, ..)| chosen(&args.suites, name)) {
+        eprintln!("Running {name}...");
         let started = Instant::now();
-        match (suite.run)(&lab) {
-            Ok(table) => print!("\n## {}\n\n{table}", suite.title),
+        match run(lab) {
+            Ok(table) => print!("\n## {title}\n\n{table}"),
             Err(error) => {
-                println!("\n## {}\n\nFailed: {error:#}", suite.title);
+                println!("\n## {title}\n\nFailed: {error:#}");
                 exit = ExitCode::FAILURE;
             }
         }
-        eprintln!("Ran {} in {:.0?}.", suite.name, started.elapsed());
+        eprintln!("Ran {name} in {:.0?}.", started.elapsed());
     }
     Ok(exit)
 }

@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 /// A server that hangs is killed after this long, which fails the read that waits on it.
 const LIFETIME: Duration = Duration::from_secs(300);
@@ -16,7 +17,7 @@ const LIFETIME: Duration = Duration::from_secs(300);
 /// How to start a server.
 #[derive(Clone)]
 pub struct Program {
-    path: PathBuf,
+    pub path: PathBuf,
     args: Vec<OsString>,
     env: Vec<(&'static str, OsString)>,
     pub home: PathBuf,
@@ -50,6 +51,33 @@ impl Program {
         command.envs(["HOME", "PATH", "TMPDIR"].map(|key| (key, &self.home)));
         command.envs(self.env.iter().cloned());
         command
+    }
+
+    /// Runs a command that must succeed. Returns the time from spawn to exit, and its stdout.
+    pub fn run(&self, input: &str) -> Result<(Duration, String)> {
+        // Written first, as a command that reads nothing may end before a later write.
+        let (stdin, mut writer) = std::io::pipe()?;
+        writer.write_all(input.as_bytes())?;
+        drop(writer);
+        let mut command = self.command();
+        let started = Instant::now();
+        let output = command.stdin(stdin).output()?;
+        let (time, errors) = (started.elapsed(), String::from_utf8_lossy(&output.stderr));
+        let text = String::from_utf8(output.stdout)?;
+        ensure!(
+            output.status.success(),
+            "{:?} failed: {text}{errors}",
+            self.args
+        );
+        Ok((time, text))
+    }
+
+    /// Starts a server, and returns the line in which it says where to find it.
+    pub fn announced(&self, grace: Duration) -> Result<(Process, String)> {
+        let (process, mut line) = (self.spawn(grace, |_| Ok(Stdio::piped()))?, String::new());
+        let stdout = process.child().stdout.take();
+        BufReader::new(stdout.context("the server has no pipe")?).read_line(&mut line)?;
+        Ok((process, line))
     }
 
     /// Starts the server with pipes for its stdin and stdout.
@@ -100,7 +128,7 @@ pub struct Process {
     pub pid: u32,
     pub started: Instant,
     log: PathBuf,
-    /// How long it may take to end by itself.
+    /// How long it may take to end by itself, once its input has ended.
     grace: Duration,
     child: Arc<Mutex<Child>>,
     _watchdog: mpsc::Sender<()>,
@@ -123,6 +151,7 @@ impl Process {
 
 impl Drop for Process {
     fn drop(&mut self) {
+        self.child().stdin = None;
         let asked = Instant::now();
         while self.is_running() && asked.elapsed() < self.grace {
             thread::sleep(Duration::from_millis(1));

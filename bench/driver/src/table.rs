@@ -24,7 +24,8 @@ pub enum Target {
 }
 
 pub struct Table {
-    rival: Rival,
+    /// None if the columns are not servers.
+    rival: Option<Rival>,
     columns: Vec<&'static str>,
     rows: Vec<Row>,
     notes: Vec<String>,
@@ -40,8 +41,17 @@ pub struct Row {
 
 impl Table {
     pub fn new(rival: Rival, columns: impl IntoIterator<Item = &'static str>) -> Self {
+        let rival = Some(rival);
         Self {
             rival,
+            ..Self::plain(columns)
+        }
+    }
+
+    /// A table with no leads or targets.
+    pub fn plain(columns: impl IntoIterator<Item = &'static str>) -> Self {
+        Self {
+            rival: None,
             columns: columns.into_iter().collect(),
             rows: Vec::new(),
             notes: Vec::new(),
@@ -182,8 +192,14 @@ impl fmt::Display for Table {
             .iter()
             .map(|name| format!(" {name} |"))
             .collect();
-        writeln!(f, "| |{names} cubby against {} | target |", self.rival)?;
-        writeln!(f, "|---|{}--:|---|", "--:|".repeat(self.columns.len()))?;
+        let rule = "--:|".repeat(self.columns.len());
+        match self.rival {
+            Some(rival) => writeln!(
+                f,
+                "| |{names} cubby against {rival} | target |\n|---|{rule}--:|---|"
+            )?,
+            None => writeln!(f, "| |{names}\n|---|{rule}")?,
+        }
         for row in self.rows.iter().filter(|row| !row.samples.is_empty()) {
             write!(f, "| {} |", row.label)?;
             for column in &self.columns {
@@ -193,7 +209,11 @@ impl fmt::Display for Table {
                     row.median(column).map(figure).unwrap_or_default()
                 )?;
             }
-            let lead = row.lead(self.rival, 0.0).map(times).unwrap_or_default();
+            let Some(rival) = self.rival else {
+                writeln!(f)?;
+                continue;
+            };
+            let lead = row.lead(rival, 0.0).map(times).unwrap_or_default();
             let verdicts: Vec<_> = row
                 .targets
                 .iter()

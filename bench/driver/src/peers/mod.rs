@@ -104,7 +104,7 @@ pub fn prepare(lab: &Lab) -> Result<Vec<(&'static str, Echo)>> {
 }
 
 /// Named copies of a module or component, which a custom section gives different hashes.
-fn distinct(wasm: &[u8], count: usize) -> impl Iterator<Item = (String, Vec<u8>)> {
+pub fn distinct(wasm: &[u8], count: usize) -> impl Iterator<Item = (String, Vec<u8>)> {
     (0..count).map(move |number| {
         let name = format!("p{number:04}");
         let length = name.len() as u8;

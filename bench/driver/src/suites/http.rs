@@ -21,19 +21,19 @@ pub fn run(lab: &Lab) -> Result<Table> {
     let (mut servers, mut absent) = (Vec::new(), Vec::new());
     for (name, echo) in peers::prepare(lab)? {
         match &echo.http {
-            Some(endpoint) => servers.push((name, Server::start(endpoint, echo.tool)?)),
+            Some(endpoint) => servers.push((name, echo.tool, Server::start(endpoint)?)),
             None => absent.push(name),
         }
     }
 
-    let mut table = Table::new(WasmHost, servers.iter().map(|(name, _)| *name));
+    let mut table = Table::new(WasmHost, servers.iter().map(|(name, ..)| *name));
     // A round to warm up, which does not count.
-    for (_, server) in &servers {
-        server.load(64, slice)?;
+    for (_, tool, server) in &servers {
+        server.load(tool, 64, slice)?;
     }
-    for (name, server) in lab.pace.interleave(&servers) {
+    for (name, tool, server) in lab.pace.interleave(&servers) {
         for (connections, rate, p99) in LOADS {
-            let (calls, time) = server.load(connections, slice * 2)?;
+            let (calls, time) = server.load(tool, connections, slice * 2)?;
             table
                 .row(rate)
                 .higher_is_better()

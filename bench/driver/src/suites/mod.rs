@@ -3,6 +3,7 @@
 mod http;
 mod languages;
 mod plugins;
+mod solo;
 mod standins;
 mod stdio;
 mod waits;
@@ -11,42 +12,29 @@ use anyhow::Result;
 
 use crate::lab::Lab;
 use crate::table::Table;
+use solo::services;
 
-pub struct Suite {
-    pub name: &'static str,
-    pub title: &'static str,
-    pub run: fn(&Lab) -> Result<Table>,
-}
+/// A name for the command line, a title, and the suite itself.
+type Suite = (
+    &'static str,
+    &'static str,
+    fn(&'static Lab) -> Result<Table>,
+);
 
-pub const SUITES: &[Suite] = &[
-    Suite {
-        name: "stdio",
-        title: "`echo` on stdio",
-        run: stdio::run,
-    },
-    Suite {
-        name: "plugins",
-        title: "Many plugins",
-        run: plugins::run,
-    },
-    Suite {
-        name: "http",
-        title: "`echo` over HTTP",
-        run: http::run,
-    },
-    Suite {
-        name: "waits",
-        title: "Waiting and idling",
-        run: waits::run,
-    },
-    Suite {
-        name: "languages",
-        title: "`echo` in scripting languages",
-        run: languages::run,
-    },
-    Suite {
-        name: "standins",
-        title: "Stand-ins and their originals",
-        run: standins::run,
-    },
+/// These run if no suite is named.
+pub const COMPARISONS: &[Suite] = &[
+    ("stdio", "`echo` on stdio", stdio::run),
+    ("plugins", "Many plugins", plugins::run),
+    ("http", "`echo` over HTTP", http::run),
+    ("waits", "Waiting and idling", waits::run),
+    ("languages", "`echo` in scripting languages", languages::run),
+    ("standins", "Stand-ins and their originals", standins::run),
+];
+
+pub const SOLO: &[Suite] = &[
+    ("features", "Features", solo::features),
+    ("commands", "Commands", solo::commands),
+    ("postgres", "PostgreSQL and analysis", services::postgres),
+    ("insights", "search-insights", services::insights),
+    ("store", "State on each store", services::store),
 ];

@@ -1,9 +1,8 @@
 //! What a host costs with many distinct plugins installed.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use crate::lab::Lab;
 use crate::pace::{median, micros, millis, repeat};
@@ -12,8 +11,8 @@ use crate::table::Rival::Named;
 use crate::table::Table;
 use crate::table::Target::{AtMost, Times};
 use crate::text::grouped;
-use crate::wire::Probe;
 use crate::wire::stdio::Client;
+use crate::wire::{Probe, Wire};
 
 const LIST: &str = "spawn to `tools/list`, ms";
 const RESIDENT: &str = "RSS, MiB";
@@ -81,15 +80,7 @@ pub fn run(lab: &Lab) -> Result<Table> {
 /// The time from spawn to a list that has every plugin's tool.
 fn list(crowd: &Crowd) -> Result<(Duration, Client)> {
     let mut client = Client::start(&crowd.program)?;
-    let listed = client.list_tools()?;
-    let time = client.age();
-    let listed: HashSet<_> = listed.iter().collect();
-    if let Some(missing) = crowd.tools.iter().find(|tool| !listed.contains(tool)) {
-        bail!(
-            "`tools/list` lacks {missing}, with the home {}",
-            crowd.program.home.display()
-        );
-    }
+    let time = client.age() + client.list_tools(&crowd.tools)?;
     Ok((time, client))
 }
 

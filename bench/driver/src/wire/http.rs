@@ -1,6 +1,4 @@
-//! A load of 2026-07-28 calls over kept-alive connections.
-//!
-//! One thread polls them all: a thread for each would take the cores from the server.
+//! 2026-07-28 over kept-alive connections: a load of small calls, or one request of any kind.
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream};
@@ -10,9 +8,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use httparse::Status;
 use mio::{Events, Interest, Poll, Token};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Probe, Reply, Request, excerpt, greeting};
+use super::{Probe, Reply, Request, Wire, excerpt, greeting};
 use crate::process::{Process, Program};
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -24,15 +22,13 @@ pub struct Endpoint {
 }
 
 pub struct Server {
-    process: Process,
-    address: SocketAddr,
-    tool: &'static str,
-    /// A request's head, up to the value of its `Content-Length`.
-    head: String,
+    pub process: Process,
+    pub address: SocketAddr,
+    pub token: Option<String>,
 }
 
 impl Server {
-    pub fn start(endpoint: &Endpoint, tool: &'static str) -> Result<Self> {
+    pub fn start(endpoint: &Endpoint) -> Result<Self> {
         let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
         let process = endpoint
             .program
@@ -44,36 +40,60 @@ impl Server {
             ensure!(hopeful, "{} does not listen", process.blame());
             thread::sleep(Duration::from_millis(10));
         }
-        let authorization = endpoint
-            .token
-            .as_ref()
-            .map(|token| format!("Authorization: Bearer {token}\r\n"));
-        let head = format!(
-            "POST /mcp HTTP/1.1\r\nHost: {address}\r\n{}Accept: application/json, text/event-stream\r\n\
-             MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: tools/call\r\nMcp-Name: {tool}\r\n\
-             Content-Type: application/json\r\nContent-Length: ",
-            authorization.unwrap_or_default()
-        );
+        let token = endpoint.token.clone();
         Ok(Self {
             process,
             address,
-            tool,
-            head,
+            token,
+        })
+    }
+
+    pub fn connect(self) -> Result<Client> {
+        let stream = self.stream()?;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        Ok(Client {
+            stream,
+            server: self,
         })
     }
 
     /// Keeps a call in flight on each connection for `span`. Returns the time of each, and of all.
-    pub fn load(&self, connections: usize, span: Duration) -> Result<(Vec<Duration>, Duration)> {
-        self.drive(connections, span)
+    pub fn load(
+        &self,
+        tool: &str,
+        connections: usize,
+        span: Duration,
+    ) -> Result<(Vec<Duration>, Duration)> {
+        self.drive(tool, connections, span)
             .with_context(|| self.process.blame())
     }
 
-    fn drive(&self, count: usize, span: Duration) -> Result<(Vec<Duration>, Duration)> {
+    fn stream(&self) -> Result<TcpStream> {
+        let stream = TcpStream::connect(self.address)?;
+        stream.set_nodelay(true)?;
+        Ok(stream)
+    }
+
+    /// A request's head, up to the value of its `Content-Length`.
+    fn head(&self, target: &str, headers: &str) -> String {
+        let token = self.token.as_ref();
+        let authorization = token.map(|token| format!("Authorization: Bearer {token}\r\n"));
+        format!(
+            "{target} HTTP/1.1\r\nHost: {}\r\n{}Accept: application/json, text/event-stream\r\n\
+             {headers}Content-Type: application/json\r\nContent-Length: ",
+            self.address,
+            authorization.unwrap_or_default()
+        )
+    }
+
+    /// One thread polls every connection: a thread for each would take the cores from the server.
+    fn drive(&self, tool: &str, count: usize, span: Duration) -> Result<(Vec<Duration>, Duration)> {
+        let head = self.head("POST /mcp", &mcp_headers("tools/call", Some(tool)));
         let mut poll = Poll::new()?;
         let mut events = Events::with_capacity(count);
         let mut connections = Vec::new();
         for number in 0..count {
-            let mut connection = Connection::open(self, number)?;
+            let mut connection = Connection::open(self.stream()?, tool, number)?;
             poll.registry()
                 .register(&mut connection.stream, Token(number), Interest::READABLE)?;
             connections.push(connection);
@@ -84,7 +104,7 @@ impl Server {
         let mut open = count;
         let started = Instant::now();
         for connection in &mut connections {
-            connection.send(&self.head, &mut ids)?;
+            connection.send(&head, &mut ids)?;
         }
         while open > 0 {
             poll.poll(&mut events, Some(PATIENCE))?;
@@ -96,7 +116,7 @@ impl Server {
                 };
                 times.push(time);
                 if started.elapsed() < span {
-                    connection.send(&self.head, &mut ids)?;
+                    connection.send(&head, &mut ids)?;
                 } else {
                     poll.registry().deregister(&mut connection.stream)?;
                     open -= 1;
@@ -104,6 +124,75 @@ impl Server {
             }
         }
         Ok((times, started.elapsed()))
+    }
+}
+
+fn mcp_headers(method: &str, name: Option<&str>) -> String {
+    let name = name.map(|name| format!("Mcp-Name: {name}\r\n"));
+    let name = name.unwrap_or_default();
+    format!("MCP-Protocol-Version: 2026-07-28\r\nMcp-Method: {method}\r\n{name}")
+}
+
+fn mcp_request(method: &str, mut params: Value) -> Request {
+    params["_meta"] = json!({
+        "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+        "io.modelcontextprotocol/clientCapabilities": {},
+        "io.modelcontextprotocol/clientInfo": {"name": "bench", "version": "1"},
+    });
+    Request::new(method, &params)
+}
+
+/// A server, and one blocking connection to it.
+pub struct Client {
+    stream: TcpStream,
+    server: Server,
+}
+
+impl Client {
+    /// The time since the server was spawned.
+    pub fn age(&self) -> Duration {
+        self.server.process.started.elapsed()
+    }
+
+    /// The clock runs from the first byte sent to the last byte read.
+    pub fn fetch(
+        &mut self,
+        target: &str,
+        headers: &str,
+        body: &[u8],
+    ) -> Result<(Duration, Vec<u8>)> {
+        let head = format!(
+            "{}{}\r\n\r\n",
+            self.server.head(target, headers),
+            body.len()
+        );
+        let request = [head.as_bytes(), body].concat();
+        let (mut buffer, mut response, mut body) = (vec![0; 1 << 18], Vec::new(), Vec::new());
+        let started = Instant::now();
+        self.stream.write_all(&request)?;
+        loop {
+            let count = self.stream.read(&mut buffer)?;
+            let time = started.elapsed();
+            ensure!(count > 0, "{} hung up", self.server.process.blame());
+            response.extend(&buffer[..count]);
+            if let Some(whole) = json_of(&response, &mut body)? {
+                return Ok((time, whole.to_vec()));
+            }
+        }
+    }
+
+    pub fn post(&mut self, path: &str, headers: &str, body: &[u8]) -> Result<(Duration, Value)> {
+        let (time, json) = self.fetch(&format!("POST {path}"), headers, body)?;
+        Ok((time, serde_json::from_slice(&json)?))
+    }
+}
+
+impl Wire for Client {
+    fn request(&mut self, method: &str, params: &Value) -> Result<(Duration, Value)> {
+        let name = params["name"].as_str().or(params["uri"].as_str());
+        let mut body = Vec::new();
+        mcp_request(method, params.clone()).write(1, &mut body);
+        self.post("/mcp", &mcp_headers(method, name), &body)
     }
 }
 
@@ -118,24 +207,14 @@ struct Connection {
 }
 
 impl Connection {
-    fn open(server: &Server, number: usize) -> Result<Self> {
-        let stream = TcpStream::connect(server.address)?;
-        stream.set_nodelay(true)?;
+    fn open(stream: TcpStream, tool: &str, number: usize) -> Result<Self> {
         stream.set_nonblocking(true)?;
         let answer = greeting(number);
-        let params = json!({
-            "name": server.tool,
-            "arguments": {"text": answer},
-            "_meta": {
-                "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-                "io.modelcontextprotocol/clientCapabilities": {},
-                "io.modelcontextprotocol/clientInfo": {"name": "bench", "version": "1"},
-            },
-        });
+        let params = json!({"name": tool, "arguments": {"text": answer}});
         Ok(Self {
             stream: mio::net::TcpStream::from_std(stream),
             probe: Probe {
-                request: Request::new("tools/call", &params),
+                request: mcp_request("tools/call", params),
                 answer,
             },
             id: 0,

@@ -5,11 +5,69 @@ pub mod stdio;
 
 use std::borrow::Cow;
 use std::io::Write;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+
+/// A client on either transport. Writing and parsing JSON are not part of the times it returns.
+pub trait Wire: 'static {
+    /// Returns the whole response, which may be an error.
+    fn request(&mut self, method: &str, params: &Value) -> Result<(Duration, Value)>;
+
+    fn result(&mut self, method: &str, params: &Value) -> Result<(Duration, Value)> {
+        let (time, mut response) = self.request(method, params)?;
+        ensure!(response.get("result").is_some(), "an error: {response}");
+        Ok((time, response["result"].take()))
+    }
+
+    /// Returns the structured result, or else the text.
+    fn tool(&mut self, name: &str, arguments: &Value) -> Result<(Duration, Value)> {
+        let params = json!({"name": name, "arguments": arguments});
+        let (time, mut result) = self.result("tools/call", &params)?;
+        ensure!(result["isError"] != true, "{name} failed: {result}");
+        Ok(match result["structuredContent"].take() {
+            Value::Null => (time, result["content"][0]["text"].clone()),
+            structured => (time, structured),
+        })
+    }
+
+    /// Times `tools/list`, whose first page must have a tool that starts with each of `names`.
+    fn list_tools(&mut self, names: impl IntoIterator<Item: AsRef<str>>) -> Result<Duration> {
+        let (time, list) = self.result("tools/list", &json!({}))?;
+        let tools = list["tools"].to_string();
+        for name in names {
+            let start = format!(r#""name":"{}"#, name.as_ref());
+            ensure!(tools.contains(&start), "no tool has {start}");
+        }
+        Ok(time)
+    }
+}
+
+/// Gives the time only if the answer fits the pattern.
+pub fn expect((time, answer): (Duration, Value), pattern: &Value) -> Result<Duration> {
+    ensure!(
+        fits(&answer, pattern),
+        "a wrong answer: {}",
+        excerpt(answer.to_string().as_bytes())
+    );
+    Ok(time)
+}
+
+/// Equality, except that an object may have more members than its pattern, and may come as text.
+fn fits(value: &Value, pattern: &Value) -> bool {
+    match (value, pattern) {
+        (Value::Object(members), Value::Object(wanted)) => wanted
+            .iter()
+            .all(|(key, pattern)| members.get(key).is_some_and(|it| fits(it, pattern))),
+        (Value::String(text), Value::Object(_)) => text.parse().is_ok_and(|it| fits(&it, pattern)),
+        (Value::Array(items), Value::Array(wanted)) => {
+            items.len() == wanted.len() && items.iter().zip(wanted).all(|(a, b)| fits(a, b))
+        }
+        _ => value == pattern,
+    }
+}
 
 /// A request but for its id.
 pub struct Request(String);
@@ -66,7 +124,6 @@ fn greeting(number: usize) -> String {
 struct Reply<'a> {
     /// A notification has none.
     id: Option<u64>,
-    error: Option<IgnoredAny>,
     #[serde(borrow)]
     result: Option<Outcome<'a>>,
     #[serde(skip)]
@@ -77,28 +134,20 @@ struct Reply<'a> {
 struct Outcome<'a> {
     #[serde(borrow, default)]
     content: Vec<Block<'a>>,
-    #[serde(borrow, default)]
-    tools: Vec<Tool<'a>>,
     #[serde(rename = "isError", default)]
     is_error: bool,
 }
 
 #[derive(Deserialize)]
 struct Block<'a> {
-    #[serde(borrow)]
+    #[serde(borrow, default)]
     text: Cow<'a, str>,
-}
-
-#[derive(Deserialize)]
-struct Tool<'a> {
-    name: &'a str,
 }
 
 impl<'a> Reply<'a> {
     fn parse(bytes: &'a [u8]) -> Result<Self> {
         let reply: Self = serde_json::from_slice(bytes)
             .with_context(|| format!("a bad reply: {}", excerpt(bytes)))?;
-        ensure!(reply.error.is_none(), "an error: {}", excerpt(bytes));
         Ok(Self { bytes, ..reply })
     }
 
@@ -122,6 +171,22 @@ pub fn excerpt(bytes: &[u8]) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pattern_allows_more_members_and_no_other_difference() {
+        let pattern = json!({"rows": [1, {"a": null}]});
+        for (value, right) in [
+            (json!({"rows": [1, {"a": null, "b": 2}], "more": 3}), true),
+            (json!(r#"{"rows": [1, {"a": null}]}"#), true),
+            (json!({"rows": [2, {"a": null}]}), false),
+            (json!({"rows": [1, {}]}), false),
+            (json!({"rows": [1]}), false),
+            (json!({"rows": [1, {"a": null}, 3]}), false),
+            (json!("rows"), false),
+        ] {
+            assert_eq!(fits(&value, &pattern), right, "{value}");
+        }
+    }
 
     #[test]
     fn only_the_right_text_passes() {

@@ -6,9 +6,9 @@ use std::process::{ChildStdin, ChildStdout};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Probe, Reply, Request, excerpt};
+use super::{Probe, Reply, Request, Wire, excerpt};
 use crate::process::{Process, Program};
 use crate::procfs::Family;
 
@@ -59,21 +59,6 @@ impl Client {
         Family::of(self.process.pid)
     }
 
-    /// Returns the names on the first page of `tools/list`.
-    pub fn list_tools(&mut self) -> Result<Vec<String>> {
-        let names = |reply: &Reply| {
-            Ok(reply
-                .outcome()?
-                .tools
-                .iter()
-                .map(|tool| tool.name.to_owned())
-                .collect())
-        };
-        Ok(self
-            .exchange(&Request::new("tools/list", &json!({})), names)?
-            .1)
-    }
-
     /// Returns the time of a call, and its text for the caller to check.
     pub fn call(&mut self, request: &Request) -> Result<(Duration, String)> {
         self.exchange(request, |reply| reply.text().map(str::to_owned))
@@ -81,6 +66,16 @@ impl Client {
 
     pub fn round_trip(&mut self, probe: &Probe) -> Result<Duration> {
         Ok(self.exchange(&probe.request, |reply| probe.check(reply))?.0)
+    }
+
+    /// Reads up to the next notification with this method.
+    pub fn wait_for(&mut self, method: &str) -> Result<()> {
+        loop {
+            self.receive()?;
+            if serde_json::from_slice::<Value>(&self.line)?["method"] == method {
+                return Ok(());
+            }
+        }
     }
 
     /// Sends all of `probes` at once, and each again when it is answered, until `span` is over.
@@ -164,5 +159,12 @@ impl Client {
             "it ended without a reply"
         );
         Ok(())
+    }
+}
+
+impl Wire for Client {
+    fn request(&mut self, method: &str, params: &Value) -> Result<(Duration, Value)> {
+        let whole = |reply: &Reply| Ok(serde_json::from_slice(reply.bytes)?);
+        self.exchange(&Request::new(method, params), whole)
     }
 }

@@ -1,11 +1,5 @@
 //! The fetch server, and the site on loopback that it fetches from.
 
-use std::collections::HashMap;
-use std::io::{self, BufRead, BufReader, Write};
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::sync::Arc;
-use std::thread;
-
 use anyhow::Result;
 use fastrand::Rng;
 use serde_json::json;
@@ -13,6 +7,7 @@ use serde_json::json;
 use super::Stage;
 use super::side::{Race, Side};
 use crate::process::Program;
+use crate::site;
 use crate::table::Table;
 use crate::text::{KB, sentence};
 
@@ -58,43 +53,14 @@ fn fetch(stage: &Stage, side: &mut Side, size: usize, raw: bool) -> Result<()> {
 
 /// Serves the pages until the driver exits, and returns the site's origin.
 pub fn serve() -> Result<String> {
-    let pages = PAGES.map(|(_, size)| (format!("/{size}"), response("text/html", &article(size))));
-    let mut site = HashMap::from(pages);
-    site.insert(
-        "/robots.txt".to_owned(),
-        response("text/plain", "User-agent: *\nDisallow: /private\n"),
-    );
-    let site = Arc::new(site);
-
-    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-    let origin = format!("http://{}", listener.local_addr()?);
-    thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let site = site.clone();
-            thread::spawn(move || answer(&stream, &site));
-        }
-    });
-    Ok(origin)
-}
-
-fn answer(mut stream: &TcpStream, site: &HashMap<String, String>) -> io::Result<()> {
-    const NOT_FOUND: &str = "HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n";
-    stream.set_nodelay(true)?;
-    let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
-    while let Some(request) = lines.next() {
-        // Past the headers.
-        lines.find(String::is_empty);
-        let page = request.split(' ').nth(1).and_then(|path| site.get(path));
-        stream.write_all(page.map_or(NOT_FOUND, String::as_str).as_bytes())?;
-    }
-    Ok(())
-}
-
-fn response(kind: &str, body: &str) -> String {
-    let length = body.len();
-    format!(
-        "HTTP/1.1 200 OK\r\nContent-Type: {kind}; charset=utf-8\r\nContent-Length: {length}\r\n\r\n{body}"
-    )
+    let articles = PAGES.map(|(_, size)| (format!("/{size}"), article(size)));
+    site::serve(move |request| match request.head.split(' ').nth(1)? {
+        "/robots.txt" => Some(("text/plain", "User-agent: *\nDisallow: /private\n".into())),
+        path => Some((
+            "text/html",
+            articles.iter().find(|it| it.0 == path)?.1.clone(),
+        )),
+    })
 }
 
 fn article(size: usize) -> String {
