@@ -6,30 +6,32 @@ mod pace;
 mod peers;
 mod process;
 mod procfs;
+mod site;
 mod suites;
 mod table;
 mod text;
 mod wire;
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
 
 use lab::Lab;
 use pace::Pace;
-use suites::SUITES;
+use suites::{COMPARISONS, SOLO};
 
 /// Measures cubby beside its peers, and prints a Markdown table for each suite.
 #[derive(Parser)]
 #[command(bin_name = "bench/run")]
 struct Args {
-    /// The suites to run [default: all]
-    #[arg(value_name = "SUITE", value_parser = PossibleValuesParser::new(SUITES.iter().map(|suite| suite.name)))]
+    /// The suites to run
+    #[arg(value_name = "SUITE", default_values = COMPARISONS.iter().map(|it| it.0), value_parser = PossibleValuesParser::new(COMPARISONS.iter().chain(SOLO).map(|it| it.0)))]
     suites: Vec<String>,
     /// Fewer and shorter rounds, without the largest inputs
     #[arg(long)]
@@ -40,9 +42,18 @@ struct Args {
     /// Leaves these peers out
     #[arg(long, value_name = "PEER", value_delimiter = ',', value_parser = PossibleValuesParser::new(peers::names()))]
     without: Vec<String>,
+    /// In features and commands, runs only the rows with this in their label
+    #[arg(long, value_name = "TEXT")]
+    rows: Option<String>,
+    /// In features and commands, the multiple of the usual size
+    #[arg(long, value_name = "N", default_value = "10")]
+    times: NonZeroUsize,
     /// A cubby binary to measure, instead of a release build of this tree
     #[arg(long, env = "CUBBY", value_name = "FILE")]
     cubby: Option<PathBuf>,
+    /// More cubby binaries, each for a column of its own in stdio, http and waits
+    #[arg(long, env = "CUBBY_OTHERS", value_name = "NAME=FILE", value_delimiter = ',', value_parser = named_binary)]
+    others: Vec<(&'static str, PathBuf)>,
     /// A folder of NAME.wasm files to use, instead of building those plugins
     #[arg(long, env = "CUBBY_PREBUILT_PLUGINS", value_name = "DIR")]
     prebuilt_plugins: Option<PathBuf>,
@@ -55,38 +66,45 @@ struct Args {
 fn main() -> Result<ExitCode> {
     let args = Args::parse();
     fs::create_dir_all(&args.dir)?;
-    let lab = Lab {
+    let lab: &Lab = Box::leak(Box::new(Lab {
         source: args.source.canonicalize()?,
         dir: args.dir.canonicalize()?,
         cubby: args.cubby.map(std::path::absolute).transpose()?,
+        others: args.others,
         prebuilt_plugins: args.prebuilt_plugins,
         pace: if args.quick { Pace::QUICK } else { Pace::FULL },
         left_out: peers::names()
             .filter(|name| !chosen(&args.only, name) || args.without.iter().any(|it| it == name))
             .collect(),
-    };
+        rows: args.rows.unwrap_or_default(),
+        times: args.times.get(),
+    }));
 
     println!("{}. {}.", procfs::hardware()?, lab.pace);
     if !lab.left_out.is_empty() {
         println!("Left out on request: {}.", lab.left_out.join(", "));
     }
     let mut exit = ExitCode::SUCCESS;
-    for suite in SUITES
-        .iter()
-        .filter(|suite| chosen(&args.suites, suite.name))
-    {
-        eprintln!("Running {}...", suite.name);
+    let suites = COMPARISONS.iter().chain(SOLO);
+    for (name, title, run) in suites.filter(|(name, ..)| chosen(&args.suites, name)) {
+        eprintln!("Running {name}...");
         let started = Instant::now();
-        match (suite.run)(&lab) {
-            Ok(table) => print!("\n## {}\n\n{table}", suite.title),
+        match run(lab) {
+            Ok(table) => print!("\n## {title}\n\n{table}"),
             Err(error) => {
-                println!("\n## {}\n\nFailed: {error:#}", suite.title);
+                println!("\n## {title}\n\nFailed: {error:#}");
                 exit = ExitCode::FAILURE;
             }
         }
-        eprintln!("Ran {} in {:.0?}.", suite.name, started.elapsed());
+        eprintln!("Ran {name} in {:.0?}.", started.elapsed());
     }
     Ok(exit)
+}
+
+fn named_binary(text: &str) -> Result<(&'static str, PathBuf)> {
+    let (name, file) = text.split_once('=').context("expected NAME=FILE")?;
+    ensure!(peers::names().all(|it| it != name), "{name} is a peer");
+    Ok((name.to_owned().leak(), file.into()))
 }
 
 /// Choosing nothing chooses everything.

@@ -24,7 +24,8 @@ pub enum Target {
 }
 
 pub struct Table {
-    rival: Rival,
+    /// None if the columns are not servers.
+    rival: Option<Rival>,
     columns: Vec<&'static str>,
     rows: Vec<Row>,
     notes: Vec<String>,
@@ -40,8 +41,17 @@ pub struct Row {
 
 impl Table {
     pub fn new(rival: Rival, columns: impl IntoIterator<Item = &'static str>) -> Self {
+        let rival = Some(rival);
         Self {
             rival,
+            ..Self::plain(columns)
+        }
+    }
+
+    /// A table with no leads or targets.
+    pub fn plain(columns: impl IntoIterator<Item = &'static str>) -> Self {
+        Self {
+            rival: None,
             columns: columns.into_iter().collect(),
             rows: Vec::new(),
             notes: Vec::new(),
@@ -110,9 +120,9 @@ impl Row {
     fn lead(&self, rival: Rival, allowance: f64) -> Option<f64> {
         let own = self.median(CUBBY)? - allowance;
         let columns = self.samples.keys().filter(|column| rival.includes(column));
-        // A time above the floor can be negative, which counts as none.
+        // A count can be zero, and an allowance can be more than the time it is taken off.
         let ratio = |over: f64, under: f64| match (over > 0.0, under > 0.0) {
-            (_, true) => over.max(0.0) / under,
+            (_, true) => over / under,
             (true, false) => f64::INFINITY,
             (false, false) => 1.0,
         };
@@ -182,8 +192,14 @@ impl fmt::Display for Table {
             .iter()
             .map(|name| format!(" {name} |"))
             .collect();
-        writeln!(f, "| |{names} cubby against {} | target |", self.rival)?;
-        writeln!(f, "|---|{}--:|---|", "--:|".repeat(self.columns.len()))?;
+        let rule = "--:|".repeat(self.columns.len());
+        match self.rival {
+            Some(rival) => writeln!(
+                f,
+                "| |{names} cubby against {rival} | target |\n|---|{rule}--:|---|"
+            )?,
+            None => writeln!(f, "| |{names}\n|---|{rule}")?,
+        }
         for row in self.rows.iter().filter(|row| !row.samples.is_empty()) {
             write!(f, "| {} |", row.label)?;
             for column in &self.columns {
@@ -193,7 +209,11 @@ impl fmt::Display for Table {
                     row.median(column).map(figure).unwrap_or_default()
                 )?;
             }
-            let lead = row.lead(self.rival, 0.0).map(times).unwrap_or_default();
+            let Some(rival) = self.rival else {
+                writeln!(f)?;
+                continue;
+            };
+            let lead = row.lead(rival, 0.0).map(times).unwrap_or_default();
             let verdicts: Vec<_> = row
                 .targets
                 .iter()
@@ -209,12 +229,11 @@ impl fmt::Display for Table {
 
 /// Three digits, or all that stand before the point.
 fn figure(value: f64) -> String {
-    match value.abs() {
+    match value {
         0.0 => "0".to_owned(),
         ..10.0 => format!("{value:.2}"),
         ..100.0 => format!("{value:.1}"),
-        _ if value < 0.0 => format!("-{}", figure(-value)),
-        size => grouped(size.round() as usize),
+        _ => grouped(value.round() as usize),
     }
 }
 
@@ -273,10 +292,10 @@ mod tests {
     }
 
     #[test]
-    fn times_below_the_floor_count_as_none() {
+    fn a_figure_of_zero_has_a_lead() {
         let lead = |own, other| row(&[(CUBBY, own), ("act", other)]).lead(Rival::WasmHost, 0.0);
-        assert_eq!(lead(-1.0, 5.0), Some(f64::INFINITY));
-        assert_eq!(lead(5.0, -1.0), Some(0.0));
-        assert_eq!(lead(-5.0, -1.0), Some(1.0));
+        assert_eq!(lead(0.0, 5.0), Some(f64::INFINITY));
+        assert_eq!(lead(5.0, 0.0), Some(0.0));
+        assert_eq!(lead(0.0, 0.0), Some(1.0));
     }
 }

@@ -92,16 +92,19 @@ pub fn names() -> impl Iterator<Item = &'static str> {
     PEERS.iter().map(|peer| peer.name).chain([ORIGINALS])
 }
 
-/// The peers of this run, by name.
+/// The peers of this run and its other cubby binaries, by name.
 pub fn prepare(lab: &Lab) -> Result<Vec<(&'static str, Echo)>> {
     let chosen = PEERS.iter().filter(|peer| lab.runs(peer.name));
-    chosen
-        .map(|peer| Ok((peer.name, (peer.prepare)(lab).context(peer.name)?)))
+    let peers = chosen.map(|peer| (peer.name, (peer.prepare)(lab)));
+    let others = lab.others.iter();
+    peers
+        .chain(others.map(|(name, binary)| (*name, cubby::other(lab, name, binary))))
+        .map(|(name, echo)| Ok((name, echo.context(name)?)))
         .collect()
 }
 
 /// Named copies of a module or component, which a custom section gives different hashes.
-fn distinct(wasm: &[u8], count: usize) -> impl Iterator<Item = (String, Vec<u8>)> {
+pub fn distinct(wasm: &[u8], count: usize) -> impl Iterator<Item = (String, Vec<u8>)> {
     (0..count).map(move |number| {
         let name = format!("p{number:04}");
         let length = name.len() as u8;
