@@ -66,7 +66,7 @@ fn a_huge_invalid_call_takes_bounded_memory() {
         (
             "12345678901234567890,",
             "`paths/0`: 12345678901234567890 is not",
-            320,
+            256,
         ),
     ] {
         let mut client = sandbox.serve();

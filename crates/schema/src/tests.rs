@@ -259,3 +259,10 @@ fn an_unknown_name_is_refused_with_the_nearest_one() {
         assert_eq!(check(&schema, &value).unwrap_err(), expected);
     }
 }
+
+#[test]
+fn the_footprint_covers_the_tree_of_json_in_a_string() {
+    let items = vec![0; 100_000];
+    let quoted = to_raw_value(&json!(items).to_string()).unwrap();
+    assert!(footprint(&quoted) > (items.len() * size_of::<Value>()) as u64);
+}
