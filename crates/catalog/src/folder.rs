@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 use std::fs::{self, DirEntry};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use bytesize::ByteSize;
 use cubby_backend::LoadError;
 use cubby_config::Home;
 use cubby_model::{InvalidName, PluginName};
-use serde::{Deserialize, Serialize};
+use cubby_platform::disk::Stamp;
 
 /// The `.wasm` files in the plugins folder, in order.
 #[derive(Default)]
@@ -63,27 +62,12 @@ pub fn names(home: &Home) -> BTreeSet<PluginName> {
     files.filter_map(|(_, name)| name.ok()).collect()
 }
 
-/// Differs whenever a file's content may, and costs one system call.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Stamp {
-    pub(super) size: u64,
-    inode: u64,
-    /// The inode's change time, which a copy that keeps times can't keep.
-    changed: (i64, i64),
-}
-
-impl Stamp {
-    pub(super) fn of(path: &Path) -> io::Result<Self> {
-        let metadata = fs::metadata(path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        Ok(Self {
-            size: metadata.len(),
-            inode: metadata.ino(),
-            changed: (metadata.ctime(), metadata.ctime_nsec()),
-        })
+pub(super) fn stamp(path: &Path) -> io::Result<Stamp> {
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
     }
+    Ok(Stamp::from(&metadata))
 }
 
 pub(super) fn check_size(size: u64, limit: u64) -> Result<(), LoadError> {

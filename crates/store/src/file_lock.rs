@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use cubby_platform::disk::{self, RangeLock, lock_range};
 
-use super::queue::{Pause, Queues, number_of};
+use super::queue::{Backoff, Queues, number_of};
 use super::{Error, Lock, Result};
 
 pub struct FileLocks {
@@ -53,9 +53,9 @@ struct Handle(File);
 impl Handle {
     /// Polls, because a thread that blocks on a file lock can't be cancelled.
     async fn wait_for(&self, byte: i64) -> io::Result<()> {
-        let mut pause = Pause::shortest();
+        let mut backoff = Backoff::shortest();
         while !self.take(byte)? {
-            pause.pass().await;
+            backoff.sleep().await;
         }
         Ok(())
     }

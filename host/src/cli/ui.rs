@@ -14,6 +14,7 @@ use std::sync::Arc;
 use anyhow::Context;
 use cubby_config::Home;
 use cubby_gate::Gate;
+use cubby_platform::process::Signals;
 use cubby_support::random;
 use cubby_transport::http::console::Console;
 use tokio::net::TcpListener;
@@ -41,20 +42,16 @@ impl Args {
         let gate = Gate::new(catalog);
         // The link is not opened from here, as other users could read it in the browser's command line.
         let (console, link) = console(&gate, &listener)?;
-        let ready = || {
-            output::note("Open this link, and keep it to yourself. It works until Ctrl-C.");
-            output::print(link)
-        };
-        let served = console.serve(listener, ready).await;
-        served.map(|()| ExitCode::SUCCESS)
+        let mut signals = Signals::handle()?;
+        output::note("Open this link, and keep it to yourself. It works until Ctrl-C.");
+        output::print(link)?;
+        console.serve(listener, signals.next()).await;
+        Ok(ExitCode::SUCCESS)
     }
 }
 
 /// The page's server, and the link that opens it.
-pub fn console(
-    gate: &Arc<Gate>,
-    listener: &TcpListener,
-) -> io::Result<(Arc<Console<Api>>, String)> {
+pub fn console(gate: &Arc<Gate>, listener: &TcpListener) -> io::Result<(Console<Api>, String)> {
     let token = random::id();
     // A browser sends a fragment to no one.
     let link = format!("http://{}/#token={token}", listener.local_addr()?);

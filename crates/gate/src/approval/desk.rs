@@ -69,7 +69,7 @@ impl Desk {
         let commit = records::writing(&key, Some(version), &approval, approval.expires);
         self.approvals.commit(EVERYONE, commit).await?;
         if config.audit.enabled {
-            self.log(&approval, config);
+            self.log(&approval, config).await;
         }
         Ok(approval)
     }
@@ -84,13 +84,13 @@ impl Desk {
         Ok(versioned.filter(|(approval, _)| has_id(approval)))
     }
 
-    fn log(&self, approval: &Approval, config: &Config) {
-        let (request, call) = (RequestId::next().to_string(), &approval.call);
+    async fn log(&self, approval: &Approval, config: &Config) {
+        let call = &approval.call;
         let record = Record {
             name: Some(call.tool.as_str().into()),
             approval: Some(approval.mark()),
             ..Record::new(
-                &request,
+                RequestId::next(),
                 &call.caller,
                 call.plugin.as_str(),
                 &call.digest,
@@ -99,7 +99,7 @@ impl Desk {
             )
         };
         self.audit.write(&record, &config.audit);
-        self.audit.flush();
+        self.audit.flush().await;
     }
 }
 

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::response::IntoResponse;
 use cubby_config::Config;
 use cubby_protocol::{Handled, Incoming, Outlet};
 use futures::FutureExt;
 use http::StatusCode;
 
-use super::auth::Pass;
+use super::auth::Identity;
 use super::events::{Events, Outbox};
-use super::response::{self, Response};
+use super::response::Response;
 use super::sessions::Entry;
 use super::{App, PATH};
 
@@ -18,29 +19,28 @@ use super::{App, PATH};
 pub const QUERY: &str = "session=";
 
 impl App {
-    pub(super) fn open_channel(self: &Arc<Self>, pass: Pass, config: &Config) -> Response {
-        let events = Events::default();
+    pub(super) fn open_channel(self: &Arc<Self>, identity: Identity, config: &Config) -> Response {
+        let events = Events::new(identity.caller.clone());
         let channel = Some(events.0.clone());
         let entry = self.sessions.open(
-            pass.caller.clone(),
+            identity.caller.clone(),
             Arc::default(),
             channel,
             config.http.sessions,
         );
-        events
-            .0
-            .push("endpoint", format!("{PATH}?{QUERY}{}", entry.id).as_bytes());
+        let url = format!("{PATH}?{QUERY}{}", entry.id);
+        events.0.push("event: endpoint\ndata: ", url);
         let open = OpenChannel {
             app: self.clone(),
             entry,
         };
-        events.respond(self.clone(), pass, open.ended().map(|()| None).boxed())
+        events.respond(self.clone(), identity, open.ended().map(|()| None).boxed())
     }
 
     pub(super) async fn post_to_channel(
         self: &Arc<Self>,
         incoming: Incoming,
-        pass: Pass,
+        identity: Identity,
         entry: &Entry,
         channel: &Arc<Outbox>,
     ) -> Response {
@@ -49,22 +49,23 @@ impl App {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
         let had_handshake = entry.session.revision().is_some();
-        let peer = entry.peer(pass.caller, channel.clone());
+        let peer = entry.peer(identity.caller, channel.clone());
         match self.server.receive(incoming, &peer) {
             Handled::Done(None) => {}
             Handled::Done(Some(reply)) => {
-                channel.send(reply.json);
+                channel.message(reply.json);
             }
             Handled::Running(pending) => {
                 let (pending, channel) = (self.watch(pending, None), channel.clone());
-                let deliver = pending.map(move |reply| reply.map(|reply| channel.send(reply.json)));
+                let deliver =
+                    pending.map(move |reply| reply.map(|reply| channel.message(reply.json)));
                 self.server.work().spawn(deliver);
             }
         }
         if !had_handshake && entry.session.revision().is_some() {
             tokio::spawn(peer.announce_changes(self.server.clone()));
         }
-        response::empty(StatusCode::ACCEPTED)
+        StatusCode::ACCEPTED.into_response()
     }
 }
 

@@ -1,39 +1,47 @@
 //! Accepts connections, and serves each in a task of its own.
 
-use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures::FutureExt;
+use axum::Router;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
+use tokio_util::either::Either;
+use tower::ServiceExt;
+use tower_http::normalize_path::NormalizePath;
 
-use super::capacity::{Capacity, Place};
-use super::response::Response;
+use super::capacity::{Capacity, ConnectionPermit};
+use super::drain::SHUTDOWN_TIMEOUT;
 use super::write_timeout::WriteTimeout;
-use super::{PATIENCE, Tls};
+use super::{CLIENT_TIMEOUT, Tls};
 
 const MAX_HEAD_BYTES: usize = 32 << 10;
 
-/// What answers a listener's requests.
-pub trait Site: Send + Sync + 'static {
-    fn respond(
-        self: &Arc<Self>,
-        request: http::Request<Incoming>,
-        place: &Place,
-    ) -> impl Future<Output = Response> + Send;
+/// Serves plain HTTP on this runtime until `stop` is done, and gives open requests a moment to end.
+pub async fn serve_until<T>(
+    listener: TcpListener,
+    router: Router,
+    stop: impl Future<Output = T>,
+) -> T {
+    let connections = GracefulShutdown::new();
+    let stopped = tokio::select! {
+        () = accept(listener, None, router, &connections) => unreachable!("it never ends"),
+        stopped = stop => stopped,
+    };
+    drop(timeout(SHUTDOWN_TIMEOUT, connections.shutdown()).await);
+    stopped
 }
 
 pub async fn accept(
     listener: TcpListener,
     tls: Option<Tls>,
-    site: &Arc<impl Site>,
+    router: Router,
     connections: &GracefulShutdown,
 ) {
     let mut capacity = Capacity::new();
@@ -47,15 +55,15 @@ pub async fn accept(
                 continue;
             }
         };
-        let place = capacity.admit().await;
-        let (tls, site, watcher) = (tls.clone(), site.clone(), connections.watcher());
+        let permit = Arc::new(capacity.admit().await);
+        let (tls, router, watcher) = (tls.clone(), router.clone(), connections.watcher());
         tokio::spawn(async move {
             tokio::select! {
                 biased;
-                served = serve(stream, tls, site, &place, watcher) => if let Err(error) = served {
+                served = serve(stream, tls, router, &permit, watcher) => if let Err(error) = served {
                     tracing::debug!("a connection ended: {error}");
                 },
-                () = place.evicted() => {}
+                () = permit.evicted() => {}
             }
         });
     }
@@ -64,30 +72,26 @@ pub async fn accept(
 async fn serve(
     stream: TcpStream,
     tls: Option<Tls>,
-    site: Arc<impl Site>,
-    place: &Place,
+    router: Router,
+    permit: &Arc<ConnectionPermit>,
     watcher: Watcher,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let stream = WriteTimeout::new(stream, PATIENCE);
+    let (reader, writer) = stream.into_split();
+    let stream = tokio::io::join(reader, WriteTimeout::new(writer, CLIENT_TIMEOUT));
+    let stream = match tls {
+        None => Either::Left(stream),
+        // Boxed, so that plain connections don't carry its buffers.
+        Some(tls) => Either::Right(Box::new(Box::pin(tls.accept(stream)).await?)),
+    };
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
-        .header_read_timeout(PATIENCE)
+        .header_read_timeout(CLIENT_TIMEOUT)
         .max_header_size(MAX_HEAD_BYTES);
-    let service = service_fn(|request| site.respond(request, place).map(Ok::<_, Infallible>));
-    match tls {
-        None => {
-            let connection = http.serve_connection(TokioIo::new(stream), service);
-            watcher.watch(connection).await.map_err(io::Error::other)
-        }
-        Some(tls) => {
-            // Boxed, so that plain connections don't carry its buffers.
-            Box::pin(async move {
-                let stream = TokioIo::new(tls.accept(stream).await?);
-                let connection = http.serve_connection(stream, service);
-                watcher.watch(connection).await.map_err(io::Error::other)
-            })
-            .await
-        }
-    }
+    let service = service_fn(|mut request: http::Request<Incoming>| {
+        request.extensions_mut().insert(permit.clone());
+        NormalizePath::trim_trailing_slash(router.clone()).oneshot(request)
+    });
+    let connection = http.serve_connection(TokioIo::new(stream), service);
+    watcher.watch(connection).await.map_err(io::Error::other)
 }
