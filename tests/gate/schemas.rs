@@ -81,7 +81,6 @@ fn a_huge_invalid_call_takes_bounded_memory() {
         let status = std::fs::read_to_string(format!("/proc/{}/status", client.pid())).unwrap();
         let mut words = status.split_whitespace().skip_while(|it| *it != "VmHWM:");
         let peak_mib = words.nth(1).unwrap().parse::<u64>().unwrap() >> 10;
-        eprintln!("PEAK {peak_mib}");
         assert!(peak_mib < most_mib, "{peak_mib} MiB for {item}");
     }
 }
