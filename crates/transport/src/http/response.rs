@@ -24,7 +24,7 @@ impl Rejection {
     }
 
     pub fn with_error(status: StatusCode, error: &RpcError) -> Self {
-        let response = (status, json(Reply::error(None, error)));
+        let response = (status, json(Reply::error(None, error), &Caller::Anonymous));
         Self(Box::new(response.into_response()))
     }
 
