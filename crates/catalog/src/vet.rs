@@ -2,15 +2,15 @@
 
 use std::collections::HashSet;
 
+use cubby_backend::LoadError;
 use cubby_model::{Listing, Tool};
-use cubby_sandbox::RunError;
 use cubby_schema::Schema;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::template::Template;
 
-pub(super) fn listing(mut listing: Listing) -> Result<Listing, RunError> {
+pub(super) fn listing(mut listing: Listing) -> Result<Listing, LoadError> {
     let Listing {
         tools,
         templates,
@@ -37,7 +37,7 @@ pub(super) fn listing(mut listing: Listing) -> Result<Listing, RunError> {
     let offers_nothing = tools.is_empty() && prompts.is_empty() && !listing.has_resources;
     if offers_nothing && !listing.unserved.is_empty() {
         let reasons = listing.unserved.join("; ");
-        return Err(RunError::Rejected(format!(
+        return Err(LoadError::Rejected(format!(
             "nothing in it can be served: {reasons}"
         )));
     }
@@ -65,13 +65,16 @@ fn keep_sound<T>(
 }
 
 fn schemas(tool: &Tool) -> Result<(), String> {
-    Schema::vet(&tool.input_schema)
+    Schema::compile(&tool.input_schema)
         .map_err(|why| format!("its input schema can't be used: {why}"))?;
     if !describes_an_object(&tool.input_schema) {
         return Err(r#"its input schema lacks "type": "object", which MCP requires"#.to_owned());
     }
-    let output = tool.output_schema.as_deref().map_or(Ok(()), Schema::vet);
-    output.map_err(|why| format!("its output schema can't be used: {why}"))
+    let output = tool.output_schema.as_deref().map(Schema::compile);
+    output
+        .transpose()
+        .map(drop)
+        .map_err(|why| format!("its output schema can't be used: {why}"))
 }
 
 fn describes_an_object(schema: &RawValue) -> bool {

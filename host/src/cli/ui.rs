@@ -14,8 +14,8 @@ use std::sync::Arc;
 use anyhow::Context;
 use cubby_config::Home;
 use cubby_gate::Gate;
+use cubby_platform::process::Signals;
 use cubby_support::random;
-use cubby_transport::http::Signals;
 use cubby_transport::http::console::Console;
 use tokio::net::TcpListener;
 
@@ -46,7 +46,6 @@ impl Args {
         output::note("Open this link, and keep it to yourself. It works until Ctrl-C.");
         output::print(link)?;
         console.serve(listener, signals.next()).await;
-        gate.settle();
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,18 +1,17 @@
 //! Reads a request's body, within bounds of size and time, and of memory over all requests.
 
 use std::collections::HashMap;
-use std::pin::pin;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
 use bytes::Bytes;
 use cubby_model::Caller;
 use cubby_protocol::RpcError;
-use cubby_support::executor;
 use http::header::{CONNECTION, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use http_body_util::BodyExt;
 use parking_lot::Mutex;
+use tokio::time::timeout;
 
 use super::CLIENT_TIMEOUT;
 use super::response::{Rejection, Result};
@@ -40,9 +39,8 @@ struct Share<'a> {
 
 impl Budget {
     pub async fn read(&self, body: Body, caller: &Caller, limit: u64) -> Result<Bytes> {
-        let gathered =
-            executor::within(CLIENT_TIMEOUT, pin!(self.gather(body, caller, limit))).await;
-        gathered.unwrap_or_else(|| {
+        let gathered = timeout(CLIENT_TIMEOUT, self.gather(body, caller, limit)).await;
+        gathered.unwrap_or_else(|_| {
             let why = format!("The request's body did not arrive within {CLIENT_TIMEOUT:?}.");
             Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, why))
         })
@@ -90,7 +88,7 @@ pub async fn discard(mut body: Body, response: &mut HeaderMap) {
         return;
     }
     let to_end = async { while let Some(Ok(_)) = body.frame().await {} };
-    if tokio::time::timeout(DISCARD_TIME, to_end).await.is_err() {
+    if timeout(DISCARD_TIME, to_end).await.is_err() {
         response.insert(CONNECTION, HeaderValue::from_static("close"));
     }
 }

@@ -52,10 +52,7 @@ impl App {
         let peer = entry.peer(identity.caller, channel.clone());
         match self.server.receive(incoming, &peer) {
             Handled::Done(None) => {}
-            Handled::Done(Some(reply)) => {
-                channel.message(reply.json);
-                self.settle_soon();
-            }
+            Handled::Done(Some(reply)) => channel.message(reply.json),
             Handled::Running(pending) => {
                 let (pending, channel) = (self.watch(pending, None), channel.clone());
                 let deliver =

@@ -1,4 +1,4 @@
-//! Accepts connections, and gives each to one thread for good.
+//! Accepts connections, and serves each in a task of its own.
 
 use std::io;
 use std::sync::Arc;
@@ -11,7 +11,6 @@ use hyper::service::service_fn;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::runtime::Handle;
 use tokio::time::{sleep, timeout};
 use tokio_util::either::Either;
 use tower::ServiceExt;
@@ -24,15 +23,15 @@ use super::{CLIENT_TIMEOUT, Tls};
 
 const MAX_HEAD_BYTES: usize = 32 << 10;
 
-/// Serves plain HTTP on this runtime until `stop` is done, and gives open requests a moment to end.
+/// Serves plain HTTP until `stop` is done, and gives open requests a moment to end.
 pub async fn serve_until<T>(
     listener: TcpListener,
     router: Router,
     stop: impl Future<Output = T>,
 ) -> T {
-    let (here, connections) = ([Handle::current()], GracefulShutdown::new());
+    let connections = GracefulShutdown::new();
     let stopped = tokio::select! {
-        () = accept(listener, None, router, &here, &connections) => unreachable!("it never ends"),
+        () = accept(listener, None, router, &connections) => unreachable!("it never ends"),
         stopped = stop => stopped,
     };
     drop(timeout(SHUTDOWN_TIMEOUT, connections.shutdown()).await);
@@ -43,16 +42,12 @@ pub async fn accept(
     listener: TcpListener,
     tls: Option<Tls>,
     router: Router,
-    runtimes: &[Handle],
     connections: &GracefulShutdown,
 ) {
     let mut capacity = Capacity::new();
-    // Each connection holds a count of its runtime's.
-    let loads = Vec::from_iter(runtimes.iter().map(|runtime| (runtime, Arc::new(()))));
     loop {
-        let accepted = listener.accept().await;
-        let stream = match accepted.and_then(|(stream, _)| stream.into_std()) {
-            Ok(stream) => stream,
+        let stream = match listener.accept().await {
+            Ok((stream, _)) => stream,
             Err(error) => {
                 // Most likely for want of descriptors, which others will give back.
                 tracing::warn!("can't accept a connection: {error}");
@@ -61,12 +56,8 @@ pub async fn accept(
             }
         };
         let permit = Arc::new(capacity.admit().await);
-        let least_loaded = loads.iter().min_by_key(|(_, load)| Arc::strong_count(load));
-        let (runtime, load) = least_loaded.expect("there is a processor");
         let (tls, router, watcher) = (tls.clone(), router.clone(), connections.watcher());
-        let load = load.clone();
-        runtime.spawn(async move {
-            let _load = load;
+        tokio::spawn(async move {
             tokio::select! {
                 biased;
                 served = serve(stream, tls, router, &permit, watcher) => if let Err(error) = served {
@@ -79,14 +70,14 @@ pub async fn accept(
 }
 
 async fn serve(
-    stream: std::net::TcpStream,
+    stream: TcpStream,
     tls: Option<Tls>,
     router: Router,
     permit: &Arc<ConnectionPermit>,
     watcher: Watcher,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let (reader, writer) = TcpStream::from_std(stream)?.into_split();
+    let (reader, writer) = stream.into_split();
     let stream = tokio::io::join(reader, WriteTimeout::new(writer, CLIENT_TIMEOUT));
     let stream = match tls {
         None => Either::Left(stream),

@@ -5,13 +5,13 @@
 
 pub mod lines;
 mod output;
-mod pipe;
 
 use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use cubby_model::Caller;
+use cubby_platform::stdio::Pipe;
 use cubby_protocol::{
     Handled, Incoming, Message, Outlet, Peer, Pending, Reply, Revision, RpcError, Server, Session,
 };
@@ -20,7 +20,6 @@ use tokio_util::task::TaskTracker;
 
 use self::lines::{Line, Lines};
 use self::output::Output;
-use self::pipe::Pipe;
 
 /// Serves until the input ends and all that was read is answered, or until the output is closed.
 pub fn serve(server: &Arc<Server>) -> io::Result<()> {
@@ -48,7 +47,6 @@ pub fn serve(server: &Arc<Server>) -> io::Result<()> {
     }
     connection.running.close();
     executor::handle().block_on(connection.running.wait());
-    server.gate().settle();
     output.wait_for_backlog_within(0);
     read
 }
@@ -107,19 +105,17 @@ impl Connection<'_> {
         let lines = std::mem::take(batch).lines;
         if !lines.is_empty() {
             self.output.write(lines);
-            self.server.gate().settle();
         }
         self.output
             .wait_for_backlog_within(result_size.saturating_mul(2));
     }
 
     fn reply_later(&self, pending: Pending) {
-        let (server, output) = (self.server.clone(), self.output.clone());
+        let output = self.output.clone();
         let deliver = async move {
             if let Some(reply) = pending.await {
                 output.send(reply.json);
             }
-            server.gate().settle();
         };
         self.running.spawn_on(deliver, executor::handle());
     }
