@@ -1,8 +1,5 @@
 //! The MCP endpoint: which transport a request belongs to, and the messages in its body.
 
-use std::future::poll_fn;
-use std::task::Poll;
-
 use axum::extract::Request;
 use axum::response::IntoResponse;
 use cubby_model::Caller;
@@ -53,12 +50,8 @@ pub async fn serve(cx: Context, request: Request) -> Result<Response> {
             // The last revision that had no such header.
             let presumed = revision.unwrap_or(Revision::V2025_03_26);
             let takes_streams = takes_streams(&head.headers);
-            keep_in_step().await;
-            let response = app
-                .post(incoming, identity, presumed, takes_streams, entry, config)
-                .await;
-            keep_in_step().await;
-            response
+            app.post(incoming, identity, presumed, takes_streams, entry, config)
+                .await
         }
         (&Method::GET, Some(entry)) if entry.channel.is_none() => Ok(app.listen(entry, identity)),
         (&Method::GET, None) if revision.is_none() || head.uri.path() == SSE_PATH => {
@@ -91,21 +84,6 @@ async fn read(cx: &Context, headers: &HeaderMap, caller: &Caller) -> Result<Inco
         incoming.inherit_trace(parent, text(headers, &TRACE_STATE));
     }
     Ok(incoming)
-}
-
-/// Lets the other ready connections catch up, so that a thread reads many requests, then runs them,
-/// then writes their replies. The code of one such step fits the processor's caches, and that of all
-/// three does not. Tokio's own yield would also ask the system for news each time.
-async fn keep_in_step() {
-    let mut has_yielded = false;
-    let yield_once = |context: &mut std::task::Context<'_>| {
-        if std::mem::replace(&mut has_yielded, true) {
-            return Poll::Ready(());
-        }
-        context.waker().wake_by_ref();
-        Poll::Pending
-    };
-    poll_fn(yield_once).await;
 }
 
 fn text<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
