@@ -8,10 +8,8 @@ use std::sync::Arc;
 use cubby_backend::listing_variables;
 use cubby_config::{Home, Pin, PluginConfig};
 use cubby_model::{Digest, Listing, PluginName};
-use cubby_platform::disk;
+use cubby_platform::disk::{self, Stamp};
 use serde::{Deserialize, Serialize};
-
-use super::folder::Stamp;
 
 const FOLDER: &str = "listings";
 

@@ -9,9 +9,10 @@ use cubby_accounts::Accounts;
 use cubby_backend::PluginGrants;
 use cubby_config::{Config, ConfigError, Home, Limits};
 use cubby_model::{Change, ListKind, PluginName};
+use cubby_platform::disk::Stamp;
 use cubby_support::executor;
 
-use super::folder::{self, Folder, Stamp};
+use super::folder::{self, Folder};
 use super::notifier::ChangeNotifier;
 use super::program::Program;
 use super::record::{Key, LoadResult};
@@ -134,14 +135,14 @@ impl Scanner {
     }
 
     fn read_settings(&mut self, home: &Home) {
-        let mut stamp = Stamp::of(&home.config_file).ok();
+        let mut stamp = folder::stamp(&home.config_file).ok();
         if stamp == self.settings.stamp && !self.is_config_unread {
             return;
         }
         if stamp.is_none_or(|stamp| stamp.size == 0) {
             // Read half-way through a save, the file would lose its `approve` and `disable` lists.
             std::thread::sleep(SAVE_TIME);
-            stamp = Stamp::of(&home.config_file).ok();
+            stamp = folder::stamp(&home.config_file).ok();
         }
         self.settings.stamp = stamp;
         let earlier_error = self.settings.error.take();
@@ -231,7 +232,7 @@ impl Scanner {
             ));
         }
         let stamp =
-            Stamp::of(&files[0]).map_err(|error| format!("its file can't be read: {error}"))?;
+            folder::stamp(&files[0]).map_err(|error| format!("its file can't be read: {error}"))?;
         folder::check_size(stamp.size, self.limits.plugin_size)
             .map_err(|fault| fault.to_string())?;
         Ok(stamp)

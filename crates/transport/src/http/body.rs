@@ -11,7 +11,6 @@ use http::header::{CONNECTION, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use http_body_util::BodyExt;
 use parking_lot::Mutex;
-use tokio::time::timeout;
 
 use super::CLIENT_TIMEOUT;
 use super::response::{Rejection, Result};
@@ -39,7 +38,7 @@ struct Share<'a> {
 
 impl Budget {
     pub async fn read(&self, body: Body, caller: &Caller, limit: u64) -> Result<Bytes> {
-        let gathered = timeout(CLIENT_TIMEOUT, self.gather(body, caller, limit)).await;
+        let gathered = tokio::time::timeout(CLIENT_TIMEOUT, self.gather(body, caller, limit)).await;
         gathered.unwrap_or_else(|_| {
             let why = format!("The request's body did not arrive within {CLIENT_TIMEOUT:?}.");
             Err(Rejection::new(StatusCode::REQUEST_TIMEOUT, why))
@@ -88,7 +87,7 @@ pub async fn discard(mut body: Body, response: &mut HeaderMap) {
         return;
     }
     let to_end = async { while let Some(Ok(_)) = body.frame().await {} };
-    if timeout(DISCARD_TIME, to_end).await.is_err() {
+    if tokio::time::timeout(DISCARD_TIME, to_end).await.is_err() {
         response.insert(CONNECTION, HeaderValue::from_static("close"));
     }
 }

@@ -20,7 +20,7 @@ pub const QUERY: &str = "session=";
 
 impl App {
     pub(super) fn open_channel(self: &Arc<Self>, identity: Identity, config: &Config) -> Response {
-        let events = Events::default();
+        let events = Events::new(identity.caller.clone());
         let channel = Some(events.0.clone());
         let entry = self.sessions.open(
             identity.caller.clone(),
@@ -52,7 +52,9 @@ impl App {
         let peer = entry.peer(identity.caller, channel.clone());
         match self.server.receive(incoming, &peer) {
             Handled::Done(None) => {}
-            Handled::Done(Some(reply)) => channel.message(reply.json),
+            Handled::Done(Some(reply)) => {
+                channel.message(reply.json);
+            }
             Handled::Running(pending) => {
                 let (pending, channel) = (self.watch(pending, None), channel.clone());
                 let deliver =

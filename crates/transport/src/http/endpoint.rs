@@ -35,7 +35,10 @@ pub async fn serve(cx: Context, request: Request) -> Result<Response> {
             let incoming = read(&cx, &head.headers, caller).await?;
             for request in incoming.requests() {
                 if let Err(error) = mirror::check(&head.headers, request, server, caller).await {
-                    return Ok(response::json(Reply::error(Some(&request.id), &error)));
+                    return Ok(response::json(
+                        Reply::error(Some(&request.id), &error),
+                        &identity.caller,
+                    ));
                 }
                 if let Some(resource) = app.auth.resource(config) {
                     resource.check_scopes(request, caller, &server.snapshot())?;

@@ -8,7 +8,9 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::response::IntoResponse;
 use bytes::Bytes;
+use cubby_model::Caller;
 use cubby_protocol::{Outlet, Pending};
+use cubby_support::memory::Unread;
 use futures::{StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
@@ -21,8 +23,8 @@ use super::response::{self, Response};
 const KEEP_ALIVE: Duration = Duration::from_secs(15);
 
 /// Events that the client has not been sent yet.
-#[derive(Default)]
 pub struct Outbox {
+    caller: Caller,
     state: Mutex<State>,
     filled: Notify,
 }
@@ -35,9 +37,12 @@ struct State {
 }
 
 impl Outbox {
-    pub fn message(&self, json: impl Into<Bytes>) {
+    pub fn message(&self, json: Vec<u8>) {
         // Some clients need the space after each colon.
-        self.push("event: message\ndata: ", json);
+        self.push(
+            "event: message\ndata: ",
+            Bytes::from_owner(Unread::new(&self.caller, json)),
+        );
     }
 
     pub fn push(&self, prefix: &'static str, line: impl Into<Bytes>) {
@@ -78,7 +83,6 @@ impl Outlet for Outbox {
 }
 
 /// The reading end of an [`Outbox`], which closes when this is dropped.
-#[derive(Default)]
 pub struct Events(pub Arc<Outbox>);
 
 impl Drop for Events {
@@ -88,6 +92,15 @@ impl Drop for Events {
 }
 
 impl Events {
+    pub fn new(caller: Caller) -> Self {
+        let (state, filled) = Default::default();
+        Self(Arc::new(Outbox {
+            caller,
+            state,
+            filled,
+        }))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.backlog() == 0
     }

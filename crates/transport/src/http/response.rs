@@ -5,7 +5,10 @@ use std::fmt::Display;
 use axum::body::Body;
 use axum::response::IntoResponse;
 pub use axum::response::Response;
+use bytes::Bytes;
+use cubby_model::Caller;
 use cubby_protocol::{Disposition, Reply, RpcError};
+use cubby_support::memory::Unread;
 use http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use http::{HeaderName, HeaderValue, StatusCode};
 use serde::Serialize;
@@ -38,14 +41,15 @@ impl IntoResponse for Rejection {
     }
 }
 
-pub fn json(reply: Reply) -> Response {
+pub fn json(reply: Reply, caller: &Caller) -> Response {
     let status = match reply.disposition {
         Disposition::Served => StatusCode::OK,
         Disposition::Malformed => StatusCode::BAD_REQUEST,
         Disposition::UnknownMethod => StatusCode::NOT_FOUND,
     };
     let media_type = HeaderValue::from_static("application/json");
-    (status, [(CONTENT_TYPE, media_type)], Body::from(reply.json)).into_response()
+    let body = Body::from(Bytes::from_owner(Unread::new(caller, reply.json)));
+    (status, [(CONTENT_TYPE, media_type)], body).into_response()
 }
 
 /// JSON that is not JSON-RPC.

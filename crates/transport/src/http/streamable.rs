@@ -35,7 +35,7 @@ impl App {
             true => identity,
             false => identity.until_reply(),
         };
-        let events = Events::default();
+        let events = Events::new(identity.caller.clone());
         if !takes_streams {
             if listens {
                 let why = "To listen, accept text/event-stream.";
@@ -66,7 +66,7 @@ impl App {
             }
         };
         let mut response = match reply {
-            Some(reply) if events.is_empty() => response::json(reply),
+            Some(reply) if events.is_empty() => response::json(reply, &peer.caller),
             reply => events.respond(self.clone(), identity, future::ready(reply).boxed()),
         };
         if let Some(session) = new_session.filter(|session| session.revision().is_some()) {
@@ -99,7 +99,7 @@ impl App {
 
     /// A session's stream for what belongs to no request. The newest takes over from any other.
     pub(super) fn listen(self: &Arc<Self>, entry: Arc<Entry>, identity: Identity) -> Response {
-        let events = Events::default();
+        let events = Events::new(identity.caller.clone());
         let peer = entry.peer(identity.caller.clone(), events.0.clone());
         let replaced = entry.replace_listener();
         let server = self.server.clone();
