@@ -24,8 +24,8 @@ impl Rejection {
     }
 
     pub fn with_error(status: StatusCode, error: &RpcError) -> Self {
-        let response = (status, json(Reply::error(None, error)));
-        Self(Box::new(response.into_response()))
+        let response = uncached("application/json", Reply::error(None, error).json);
+        Self(Box::new((status, response).into_response()))
     }
 
     pub fn header(mut self, name: HeaderName, value: impl TryInto<HeaderValue>) -> Self {
