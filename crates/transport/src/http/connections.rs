@@ -23,7 +23,7 @@ use super::{CLIENT_TIMEOUT, Tls};
 
 const MAX_HEAD_BYTES: usize = 32 << 10;
 
-/// Serves plain HTTP on this runtime until `stop` is done, and gives open requests a moment to end.
+/// Serves plain HTTP until `stop` is done, and gives open requests a moment to end.
 pub async fn serve_until<T>(
     listener: TcpListener,
     router: Router,

@@ -24,9 +24,8 @@ impl Rejection {
     }
 
     pub fn with_error(status: StatusCode, error: &RpcError) -> Self {
-        let reply = Reply::error(None, error);
-        let response = (status, json_rpc(reply.disposition, reply.json.into()));
-        Self(Box::new(response.into_response()))
+        let response = uncached("application/json", Reply::error(None, error).json);
+        Self(Box::new((status, response).into_response()))
     }
 
     pub fn header(mut self, name: HeaderName, value: impl TryInto<HeaderValue>) -> Self {
@@ -44,12 +43,8 @@ impl IntoResponse for Rejection {
 
 /// It counts against the memory budget until `caller` has read it.
 pub fn json(reply: Reply, caller: &Caller) -> Response {
-    let body = Bytes::from_owner(Unread::new(caller, reply.json));
-    json_rpc(reply.disposition, body.into())
-}
-
-fn json_rpc(disposition: Disposition, body: Body) -> Response {
-    let status = match disposition {
+    let body = Body::from(Bytes::from_owner(Unread::new(caller, reply.json)));
+    let status = match reply.disposition {
         Disposition::Served => StatusCode::OK,
         Disposition::Malformed => StatusCode::BAD_REQUEST,
         Disposition::UnknownMethod => StatusCode::NOT_FOUND,
