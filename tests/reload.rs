@@ -296,7 +296,7 @@ fn the_cache_forgets_plugins_that_are_gone() {
             .unwrap();
     }
     fs::remove_file(sandbox.home().join("plugins/plain.wasm")).unwrap();
-    sandbox.install("echo").serve().tool_names();
+    let _server = sandbox.install("echo").serve();
     eventually("the sweep", || (cached().len() == 2).then_some(()));
 }
 
@@ -309,7 +309,7 @@ fn the_compiler_quits_when_its_server_is_gone() {
         "job",
         [&(wasm.len() as u64).to_le_bytes()[..], &wasm].concat(),
     );
-    let mut compiler = sandbox.command([cubby_sandbox::compiler::SUBCOMMAND, "pooled"]);
+    let mut compiler = sandbox.command([cubby_sandbox::compiler::SUBCOMMAND, "pooled", "4000000000"]);
     let output = compiler
         .stdin(fs::File::open(job).unwrap())
         .output()
