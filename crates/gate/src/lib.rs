@@ -75,6 +75,11 @@ impl Gate {
         self.catalog.store()
     }
 
+    /// Waits until the calls that have ended are in the audit log.
+    pub async fn flush_audit(&self) {
+        self.audit.flush().await;
+    }
+
     pub fn traces(&self) -> Option<&telemetry::Traces> {
         self.telemetry.traces.as_ref()
     }

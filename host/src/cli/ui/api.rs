@@ -101,6 +101,7 @@ impl Api {
     }
 
     async fn activity(&self, ActivityQuery { range, tool }: ActivityQuery) -> anyhow::Result<Json> {
+        self.gate.flush_audit().await;
         let history = self.history.clone();
         let look = move || {
             let mut history = history.lock();
