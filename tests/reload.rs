@@ -309,7 +309,8 @@ fn the_compiler_quits_when_its_server_is_gone() {
         "job",
         [&(wasm.len() as u64).to_le_bytes()[..], &wasm].concat(),
     );
-    let mut compiler = sandbox.command([cubby_sandbox::compiler::SUBCOMMAND, "pooled", "4000000000"]);
+    let mut compiler =
+        sandbox.command([cubby_sandbox::compiler::SUBCOMMAND, "pooled", "4000000000"]);
     let output = compiler
         .stdin(fs::File::open(job).unwrap())
         .output()

@@ -25,6 +25,20 @@ fn a_result_goes_to_stdout_and_all_else_to_stderr() {
 }
 
 #[test]
+fn a_result_that_is_only_structured_is_shown_before_the_hosts_note() {
+    let sandbox = Sandbox::new().install("puppet");
+    let refused = sandbox.work().join("a.txt");
+    let script = json!({"no_content": true, "structured": {"total": 3}, "write": refused});
+    let shown = sandbox
+        .cubby(["call", "puppet_act", &script.to_string()])
+        .ok();
+    assert!(
+        shown.starts_with("{\"total\":3}\npuppet may not "),
+        "{shown}"
+    );
+}
+
+#[test]
 fn only_the_plugins_that_could_claim_a_name_are_loaded_for_it() {
     let sandbox = Sandbox::new().install("echo").install_as("echo", "other");
     let call = |tool| sandbox.cubby(["call", tool, r#"{"text": "hi"}"#]);

@@ -18,8 +18,8 @@ const BETWEEN_REPLACEMENTS: Duration = Duration::from_secs(60);
 
 #[derive(Clone)]
 pub struct Account {
-    all: Arc<Accounts>,
-    caller: Arc<str>,
+    pub(super) all: Arc<Accounts>,
+    pub(super) caller: Arc<str>,
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -39,11 +39,6 @@ pub enum Disconnected {
 }
 
 impl Account {
-    pub(super) fn new(all: Arc<Accounts>, caller: String) -> Self {
-        let caller = caller.into();
-        Self { all, caller }
-    }
-
     /// Where its token goes.
     pub fn origin(&self) -> &Origin {
         &self.all.rule.net

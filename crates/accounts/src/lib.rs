@@ -91,7 +91,8 @@ impl Accounts {
 
     /// `caller` is a `Caller` as text.
     pub fn account(self: &Arc<Self>, caller: &impl ToString) -> Account {
-        Account::new(self.clone(), caller.to_string())
+        let (all, caller) = (self.clone(), caller.to_string().into());
+        Account { all, caller }
     }
 
     /// Fails already if the tokens could not be kept, before a person signs in for nothing.

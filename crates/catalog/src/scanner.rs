@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cubby_accounts::Accounts;
-use cubby_backend::PluginGrants;
+use cubby_backend::{LoadError, PluginGrants};
 use cubby_config::{Config, ConfigError, Home, Limits};
 use cubby_model::{Change, ListKind, PluginName};
 use cubby_platform::disk::Stamp;
@@ -35,7 +35,7 @@ pub(super) struct Scanner {
     links: Vec<PathBuf>,
     slots: BTreeMap<PluginName, Slot>,
     /// Files that have no slot, as they can't be named or read.
-    strays: Vec<Failure>,
+    unreadable: Vec<Failure>,
     /// Whether files without a cached load result are compiled.
     pub(super) loads: bool,
     /// Limits that to the plugins which could serve a name that starts so.
@@ -53,7 +53,7 @@ impl Scanner {
             settings,
             links: Vec::new(),
             slots: BTreeMap::new(),
-            strays: Vec::new(),
+            unreadable: Vec::new(),
             loads: false,
             focus: String::new(),
             is_gathering: false,
@@ -182,7 +182,7 @@ impl Scanner {
             self.limits = Arc::new((*self.limits).clone());
         }
         let mut earlier = std::mem::take(&mut self.slots);
-        self.strays.clear();
+        self.unreadable.clear();
         let mut named: BTreeMap<PluginName, Vec<PathBuf>> = BTreeMap::new();
         for (file, name) in folder.files {
             match name {
@@ -190,7 +190,7 @@ impl Scanner {
                     named.entry(name).or_default().push(file)
                 }
                 Ok(_) => {}
-                Err(error) => self.strays.push(Failure {
+                Err(error) => self.unreadable.push(Failure {
                     file,
                     name: None,
                     reason: error.to_string(),
@@ -203,11 +203,11 @@ impl Scanner {
             let file = files.swap_remove(0);
             let key = match stamp {
                 Ok(stamp) => Key::new(stamp, &self.settings.config.plugin(&name), &catalog.home),
-                Err(reason) => {
-                    self.strays.push(Failure {
+                Err(error) => {
+                    self.unreadable.push(Failure {
                         file,
                         name: Some(name),
-                        reason,
+                        reason: error.to_string(),
                     });
                     continue;
                 }
@@ -224,25 +224,24 @@ impl Scanner {
     }
 
     /// The stamp of the one file that has a name, if it is fit to be read.
-    fn stamp(&self, files: &[PathBuf]) -> Result<Stamp, String> {
+    fn stamp(&self, files: &[PathBuf]) -> Result<Stamp, LoadError> {
         if let [first, second, ..] = files {
             let [first, second] =
                 [first, second].map(|file| file.file_name().unwrap_or_default().display());
-            return Err(format!(
+            return Err(LoadError::Rejected(format!(
                 "{first} and {second} give the same name. Rename or delete one"
-            ));
+            )));
         }
-        let stamp =
-            folder::stamp(&files[0]).map_err(|error| format!("its file can't be read: {error}"))?;
-        folder::check_size(stamp.size, self.limits.plugin_size)
-            .map_err(|fault| fault.to_string())?;
+        let stamp = folder::stamp(&files[0])
+            .map_err(|error| LoadError::Transient(format!("its file can't be read: {error}")))?;
+        folder::check_size(stamp.size, self.limits.plugin_size)?;
         Ok(stamp)
     }
 
     fn publish(&self, catalog: &Arc<Catalog>) {
         let old = catalog.snapshot();
         let mut plugins = BTreeMap::new();
-        let mut failures = self.strays.clone();
+        let mut failures = self.unreadable.clone();
         let mut progress = Progress::default();
         for (name, slot) in &self.slots {
             progress.busy += usize::from(slot.job.is_some());

@@ -6,6 +6,7 @@ use ahash::{HashMap, HashMapExt};
 use cubby_config::{Callers, PluginConfig};
 use cubby_model::{CallError, PluginName, Prompt, Tool};
 use cubby_schema::{Schema, SchemaError};
+use itertools::Itertools;
 use serde_json::value::RawValue;
 
 use super::{Caching, Plugin, caching};
@@ -38,18 +39,13 @@ impl ServedTool {
     }
 
     pub fn input_schema(&self) -> Result<&Schema, SchemaError> {
-        compiled(
-            &self.plugin.program.schemas[self.index].input,
-            &self.tool().input_schema,
-        )
+        let cell = &self.plugin.program.schemas[self.index].input;
+        compiled(cell, &self.tool().input_schema)
     }
 
     pub fn output_schema(&self) -> Option<Result<&Schema, SchemaError>> {
-        let text = self.tool().output_schema.as_ref()?;
-        Some(compiled(
-            &self.plugin.program.schemas[self.index].output,
-            text,
-        ))
+        let cell = &self.plugin.program.schemas[self.index].output;
+        Some(compiled(cell, self.tool().output_schema.as_ref()?))
     }
 }
 
@@ -81,8 +77,16 @@ pub fn prefixed(plugin: &PluginName, config: &PluginConfig, own_name: &str) -> S
     }
 }
 
-/// The name under which a plugin's tool or prompt is served, or why there can be none.
-pub(super) fn served_name(plugin: &Plugin, kind: &str, own_name: &str) -> Result<String, String> {
+#[derive(Debug, thiserror::Error)]
+#[error("{0}'s {1} {2:?} is not served: {3}.")]
+pub(super) struct BadName(PluginName, &'static str, String, &'static str);
+
+/// The name under which a plugin's tool or prompt is served.
+pub(super) fn served_name(
+    plugin: &Plugin,
+    kind: &'static str,
+    own_name: &str,
+) -> Result<String, BadName> {
     let name = prefixed(&plugin.name, &plugin.config, own_name);
     let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
     let why = if own_name.is_empty() || !name.bytes().all(is_allowed) {
@@ -94,16 +98,13 @@ pub(super) fn served_name(plugin: &Plugin, kind: &str, own_name: &str) -> Result
     } else {
         return Ok(name);
     };
-    Err(format!(
-        "{}'s {kind} {name:?} is not served: {why}.",
-        plugin.name
-    ))
+    Err(BadName(plugin.name.clone(), kind, name, why))
 }
 
 /// Things of one kind by name. Where two plugins claim a name, neither gets it.
 pub(super) struct Directory<T> {
     kind: &'static str,
-    items: Vec<T>,
+    pub(super) items: Vec<T>,
     /// The item's position, or why it is not served.
     names: HashMap<String, Result<usize, Withheld>>,
 }
@@ -121,13 +122,9 @@ impl<T> Directory<T> {
         identify: fn(&T) -> (&str, &PluginName),
         conflicts: &mut Vec<String>,
     ) -> Self {
-        let mut claimants: HashMap<String, Vec<PluginName>> = HashMap::with_capacity(claims.len());
-        for (name, plugin) in claims.iter().map(identify) {
-            claimants
-                .entry(name.to_owned())
-                .or_default()
-                .push(plugin.clone());
-        }
+        let claimed = claims.iter().map(identify);
+        let claimed = claimed.map(|(name, plugin)| (name.to_owned(), plugin.clone()));
+        let mut claimants = claimed.into_group_map();
         let mut directory = Self {
             kind,
             items: Vec::with_capacity(claims.len()),
@@ -155,10 +152,6 @@ impl<T> Directory<T> {
         self.names
             .entry(name)
             .or_insert(Err(Withheld { why, plugins }));
-    }
-
-    pub(super) fn iter(&self) -> std::slice::Iter<'_, T> {
-        self.items.iter()
     }
 
     pub(super) fn get(&self, name: &str) -> Result<&T, CallError> {
@@ -190,13 +183,12 @@ impl<T> Directory<T> {
 }
 
 pub(super) fn conflict(kind: &str, name: &str, plugins: &[PluginName]) -> String {
-    let plugins: Vec<_> = plugins.iter().map(PluginName::as_str).collect();
     let remedy = match kind {
         "tool" | "prompt" => "Remove one, or give it another `prefix` in cubby.toml",
         _ => "Remove one, or leave it out with `cubby serve --only`",
     };
     format!(
         "The {kind} {name:?} is not served, as {} each claim it. {remedy}.",
-        plugins.join(" and ")
+        plugins.iter().format(" and ")
     )
 }

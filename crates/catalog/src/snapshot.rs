@@ -74,10 +74,8 @@ impl Snapshot {
             let caching = caching::rule(plugin);
             for (index, tool) in listing.tools.iter().enumerate() {
                 let needs_approval = rules.needs_approval(tool);
-                match (
-                    served_name(plugin, "tool", &tool.label.name),
-                    why_withheld(&rules, tool, read_only),
-                ) {
+                let name = served_name(plugin, "tool", &tool.label.name);
+                match (name, why_withheld(&rules, tool, read_only)) {
                     (Ok(name), None) => tools.push(ServedTool {
                         name,
                         needs_approval,
@@ -88,7 +86,7 @@ impl Snapshot {
                         index,
                     }),
                     (Ok(name), Some(why)) => withheld.push((name, why, &plugin.name)),
-                    (Err(why), None) => conflicts.push(why),
+                    (Err(why), None) => conflicts.push(why.to_string()),
                     (Err(_), Some(_)) => {}
                 }
             }
@@ -99,7 +97,7 @@ impl Snapshot {
                         plugin: plugin.clone(),
                         index,
                     }),
-                    Err(why) => conflicts.push(why),
+                    Err(why) => conflicts.push(why.to_string()),
                 }
             }
             templates.extend((0..listing.templates.len()).map(|index| ServedTemplate {
@@ -108,12 +106,8 @@ impl Snapshot {
             }));
         }
 
-        let mut tools = Directory::new(
-            "tool",
-            tools,
-            |it| (&it.name, &it.plugin.name),
-            &mut conflicts,
-        );
+        let found = &mut conflicts;
+        let mut tools = Directory::new("tool", tools, |it| (&it.name, &it.plugin.name), found);
         for (name, why, plugin) in withheld {
             let why = format!("The tool {name:?} is not served: {why}.");
             tools.withhold(name, why, vec![plugin.clone()]);
@@ -124,17 +118,12 @@ impl Snapshot {
             config_error: settings.error,
             config_stamp: settings.stamp,
             tools,
-            prompts: Directory::new(
-                "prompt",
-                prompts,
-                |it| (&it.name, &it.plugin.name),
-                &mut conflicts,
-            ),
+            prompts: Directory::new("prompt", prompts, |it| (&it.name, &it.plugin.name), found),
             templates: Directory::new(
                 "template",
                 templates,
                 |it| (&it.link().uri, &it.plugin.name),
-                &mut conflicts,
+                found,
             ),
             plugins,
             failures,
@@ -143,15 +132,15 @@ impl Snapshot {
     }
 
     pub fn tools(&self) -> impl ExactSizeIterator<Item = &ServedTool> {
-        self.tools.iter()
+        self.tools.items.iter()
     }
 
     pub fn prompts(&self) -> impl ExactSizeIterator<Item = &ServedPrompt> {
-        self.prompts.iter()
+        self.prompts.items.iter()
     }
 
     pub fn templates(&self) -> impl ExactSizeIterator<Item = &ServedTemplate> {
-        self.templates.iter()
+        self.templates.items.iter()
     }
 
     pub fn tool(&self, name: &str) -> Result<&ServedTool, CallError> {

@@ -4,17 +4,29 @@ use std::sync::OnceLock;
 
 use regex::{Regex, RegexBuilder};
 
+use self::InvalidTemplate::{Malformed, TooLong};
+
 const MAX_TEMPLATE_BYTES: usize = 2048;
+
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidTemplate {
+    #[error("a template can have {MAX_TEMPLATE_BYTES} bytes at most")]
+    TooLong,
+    #[error("{0}")]
+    Malformed(&'static str),
+}
 
 /// Compiled when a URI first begins as the template does.
 #[derive(Default)]
 pub struct Template(OnceLock<Option<Regex>>);
 
 impl Template {
-    pub fn vet(template: &str) -> Result<(), String> {
+    pub fn vet(template: &str) -> Result<(), InvalidTemplate> {
         let (head, _) = template.split_once('{').unwrap_or((template, ""));
         if !head.contains(':') {
-            return Err("it has to start with a fixed scheme, or it would claim every URI".into());
+            return Err(Malformed(
+                "it has to start with a fixed scheme, or it would claim every URI",
+            ));
         }
         compile(template).map(drop)
     }
@@ -30,35 +42,34 @@ impl Template {
     }
 }
 
-fn compile(template: &str) -> Result<Regex, String> {
+fn compile(template: &str) -> Result<Regex, InvalidTemplate> {
     if template.len() > MAX_TEMPLATE_BYTES {
-        return Err(format!(
-            "a template can have {MAX_TEMPLATE_BYTES} bytes at most"
-        ));
+        return Err(TooLong);
     }
     let mut pattern = String::from("^");
     let mut rest = template;
     while let Some((literal, opened)) = rest.split_once('{') {
-        let (expression, after) = opened.split_once('}').ok_or("a `{` is not closed")?;
+        let (expression, after) = opened
+            .split_once('}')
+            .ok_or(Malformed("a `{` is not closed"))?;
         pattern.push_str(&regex::escape(literal));
-        pattern.push_str(
-            match expression.chars().next().ok_or("`{}` names no variable")? {
-                '+' => ".*",
-                '#' => "(#.*)?",
-                '/' => "(/[^?#]*)?",
-                '.' => r"(\.[^/?#]*)?",
-                ';' => "(;[^/?#]*)?",
-                '?' => r"(\?[^#]*)?",
-                '&' => "(&[^#]*)?",
-                _ => "[^/?#]*",
-            },
-        );
+        let first = expression.chars().next();
+        pattern += match first.ok_or(Malformed("`{}` names no variable"))? {
+            '+' => ".*",
+            '#' => "(#.*)?",
+            '/' => "(/[^?#]*)?",
+            '.' => r"(\.[^/?#]*)?",
+            ';' => "(;[^/?#]*)?",
+            '?' => r"(\?[^#]*)?",
+            '&' => "(&[^#]*)?",
+            _ => "[^/?#]*",
+        };
         rest = after;
     }
     pattern.push_str(&regex::escape(rest));
     pattern.push('$');
     let compiled = RegexBuilder::new(&pattern).size_limit(1 << 20).build();
-    compiled.map_err(|_| "it has too many variables".to_owned())
+    compiled.map_err(|_| Malformed("it has too many variables"))
 }
 
 #[cfg(test)]

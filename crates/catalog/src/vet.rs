@@ -3,36 +3,32 @@
 use std::collections::HashSet;
 
 use cubby_backend::LoadError;
-use cubby_model::{Listing, Tool};
-use cubby_schema::Schema;
+use cubby_model::{Link, Listing, Tool};
+use cubby_schema::{Schema, SchemaError};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::template::Template;
+use super::template::{InvalidTemplate, Template};
+
+#[derive(Debug, thiserror::Error)]
+enum Unservable {
+    #[error("it is listed twice; the first is served")]
+    Duplicate,
+    #[error("its {0} schema can't be used: {1}")]
+    Schema(&'static str, SchemaError),
+    #[error(r#"its input schema lacks "type": "object", which MCP requires"#)]
+    NotAnObject,
+    #[error(transparent)]
+    Template(#[from] InvalidTemplate),
+}
 
 pub(super) fn listing(mut listing: Listing) -> Result<Listing, LoadError> {
-    let Listing {
-        tools,
-        templates,
-        prompts,
-        unserved,
-        ..
-    } = &mut listing;
-    keep_sound(tools, "tool", unserved, |tool| &tool.label.name, schemas);
-    keep_sound(
-        prompts,
-        "prompt",
-        unserved,
-        |prompt| &prompt.label.name,
-        |_| Ok(()),
-    );
-    keep_sound(
-        templates,
-        "template",
-        unserved,
-        |link| &link.uri,
-        |link| Template::vet(&link.uri),
-    );
+    let (tools, prompts) = (&mut listing.tools, &mut listing.prompts);
+    let (templates, unserved) = (&mut listing.templates, &mut listing.unserved);
+    let template = |link: &Link| Ok(Template::vet(&link.uri)?);
+    keep_sound(tools, "tool", unserved, |it| &it.label.name, schemas);
+    keep_sound(prompts, "prompt", unserved, |it| &it.label.name, |_| Ok(()));
+    keep_sound(templates, "template", unserved, |it| &it.uri, template);
 
     let offers_nothing = tools.is_empty() && prompts.is_empty() && !listing.has_resources;
     if offers_nothing && !listing.unserved.is_empty() {
@@ -49,14 +45,14 @@ fn keep_sound<T>(
     kind: &str,
     unserved: &mut Vec<String>,
     name: fn(&T) -> &String,
-    check: fn(&T) -> Result<(), String>,
+    check: fn(&T) -> Result<(), Unservable>,
 ) {
     let mut seen = HashSet::new();
     items.retain(|item| {
         let checked = if seen.insert(name(item).clone()) {
             check(item)
         } else {
-            Err("it is listed twice; the first is served".to_owned())
+            Err(Unservable::Duplicate)
         };
         checked
             .map_err(|why| unserved.push(format!("{kind} {:?}: {why}", name(item))))
@@ -64,17 +60,15 @@ fn keep_sound<T>(
     });
 }
 
-fn schemas(tool: &Tool) -> Result<(), String> {
-    Schema::compile(&tool.input_schema)
-        .map_err(|why| format!("its input schema can't be used: {why}"))?;
+fn schemas(tool: &Tool) -> Result<(), Unservable> {
+    Schema::compile(&tool.input_schema).map_err(|why| Unservable::Schema("input", why))?;
     if !describes_an_object(&tool.input_schema) {
-        return Err(r#"its input schema lacks "type": "object", which MCP requires"#.to_owned());
+        return Err(Unservable::NotAnObject);
     }
-    let output = tool.output_schema.as_deref().map(Schema::compile);
-    output
-        .transpose()
-        .map(drop)
-        .map_err(|why| format!("its output schema can't be used: {why}"))
+    if let Some(output) = &tool.output_schema {
+        Schema::compile(output).map_err(|why| Unservable::Schema("output", why))?;
+    }
+    Ok(())
 }
 
 fn describes_an_object(schema: &RawValue) -> bool {

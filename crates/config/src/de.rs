@@ -3,12 +3,11 @@
 //! A function that gives any `T: From<_>` serves both a setting and an `Option` of it. An item of
 //! a list is read as a newtype, for which `toml` gives the item's place instead of the list's.
 
-use std::fmt::{self, Display};
-use std::marker::PhantomData;
+use std::fmt::Display;
 use std::str::FromStr;
 
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{Error, MapAccess, Unexpected, Visitor};
+use cubby_model::de::OnlyMap;
+use serde::de::{Error, Unexpected};
 use serde::{Deserialize, Deserializer};
 
 /// Reads a `Raw`, and gives what `check` makes of it. `what` goes on from "must be".
@@ -35,28 +34,6 @@ pub fn parsed<'de, D: Deserializer<'de>, T: FromStr<Err: Display>>(
     String::deserialize(input)?.parse().map_err(Error::custom)
 }
 
-/// A derived struct by itself would also take a list, so that `audit = [false]` would load.
-#[derive(Default)]
-pub struct Table<T>(pub T);
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for Table<T> {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        input.deserialize_map(Table(PhantomData)).map(Self)
-    }
-}
-
-impl<'de, T: Deserialize<'de>> Visitor<'de> for Table<PhantomData<T>> {
-    type Value = T;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a table")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, entries: A) -> Result<T, A::Error> {
-        T::deserialize(MapAccessDeserializer::new(entries))
-    }
-}
-
 pub fn table<'de, D: Deserializer<'de>, T: Deserialize<'de>>(input: D) -> Result<T, D::Error> {
-    Table::deserialize(input).map(|table| table.0)
+    OnlyMap::deserialize(input).map(|table| table.0)
 }

@@ -104,7 +104,7 @@ fn reword(message: &str, key: Option<&str>) -> String {
         "a string" => format!("{key} must be text in quotes"),
         "a boolean" => format!("{key} must be true or false, without quotes"),
         "a sequence" => format!("{key} must be a list in square brackets"),
-        "a map" => format!("{key} must be a table"),
+        "a map" | "an object" => format!("{key} must be a table"),
         _ => format!("{key} must be {expected}"),
     }
 }

@@ -4,15 +4,18 @@ use std::fmt;
 use std::path::PathBuf;
 
 use serde::Deserialize;
+use strum::{EnumString, IntoStaticStr};
 
 use super::{AccountRule, CredentialRule, NetRule, PathGrant, PluginConfig, SecretName, Template};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum Grant {
     Read(PathGrant),
     Write(PathGrant),
     Net(NetRule),
     TcpCa(PathBuf),
+    #[strum(serialize = "credentials")]
     Credential(CredentialRule),
     Account(Box<AccountRule>),
     Env(String, Template),
@@ -20,8 +23,9 @@ pub enum Grant {
 }
 
 /// What a plugin may ask of the client.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, EnumString, IntoStaticStr)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum ClientAccess {
     Sampling,
     Roots,
@@ -31,26 +35,14 @@ impl ClientAccess {
     pub const ALL: [Self; 2] = [Self::Sampling, Self::Roots];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Sampling => "sampling",
-            Self::Roots => "roots",
-        }
+        self.into()
     }
 }
 
 impl Grant {
     /// The key that it stands under in the plugin's table.
     pub fn key(&self) -> &'static str {
-        match self {
-            Self::Read(_) => "read",
-            Self::Write(_) => "write",
-            Self::Net(_) => "net",
-            Self::TcpCa(_) => "tcp_ca",
-            Self::Credential(_) => "credentials",
-            Self::Account(_) => "account",
-            Self::Env(..) => "env",
-            Self::Client(_) => "client",
-        }
+        self.into()
     }
 
     /// What is granted. Never a variable's or a credential's value, which may be a secret.

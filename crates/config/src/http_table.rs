@@ -12,7 +12,7 @@ use super::de::checked;
 use super::error::ParseError;
 use super::path::expand_tilde;
 use super::units::{count, duration};
-use super::{HttpConfig, MetricsReaders, Operation, TlsConfig, is_confidential};
+use super::{HttpConfig, MetricsReaders, TlsConfig, is_confidential};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -51,13 +51,9 @@ impl HttpTable {
             origins: self.origins.into_iter().map(|origin| origin.0).collect(),
             hosts: self.hosts.into_iter().map(|host| host.0).collect(),
             sessions: self.sessions.unwrap_or(default.sessions),
-            operation: Operation {
-                metrics: self.metrics.unwrap_or(default.operation.metrics),
-                drain_delay: self.drain_delay,
-                drain_timeout: self
-                    .drain_timeout
-                    .unwrap_or(default.operation.drain_timeout),
-            },
+            metrics: self.metrics.unwrap_or(default.metrics),
+            drain_delay: self.drain_delay,
+            drain_timeout: self.drain_timeout.unwrap_or(default.drain_timeout),
         })
     }
 }

@@ -41,7 +41,7 @@ pub use home::Home;
 pub use nearest::nearest;
 pub use net_rule::{InvalidNetRule, NetRule};
 pub use net_scope::{RequestLine, is_safe_method};
-pub use operation::{Cache, MetricsReaders, Operation};
+pub use operation::{Cache, MetricsReaders};
 pub use origin::{Host, InvalidHost, Origin, Scheme};
 pub use path::InvalidPath;
 pub use pin::{Pin, TrustedKey};

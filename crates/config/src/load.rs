@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use cubby_model::PluginName;
+use cubby_model::de::OnlyMap;
 use cubby_platform::disk;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::de::Table;
 use super::error::ParseError;
 use super::http_table::HttpTable;
 use super::plugin_table::PluginTable;
@@ -22,14 +22,14 @@ use super::{
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct File {
-    store: Table<StoreConfig>,
-    limits: Table<Limits>,
-    http: Table<HttpTable>,
-    oauth: Option<Table<OauthConfig>>,
-    approvals: Table<ApprovalsConfig>,
-    audit: Table<AuditConfig>,
-    accounts: Table<AccountsConfig>,
-    plugins: BTreeMap<Spanned<String>, Table<PluginTable>>,
+    store: OnlyMap<StoreConfig>,
+    limits: OnlyMap<Limits>,
+    http: OnlyMap<HttpTable>,
+    oauth: Option<OnlyMap<OauthConfig>>,
+    approvals: OnlyMap<ApprovalsConfig>,
+    audit: OnlyMap<AuditConfig>,
+    accounts: OnlyMap<AccountsConfig>,
+    plugins: BTreeMap<Spanned<String>, OnlyMap<PluginTable>>,
 }
 
 impl Config {
@@ -58,11 +58,9 @@ pub(super) fn config(text: &str, folder: &Path) -> Result<Config, ParseError> {
     let mut tables = Vec::from_iter(file.plugins);
     tables.sort_by_key(|(key, _)| key.span().start);
     let mut plugins = BTreeMap::new();
-    for (key, Table(table)) in tables {
-        let name: PluginName = key
-            .get_ref()
-            .parse()
-            .map_err(|why| ParseError::at(&key, why))?;
+    for (key, OnlyMap(table)) in tables {
+        let name = key.get_ref().parse::<PluginName>();
+        let name = name.map_err(|why| ParseError::at(&key, why))?;
         if plugins.contains_key(&name) {
             let why = format!("this is a second table for the plugin `{name}`: merge the two");
             return Err(ParseError::at(&key, why));

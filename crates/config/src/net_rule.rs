@@ -4,6 +4,7 @@ use std::fmt;
 use std::net::Ipv6Addr;
 use std::str::FromStr;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::net_scope::Scope;
@@ -85,11 +86,7 @@ impl NetRule {
 
     /// Whether it lets a tool that only reads send a request that may change something.
     pub fn names_unsafe_method(&self) -> bool {
-        !self
-            .scope
-            .methods
-            .iter()
-            .all(|method| is_safe_method(method))
+        self.scope.methods.iter().any(|it| !is_safe_method(it))
     }
 
     /// Whether the entry matches the host on some port.
@@ -157,7 +154,7 @@ impl FromStr for NetRule {
             });
         }
         let (scheme, rest) = text.split_once("://").unwrap_or(("https", text));
-        let scheme = Scheme::named(scheme).ok_or(InvalidNetRule::Scheme)?;
+        let scheme = Scheme::try_from(scheme).map_err(|_| InvalidNetRule::Scheme)?;
         let (authority, path) = rest.split_at(rest.find(['/', '?', '#']).unwrap_or(rest.len()));
         if authority.contains('@') {
             return Err(InvalidNetRule::UserInfo);
@@ -200,24 +197,14 @@ fn parse_port(text: &str) -> Result<Option<u16>, InvalidNetRule> {
     }
 }
 
-impl TryFrom<String> for NetRule {
-    type Error = InvalidNetRule;
-
-    fn try_from(text: String) -> Result<Self, InvalidNetRule> {
-        text.parse()
-    }
-}
+cubby_model::try_from_string!(NetRule);
 
 /// The shortest spelling, which reads back as the same entry.
 impl fmt::Display for NetRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Scope { methods, path } = &self.scope;
         if !methods.is_empty() {
-            write!(
-                f,
-                "{} ",
-                Vec::from_iter(methods.iter().map(String::as_str)).join(",")
-            )?;
+            write!(f, "{} ", methods.iter().format(","))?;
         }
         let Some(scheme) = self.scheme else {
             return f.write_str("*");

@@ -1,4 +1,4 @@
-//! The settings for running a shared server: metrics, draining and the result cache.
+//! The settings for running a shared server: metrics and the result cache.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -8,16 +8,6 @@ use toml::Value;
 
 use super::de::checked;
 use super::units::parse_duration;
-
-/// Keys of the `[http]` table.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Operation {
-    pub metrics: MetricsReaders,
-    /// How long new calls are still taken once readiness fails.
-    pub drain_delay: Duration,
-    /// How long calls and tasks then have to finish.
-    pub drain_timeout: Duration,
-}
 
 /// Who may read `/metrics`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,17 +28,6 @@ pub enum Cache {
     All(Duration),
     /// By the plugin's own names for them.
     Tools(BTreeMap<String, Duration>),
-}
-
-impl Default for Operation {
-    fn default() -> Self {
-        Self {
-            metrics: MetricsReaders::Tokens(vec![MetricsReaders::SCRAPER.to_owned()]),
-            drain_delay: Duration::ZERO,
-            // Kubernetes kills after 30 s.
-            drain_timeout: Duration::from_secs(20),
-        }
-    }
 }
 
 impl<'de> Deserialize<'de> for MetricsReaders {

@@ -4,6 +4,8 @@ use std::fmt;
 use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
 
+use strum::{EnumString, IntoStaticStr};
+
 use super::is_public;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -13,7 +15,8 @@ pub struct Origin {
     pub port: u16,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Scheme {
     Https,
     Http,
@@ -62,18 +65,8 @@ impl fmt::Display for Origin {
 }
 
 impl Scheme {
-    pub fn named(name: &str) -> Option<Self> {
-        [Self::Https, Self::Http, Self::Tcp]
-            .into_iter()
-            .find(|scheme| scheme.as_str().eq_ignore_ascii_case(name))
-    }
-
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Https => "https",
-            Self::Http => "http",
-            Self::Tcp => "tcp",
-        }
+        self.into()
     }
 
     pub fn default_port(self) -> Option<u16> {

@@ -59,13 +59,7 @@ impl FromStr for TrustedKey {
     }
 }
 
-impl TryFrom<String> for TrustedKey {
-    type Error = InvalidKey;
-
-    fn try_from(text: String) -> Result<Self, InvalidKey> {
-        text.parse()
-    }
-}
+cubby_model::try_from_string!(TrustedKey);
 
 impl fmt::Display for TrustedKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cubby_model::Digest;
+use cubby_model::de::OnlyMap;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::Value;
 
-use super::de::{Parsed, Table, checked, must_be};
+use super::de::{Parsed, checked, must_be};
 use super::path::{join, user_home};
 use super::units::{IN_MEMORY, LEAST_MEMORY, calls, duration, size};
 use super::{
@@ -32,8 +33,8 @@ pub struct PluginTable {
     net: Vec<Parsed<NetRule>>,
     #[serde(deserialize_with = "pem_file")]
     tcp_ca: Option<PathBuf>,
-    credentials: Vec<Table<CredentialRule>>,
-    account: Option<Table<Box<AccountRule>>>,
+    credentials: Vec<OnlyMap<CredentialRule>>,
+    account: Option<OnlyMap<Box<AccountRule>>>,
     client: Vec<ClientAccess>,
     env: BTreeMap<Variable, Template>,
     approve: Approve,
@@ -41,7 +42,7 @@ pub struct PluginTable {
     describe: BTreeMap<String, String>,
     state: StateScope,
     callers: Option<Callers>,
-    tools: BTreeMap<String, Table<ToolTable>>,
+    tools: BTreeMap<String, OnlyMap<ToolTable>>,
     #[serde(deserialize_with = "duration")]
     timeout: Option<Duration>,
     #[serde(deserialize_with = "size::<_, _, LEAST_MEMORY, IN_MEMORY>")]
@@ -68,7 +69,7 @@ impl PluginTable {
     pub fn into_config(self, folder: &Path) -> PluginConfig {
         let place = |path: WrittenPath| path.0.starting_from(folder);
         let (mut tools, mut access) = (BTreeMap::new(), BTreeMap::new());
-        for (name, Table(tool)) in self.tools {
+        for (name, OnlyMap(tool)) in self.tools {
             let (rate, calls) = (tool.rate, tool.calls);
             access.extend(tool.callers.map(|callers| (name.clone(), callers)));
             tools.insert(name, Quota { rate, calls });

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use std::{fmt, fs};
 
 use cubby_platform::disk;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Home;
@@ -69,18 +70,15 @@ impl Secrets {
 
     /// In alphabetical order.
     pub fn names(&self) -> io::Result<Vec<SecretName>> {
-        let entries = match fs::read_dir(&self.folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries?,
+        let name = |file: PathBuf| {
+            file.file_name()?
+                .to_str()?
+                .strip_suffix(EXTENSION)?
+                .parse()
+                .ok()
         };
-        let mut names = Vec::new();
-        for entry in entries {
-            let file = entry?.file_name();
-            let stem = file.to_str().and_then(|file| file.strip_suffix(EXTENSION));
-            names.extend(stem.and_then(|stem| stem.parse().ok()));
-        }
-        names.sort();
-        Ok(names)
+        let files = disk::list_if_present(&self.folder)?;
+        Ok(files.into_iter().filter_map(name).sorted().collect())
     }
 
     /// When a secret was last set or removed.

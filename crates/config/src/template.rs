@@ -125,13 +125,7 @@ fn is_variable(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 
-impl TryFrom<String> for Template {
-    type Error = InvalidTemplate;
-
-    fn try_from(text: String) -> Result<Self, InvalidTemplate> {
-        text.parse()
-    }
-}
+cubby_model::try_from_string!(Template);
 
 impl fmt::Display for Template {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -82,11 +82,9 @@ fn every_key_outside_a_plugin_reaches_its_setting() {
         origins: vec!["https://app.example.com".into()],
         hosts: vec!["mcp.example.com".into()],
         sessions: 13,
-        operation: Operation {
-            metrics: MetricsReaders::Tokens(vec!["scraper".into()]),
-            drain_delay: Duration::from_secs(21),
-            drain_timeout: Duration::from_secs(22),
-        },
+        metrics: MetricsReaders::Tokens(vec!["scraper".into()]),
+        drain_delay: Duration::from_secs(21),
+        drain_timeout: Duration::from_secs(22),
     };
     let audit = AuditConfig {
         enabled: false,

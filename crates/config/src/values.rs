@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
-use std::sync::Arc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use bytesize::MIB;
 use cubby_model::PluginName;
 use cubby_platform::memory;
 use serde::Deserialize;
@@ -14,11 +14,9 @@ use serde::Deserialize;
 use super::de::table;
 use super::units::{IN_MEMORY, KIB, LEAST_MEMORY, ON_DISK, TIB, calls, count, duration, size};
 use super::{
-    Access, AccountRule, AccountsConfig, ApprovalsConfig, Cache, CredentialRule, NetRule,
-    OauthConfig, Operation, Pin, Template, TlsConfig,
+    Access, AccountRule, AccountsConfig, ApprovalsConfig, Cache, CredentialRule, MetricsReaders,
+    NetRule, OauthConfig, Pin, Template, TlsConfig,
 };
-
-const MIB: u64 = 1 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
@@ -153,7 +151,11 @@ pub struct HttpConfig {
     /// Names that the server answers to, beside its own address and `localhost`.
     pub hosts: Vec<String>,
     pub sessions: u32,
-    pub operation: Operation,
+    pub metrics: MetricsReaders,
+    /// How long new calls are still taken once readiness fails.
+    pub drain_delay: Duration,
+    /// How long calls and tasks then have to finish.
+    pub drain_timeout: Duration,
 }
 
 impl Default for HttpConfig {
@@ -164,7 +166,10 @@ impl Default for HttpConfig {
             origins: Vec::new(),
             hosts: Vec::new(),
             sessions: 10_000,
-            operation: Operation::default(),
+            metrics: MetricsReaders::Tokens(vec![MetricsReaders::SCRAPER.to_owned()]),
+            drain_delay: Duration::ZERO,
+            // Kubernetes kills after 30 s.
+            drain_timeout: Duration::from_secs(20),
         }
     }
 }

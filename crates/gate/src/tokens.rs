@@ -113,7 +113,7 @@ impl Tokens {
     pub async fn list(&self) -> Result<Vec<Token>> {
         let mut tokens: Vec<_> = self
             .0
-            .all(VALID)
+            .under(VALID, "")
             .await?
             .into_iter()
             .map(|(_, token)| token)
@@ -124,7 +124,7 @@ impl Tokens {
 
     /// Gives how many tokens had this name.
     pub async fn revoke(&self, name: &str) -> Result<usize> {
-        let all = self.0.all(VALID).await?.into_iter();
+        let all = self.0.under(VALID, "").await?.into_iter();
         let writes: Vec<_> = all
             .filter(|(_, token)| *token.name == *name)
             .map(|(key, _)| (key, None))

@@ -9,7 +9,7 @@ const ALGORITHM: &str = "sha256:";
 
 /// A SHA-256, written as OCI writes it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[serde(try_from = "String")]
 pub struct Digest(String);
 
 #[derive(Debug, thiserror::Error)]
@@ -19,11 +19,11 @@ pub struct InvalidDigest;
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
         let sum = ring::digest::digest(&ring::digest::SHA256, bytes);
-        Self(hex::encode(sum))
+        Self(ALGORITHM.to_owned() + &hex::encode(sum))
     }
 
     pub fn hex(&self) -> &str {
-        &self.0
+        &self.0[ALGORITHM.len()..]
     }
 }
 
@@ -35,27 +35,15 @@ impl FromStr for Digest {
         let hex = text.strip_prefix(ALGORITHM).unwrap_or(text);
         let is_sum = hex.len() == 64 && hex.bytes().all(|byte| byte.is_ascii_hexdigit());
         is_sum
-            .then(|| Self(hex.to_ascii_lowercase()))
+            .then(|| Self(ALGORITHM.to_owned() + &hex.to_ascii_lowercase()))
             .ok_or(InvalidDigest)
     }
 }
 
-impl TryFrom<String> for Digest {
-    type Error = InvalidDigest;
-
-    fn try_from(text: String) -> Result<Self, InvalidDigest> {
-        text.parse()
-    }
-}
-
-impl From<Digest> for String {
-    fn from(digest: Digest) -> Self {
-        digest.to_string()
-    }
-}
+crate::try_from_string!(Digest);
 
 impl fmt::Display for Digest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{ALGORITHM}{}", self.0)
+        f.write_str(&self.0)
     }
 }

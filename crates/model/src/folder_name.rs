@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ring::digest::{SHA256, digest};
+use super::Digest;
 
 /// Well within what any file system allows a name.
 const MAX_NAME_BYTES: usize = 120;
@@ -19,7 +19,7 @@ pub fn folder_name(caller: &str) -> String {
         }
     }
     if name.len() > MAX_NAME_BYTES {
-        let hash = hex::encode(digest(&SHA256, key.as_bytes()));
+        let hash = Digest::of(key.as_bytes()).hex().to_owned();
         name.truncate(MAX_NAME_BYTES - hash.len() - 1);
         name = format!("{name}+{hash}");
     }

@@ -1,9 +1,10 @@
-//! The types that the rooms share.
+//! The types that all layers share.
 
 mod call_log;
 mod caller;
 mod change;
 mod content;
+pub mod de;
 mod digest;
 mod effects;
 mod exceeded;

@@ -50,13 +50,7 @@ impl FromStr for PluginName {
     }
 }
 
-impl TryFrom<String> for PluginName {
-    type Error = InvalidName;
-
-    fn try_from(text: String) -> Result<Self, InvalidName> {
-        text.parse()
-    }
-}
+crate::try_from_string!(PluginName);
 
 impl Borrow<str> for PluginName {
     fn borrow(&self) -> &str {

@@ -91,6 +91,14 @@ pub fn follow_links(path: &Path) -> io::Result<PathBuf> {
     }
 }
 
+/// The paths in `folder`. One that is missing reads as empty.
+pub fn list_if_present(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    match fs::read_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        entries => entries?.map(|entry| Ok(entry?.path())).collect(),
+    }
+}
+
 /// The text of `path`, or none if there is no such file.
 pub fn read_if_present(path: &Path) -> io::Result<Option<String>> {
     match fs::read_to_string(path) {

@@ -12,7 +12,7 @@ use super::exchange::Exchange;
 const MAX_WAITING: usize = 64;
 
 pub struct Waiting {
-    room: Semaphore,
+    slots: Semaphore,
     /// The call that last began to wait for the local user.
     latest: watch::Sender<Option<PendingApproval>>,
 }
@@ -20,7 +20,7 @@ pub struct Waiting {
 impl Default for Waiting {
     fn default() -> Self {
         Self {
-            room: Semaphore::new(MAX_WAITING),
+            slots: Semaphore::new(MAX_WAITING),
             latest: watch::Sender::default(),
         }
     }
@@ -46,7 +46,7 @@ impl Exchange {
         pending: &PendingApproval,
         request: &mut Request,
     ) -> bool {
-        let Ok(_place) = self.server.waiting.room.try_acquire() else {
+        let Ok(_place) = self.server.waiting.slots.try_acquire() else {
             return false;
         };
         self.announce(pending, request);

@@ -10,6 +10,7 @@ use super::error::Result;
 use super::exchange::Exchange;
 use super::questions::{self, Answers, Asks, MAX_ROUNDS};
 use super::seal::Suspended;
+use super::wire::json::Members;
 use super::wire::params::{optional, required};
 use super::wire::results;
 use super::work::{ToolCall, Work, WorkResult};
@@ -77,13 +78,8 @@ impl Exchange {
             return outcome.or_else(|error| self.fail(error, &work));
         }
         if let Some(sealed) = &self.params.request_state {
-            match self
-                .server
-                .seal
-                .open(sealed, &request.caller, &work)
-                .boxed()
-                .await?
-            {
+            let opened = self.server.seal.open(sealed, &request.caller, &work);
+            match opened.boxed().await? {
                 Suspended::Task(id) => {
                     return self.resume_following(&id, &work, given).boxed().await;
                 }
@@ -183,7 +179,7 @@ impl Exchange {
             if !asks.is_empty() {
                 result.value("inputRequests", questions::input_requests(asks));
             }
-            result.text("requestState", &sealed);
+            result.value("requestState", &sealed);
         }))
     }
 
@@ -196,21 +192,18 @@ impl Exchange {
                     .await;
                 self.tool_reply(&output, None)
             }
-            WorkResult::Contents { uri, contents } => self.reply_as(
-                "complete",
-                results::meta(&contents.extra).as_ref(),
-                |result| {
-                    results::contents(result, &uri, &contents, revision);
-                },
-            ),
-            WorkResult::Conversation(conversation) => self.reply_as(
-                "complete",
-                results::meta(&conversation.extra).as_ref(),
-                |result| {
-                    results::conversation(result, &conversation, revision);
-                },
-            ),
+            WorkResult::Contents { uri, contents } => self.reply_with(&contents.extra, |result| {
+                results::contents(result, &uri, &contents, revision);
+            }),
+            WorkResult::Conversation(prompt) => self.reply_with(&prompt.extra, |result| {
+                results::conversation(result, &prompt, revision);
+            }),
         })
+    }
+
+    /// A result with the `_meta` of a plugin's `extra`.
+    fn reply_with(&self, extra: &Object, fill: impl FnOnce(&mut Members)) -> Reply {
+        self.reply_as("complete", results::meta(extra).as_ref(), fill)
     }
 
     /// `host_meta` joins the plugin's own `_meta`.

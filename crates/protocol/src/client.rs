@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use cubby_model::{Json, Level, Tool};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::Revision;
 use super::error::{Result, RpcError};
 use super::profile::Profile;
+use super::{Revision, tasks};
 
 #[derive(Clone)]
 pub struct Client {
@@ -30,7 +30,7 @@ pub struct Offers {
     pub sampling: bool,
     pub sampling_with_tools: bool,
     pub forms: bool,
-    pub visits: bool,
+    pub url_forms: bool,
     /// The extension of 2026-07-28. Before that, a client asks for a task call by call.
     pub tasks: bool,
     /// Whether it shows the pages of MCP Apps.
@@ -105,45 +105,26 @@ impl Client {
 }
 
 impl Offers {
-    fn read(capabilities: &str) -> serde_json::Result<Self> {
-        #[derive(Deserialize)]
-        struct Capabilities {
-            roots: Option<IgnoredAny>,
-            sampling: Option<Sampling>,
-            elicitation: Option<Elicitation>,
-            extensions: Option<Extensions>,
+    fn read(capabilities: &str) -> Option<Self> {
+        let declared: Value = serde_json::from_str(capabilities).ok()?;
+        let [sampling, modes, extensions] =
+            ["sampling", "elicitation", "extensions"].map(|key| &declared[key]);
+        let has = |value: &Value| !value.is_null();
+        if [sampling, modes, extensions]
+            .iter()
+            .any(|it| has(it) && !it.is_object())
+        {
+            return None;
         }
-        #[derive(Deserialize)]
-        struct Sampling {
-            tools: Option<IgnoredAny>,
-        }
-        #[derive(Deserialize)]
-        struct Elicitation {
-            form: Option<IgnoredAny>,
-            url: Option<IgnoredAny>,
-        }
-        #[derive(Default, Deserialize)]
-        struct Extensions {
-            #[serde(rename = "io.modelcontextprotocol/tasks")]
-            tasks: Option<IgnoredAny>,
-            #[serde(rename = "io.modelcontextprotocol/ui")]
-            apps: Option<IgnoredAny>,
-        }
-
-        let declared: Capabilities = serde_json::from_str(capabilities)?;
-        let modes = declared.elicitation.as_ref();
-        let extensions = declared.extensions.unwrap_or_default();
-        Ok(Self {
-            roots: declared.roots.is_some(),
-            sampling: declared.sampling.is_some(),
-            sampling_with_tools: declared
-                .sampling
-                .is_some_and(|sampling| sampling.tools.is_some()),
+        Some(Self {
+            roots: has(&declared["roots"]),
+            sampling: has(sampling),
+            sampling_with_tools: has(&sampling["tools"]),
             // To name no mode is to offer forms.
-            forms: modes.is_some_and(|modes| modes.form.is_some() || modes.url.is_none()),
-            visits: modes.is_some_and(|modes| modes.url.is_some()),
-            tasks: extensions.tasks.is_some(),
-            apps: extensions.apps.is_some(),
+            forms: has(modes) && (has(&modes["form"]) || !has(&modes["url"])),
+            url_forms: has(&modes["url"]),
+            tasks: has(&extensions[tasks::EXTENSION]),
+            apps: has(&extensions["io.modelcontextprotocol/ui"]),
         })
     }
 }

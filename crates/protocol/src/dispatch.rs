@@ -79,10 +79,7 @@ impl Server {
             Ok(client) => client,
             Err(error) => return Handled::Done(Some(Reply::error(Some(&request.id), &error))),
         };
-        let registration = peer
-            .session
-            .as_ref()
-            .map(|session| (session, request.id.get().into()));
+        let registration = peer.session.clone().map(|it| (it, request.id.get().into()));
         let mut exchange = Exchange {
             server: self.clone(),
             peer: peer.clone(),
@@ -108,7 +105,7 @@ impl Server {
             Started::Running(task) => AbortOnDropHandle::new(task),
         };
         let registered =
-            registration.map(|(session, id)| session.clone().register(id, task.abort_handle()));
+            registration.map(|(session, id)| session.register(id, task.abort_handle()));
         let working = self.work().token();
         Handled::Running(Box::pin(async move {
             let _held = (registered, working);
@@ -123,19 +120,17 @@ impl Server {
             return Ok(described.unwrap_or_else(|| Client::of(peer.presumed)));
         };
         let state = session.state.lock();
-        if !state.running.is_empty() {
-            if state.running.contains_key(request.id.get()) {
-                return Err(RpcError::invalid_request(
-                    "A request with this id is still running.",
-                ));
-            }
-            // The gate bounds calls, and says when to retry. This is for those that wait outside it.
-            let limits = &self.snapshot().config.limits;
-            if state.running.len() / 2 > limits.calls as usize + limits.calls_waiting as usize {
-                return Err(RpcError::internal(
-                    "This client has too many requests open for limits.calls_waiting. Let some end first.",
-                ));
-            }
+        if state.running.contains_key(request.id.get()) {
+            return Err(RpcError::invalid_request(
+                "A request with this id is still running.",
+            ));
+        }
+        // The gate bounds calls, and says when to retry. This is for those that wait outside it.
+        let limits = &self.snapshot().config.limits;
+        if state.running.len() / 2 > limits.calls as usize + limits.calls_waiting as usize {
+            return Err(RpcError::internal(
+                "This client has too many requests open for limits.calls_waiting. Let some end first.",
+            ));
         }
         let client = described.or_else(|| state.client.clone());
         Ok(client.unwrap_or_else(|| Client::of(peer.presumed)))
@@ -145,10 +140,7 @@ impl Server {
 /// The client as the request's own `_meta` describes it, which it does from 2026-07-28 on.
 fn described_client(method: &str, params: &mut Params) -> Result<Option<Client>> {
     let Some(name) = params.revision() else {
-        let has_capabilities = params
-            .meta
-            .as_ref()
-            .is_some_and(|meta| meta.capabilities.is_some());
+        let has_capabilities = matches!(&params.meta, Some(meta) if meta.capabilities.is_some());
         if has_capabilities || matches!(method, "server/discover" | "subscriptions/listen") {
             return Err(RpcError::missing_meta("protocolVersion"));
         }

@@ -33,14 +33,17 @@ use std::sync::Arc;
 use cubby_catalog::SnapshotGuard;
 use cubby_gate::Gate;
 use cubby_model::Caller;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 pub use dispatch::{Handled, Pending};
 pub use error::{Disposition, RpcError};
+pub use profile::hides_project;
 pub use revision::Revision;
 pub use session::Session;
 pub use wire::envelope::Reply;
 pub use wire::message::{Incoming, Message, Request};
-pub use wire::results::freeze;
+pub use wire::results::to_json as output_json;
 
 pub struct Server {
     gate: Arc<Gate>,
@@ -51,7 +54,8 @@ pub struct Server {
     lists: lists::Lists,
     seal: seal::Seal,
     tasks: tasks::Tasks,
-    shutdown: shutdown::Shutdown,
+    closing: CancellationToken,
+    work: TaskTracker,
 }
 
 /// Who sent a message, and how to reach them.
@@ -89,7 +93,8 @@ impl Server {
             lists: lists::Lists::default(),
             seal: seal::Seal::new(gate.store().clone()),
             tasks: tasks::Tasks::new(gate.clone()),
-            shutdown: shutdown::Shutdown::default(),
+            closing: CancellationToken::new(),
+            work: TaskTracker::new(),
             gate,
             is_in_project,
         })

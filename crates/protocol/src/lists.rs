@@ -28,10 +28,11 @@ pub enum List {
 }
 
 #[derive(Default)]
-pub struct Lists(Mutex<HashMap<Key, Written>>);
+pub struct Lists(Mutex<HashMap<Key, Arc<[u8]>>>);
 
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
+    generation: u64,
     list: List,
     revision: Revision,
     profile: Option<&'static Profile>,
@@ -39,29 +40,17 @@ struct Key {
     view: Vec<bool>,
 }
 
-struct Written {
-    generation: u64,
-    json: Arc<[u8]>,
-}
-
 impl Exchange {
     /// Each list is one page, since some clients read no other.
     pub async fn list(&self, list: List) -> Result<Reply> {
-        if self
-            .params
-            .cursor
-            .as_ref()
-            .is_some_and(|cursor| !cursor.is_empty())
-        {
+        if !matches!(self.params.cursor.as_deref(), None | Some("")) {
             return Err(RpcError::invalid_params(
                 "This list has one page. Leave out `cursor`.",
             ));
         }
         let snapshot = self.server.gate.catalog().loaded().await;
-        let json = self
-            .server
-            .lists
-            .get(list, &snapshot, &self.peer.caller, &self.client);
+        let (lists, caller) = (&self.server.lists, &self.peer.caller);
+        let json = lists.get(list, &snapshot, caller, &self.client);
         Ok(self.reply(|result| result.splice(&json)))
     }
 }
@@ -70,27 +59,23 @@ impl Lists {
     fn get(&self, list: List, snapshot: &Snapshot, caller: &Caller, client: &Client) -> Arc<[u8]> {
         let (generation, view) = (snapshot.generation, snapshot.seen_by(caller));
         let key = Key {
+            generation,
             list,
             revision: client.revision,
             profile: client.profile,
             shows_apps: client.offers.apps,
             view: view.key(),
         };
-        if let Some(written) = self.0.lock().get(&key)
-            && written.generation == generation
-        {
-            return written.json.clone();
+        if let Some(json) = self.0.lock().get(&key) {
+            return json.clone();
         }
         let json: Arc<[u8]> = json::object(|out| write(out, list, view, client)).into();
-        let written = Written {
-            generation,
-            json: json.clone(),
-        };
         let mut lists = self.0.lock();
+        lists.retain(|key, _| key.generation == generation);
         if lists.len() >= MAX_LISTS {
             lists.clear();
         }
-        lists.insert(key, written);
+        lists.insert(key, json.clone());
         json
     }
 }
@@ -106,12 +91,8 @@ fn write(out: &mut Members, list: List, view: View<'_, '_>, client: &Client) {
         }),
         List::Templates => out.objects("resourceTemplates", view.templates(), |out, served| {
             let link = served.link();
-            labels::template(
-                out,
-                &held_label(&served.plugin, &link.label),
-                link,
-                revision,
-            );
+            let label = held_label(&served.plugin, &link.label);
+            labels::template(out, &label, link, revision);
         }),
     }
     // The folder is live, and not every client listens for its changes.
@@ -139,13 +120,7 @@ fn write_tools(out: &mut Members, view: View<'_, '_>, client: &Client) {
         (name, label, tool)
     });
     let own = own_tools::ALL.iter();
-    let own = own.map(|tool| {
-        (
-            Cow::from(&tool.label.name),
-            Cow::Borrowed(&tool.label),
-            tool,
-        )
-    });
+    let own = own.map(|it| (Cow::from(&it.label.name), Cow::Borrowed(&it.label), it));
     out.objects("tools", served.chain(own), |out, (name, label, tool)| {
         labels::tool(out, &name, &label, tool, client);
     });

@@ -17,8 +17,8 @@ pub struct Notifier {
     progress_token: Option<Json>,
     log_level: Option<LogLevel>,
     /// With the last value sent: MCP wants each to be higher.
-    progress: Mutex<(Allowance, Option<f64>)>,
-    logs: Mutex<Allowance>,
+    progress: Mutex<(RateLimiter, Option<f64>)>,
+    logs: Mutex<RateLimiter>,
 }
 
 impl Notifier {
@@ -46,9 +46,9 @@ impl Sink for Notifier {
         let Some(token) = &self.progress_token else {
             return;
         };
-        let (allowance, last) = &mut *self.progress.lock();
+        let (limiter, last) = &mut *self.progress.lock();
         let advances = progress.done.is_finite() && Some(progress.done) > *last;
-        if !advances || self.outlet.is_congested() || !allowance.take(Instant::now()) {
+        if !advances || self.outlet.is_congested() || !limiter.take(Instant::now()) {
             return;
         }
         *last = Some(progress.done);
@@ -60,10 +60,8 @@ impl Sink for Notifier {
                     params.value("total", total);
                 }
                 if self.revision >= Revision::V2025_03_26 {
-                    params.text_if_some(
-                        "message",
-                        progress.message.as_deref().map(clipped).as_deref(),
-                    );
+                    let message = progress.message.as_deref().map(clipped);
+                    params.text_if_some("message", message.as_deref());
                 }
             }));
     }
@@ -78,8 +76,8 @@ impl Sink for Notifier {
         self.outlet
             .send(envelope::notification("notifications/message", |params| {
                 params.value("level", level);
-                params.text("logger", plugin.as_str());
-                params.text("data", &clipped(message));
+                params.value("logger", plugin.as_str());
+                params.value("data", &clipped(message));
             }));
     }
 }
@@ -92,12 +90,12 @@ pub fn clipped(message: &str) -> String {
 
 /// Lets a burst through, and then a steady trickle.
 #[derive(Default)]
-struct Allowance {
+struct RateLimiter {
     /// When all that was taken would have trickled out.
     spent_until: Option<Instant>,
 }
 
-impl Allowance {
+impl RateLimiter {
     const INTERVAL: Duration = Duration::from_millis(10);
     const BURST: u32 = 200;
 
@@ -117,8 +115,8 @@ mod tests {
 
     #[test]
     fn a_flood_gets_its_burst_and_then_one_message_an_interval() {
-        let (mut allowance, start) = (Allowance::default(), Instant::now());
-        let mut flood = |at| (0..1000).filter(|_| allowance.take(at)).count();
+        let (mut limiter, start) = (RateLimiter::default(), Instant::now());
+        let mut flood = |at| (0..1000).filter(|_| limiter.take(at)).count();
         assert_eq!(flood(start), 200);
         assert_eq!(flood(start + Duration::from_secs(1)), 100);
         assert_eq!(flood(start + Duration::from_hours(1)), 200);

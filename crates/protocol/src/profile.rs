@@ -93,6 +93,11 @@ static KNOWN: [Profile; 8] = [
     },
 ];
 
+/// Whether the client that `cubby setup` calls `name` has to be told its project there.
+pub fn hides_project(name: &str) -> bool {
+    KNOWN.iter().any(|known| known.hides_project == Some(name))
+}
+
 impl Profile {
     /// None for any other client, which is taken to be a program.
     pub fn of(client_name: &str) -> Option<&'static Self> {

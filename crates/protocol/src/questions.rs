@@ -69,9 +69,7 @@ impl Kind {
 
 impl Ask {
     fn new(key: &str, question: Question, client: &Client) -> Result<Self> {
-        let Client {
-            revision, offers, ..
-        } = *client;
+        let (revision, offers) = (client.revision, client.offers);
         let require = |is_offered: bool, what: &str, capability: Value| {
             is_offered
                 .then_some(())
@@ -109,23 +107,17 @@ impl Ask {
                 (Kind::Sample, params)
             }
             Question::Elicit(params) if params.get("mode").is_some_and(|mode| mode == "url") => {
-                require(
-                    offers.visits,
-                    "elicitation by URL",
-                    json!({ "elicitation": { "url": {} } }),
-                )?;
-                let mut params = fit(shapes::VISIT, &params)?;
+                let capability = json!({ "elicitation": { "url": {} } });
+                require(offers.url_forms, "elicitation by URL", capability)?;
+                let mut params = fit(shapes::URL_FORM, &params)?;
                 if !revision.is_stateless() {
                     params.insert("elicitationId".into(), random::id().into());
                 }
                 (Kind::Elicit, params)
             }
             Question::Elicit(mut params) => {
-                require(
-                    offers.forms,
-                    "elicitation",
-                    json!({ "elicitation": { "form": {} } }),
-                )?;
+                let capability = json!({ "elicitation": { "form": {} } });
+                require(offers.forms, "elicitation", capability)?;
                 if revision < Revision::V2025_11_25 {
                     spell_choices_as_enums(&mut params);
                 }

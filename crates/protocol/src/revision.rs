@@ -1,13 +1,22 @@
 //! The revisions of MCP. Code that depends on one compares with the revision that brought a feature.
 
-use serde::{Serialize, Serializer};
+use serde::Serialize;
+use strum::{EnumString, IntoStaticStr};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, EnumString, IntoStaticStr,
+)]
+#[serde(into = "&str")]
 pub enum Revision {
+    #[strum(serialize = "2024-11-05")]
     V2024_11_05,
+    #[strum(serialize = "2025-03-26")]
     V2025_03_26,
+    #[strum(serialize = "2025-06-18")]
     V2025_06_18,
+    #[strum(serialize = "2025-11-25")]
     V2025_11_25,
+    #[strum(serialize = "2026-07-28")]
     V2026_07_28,
 }
 
@@ -22,27 +31,15 @@ impl Revision {
     ];
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|known| known.name() == name)
+        name.parse().ok()
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::V2024_11_05 => "2024-11-05",
-            Self::V2025_03_26 => "2025-03-26",
-            Self::V2025_06_18 => "2025-06-18",
-            Self::V2025_11_25 => "2025-11-25",
-            Self::V2026_07_28 => "2026-07-28",
-        }
+        self.into()
     }
 
     /// Whether each request describes its client, in place of a handshake and a session.
     pub fn is_stateless(self) -> bool {
         self >= Self::V2026_07_28
-    }
-}
-
-impl Serialize for Revision {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.name())
     }
 }

@@ -72,10 +72,6 @@ impl Session {
             .for_each(AbortHandle::abort);
     }
 
-    pub(super) fn has_hung_up(&self) -> bool {
-        self.hung_up.is_cancelled()
-    }
-
     pub async fn hung_up(&self) {
         self.hung_up.cancelled().await;
     }
@@ -89,7 +85,7 @@ impl Session {
     /// Lets the client cancel a request for as long as the returned value lives.
     pub(super) fn register(self: Arc<Self>, id: Box<str>, request: AbortHandle) -> impl Sized {
         self.state.lock().running.insert(id.clone(), request);
-        OnDrop(move || drop(self.state.lock().running.remove(&id)))
+        scopeguard::guard((), move |()| drop(self.state.lock().running.remove(&id)))
     }
 
     /// Sends the client a request, and gives its result or says why there is none.
@@ -97,7 +93,7 @@ impl Session {
         &self,
         outlet: &dyn Outlet,
         method: &str,
-        patience: Duration,
+        timeout: Duration,
         params: impl FnOnce(&mut Members),
     ) -> Result<Json, NoAnswer> {
         if outlet.is_closed() {
@@ -110,7 +106,7 @@ impl Session {
             state.asked.insert(state.last_asked, sender);
             state.last_asked
         };
-        let _withdraw = OnDrop(|| {
+        let _withdraw = scopeguard::guard((), |()| {
             let is_open = self.state.lock().asked.remove(&id).is_some();
             if is_open {
                 let params = |params: &mut Members| params.value("requestId", id);
@@ -122,27 +118,16 @@ impl Session {
             biased;
             Ok(outcome) = answer => outcome.map_err(NoAnswer::Refused),
             () = self.hung_up() => Err(NoAnswer::HungUp),
-            () = tokio::time::sleep(patience) => Err(NoAnswer::TimedOut),
+            () = tokio::time::sleep(timeout) => Err(NoAnswer::TimedOut),
         }
     }
 
     pub(super) fn answered(&self, id: &RawValue, outcome: Result<Json, Json>) {
-        let asker = id
-            .get()
-            .parse()
-            .ok()
-            .and_then(|id| self.state.lock().asked.remove(&id));
-        if let Some(asker) = asker {
+        if let Ok(id) = id.get().parse()
+            && let Some(asker) = self.state.lock().asked.remove(&id)
+        {
             // The request that asked may have been cancelled since.
             drop(asker.send(outcome));
         }
-    }
-}
-
-struct OnDrop<F: FnMut()>(F);
-
-impl<F: FnMut()> Drop for OnDrop<F> {
-    fn drop(&mut self) {
-        (self.0)();
     }
 }

@@ -2,36 +2,29 @@
 
 use std::time::Duration;
 
-use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use super::{RpcError, Server};
 
-#[derive(Default)]
-pub struct Shutdown {
-    closing: CancellationToken,
-    work: TaskTracker,
-}
-
 impl Server {
     /// Ends the requests that would otherwise stay open for ever.
     pub fn close(&self) {
-        self.shutdown.closing.cancel();
-        self.shutdown.work.close();
+        self.closing.cancel();
+        self.work.close();
     }
 
     pub async fn closed(&self) {
-        self.shutdown.closing.cancelled().await;
+        self.closing.cancelled().await;
     }
 
     /// What [`Self::drained`] waits for. It has every task, and every request that had to wait.
     pub fn work(&self) -> &TaskTracker {
-        &self.shutdown.work
+        &self.work
     }
 
     /// Waits until the server is closed and has no work left.
     pub async fn drained(&self) {
-        self.shutdown.work.wait().await;
+        self.work.wait().await;
     }
 
     /// Fails every request and task that has not ended.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cubby_model::{Change, ListKind, Object, ResourceUpdate};
+use cubby_model::{Change, ListKind, Object};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::sync::broadcast::Receiver;
@@ -37,35 +37,12 @@ struct Filter {
     task_ids: Vec<String>,
 }
 
-/// What a listener wants to hear of.
-trait Interest: Sync {
-    fn in_list(&self, list: ListKind) -> bool;
-    fn with_uris<T>(&self, read: impl FnOnce(&BTreeSet<String>) -> T) -> T;
-}
-
-impl Interest for Filter {
-    fn in_list(&self, list: ListKind) -> bool {
-        Some(true)
-            == match list {
-                ListKind::Tools => self.tools_list_changed,
-                ListKind::Prompts => self.prompts_list_changed,
-                ListKind::Resources => self.resources_list_changed,
-            }
-    }
-
-    fn with_uris<T>(&self, read: impl FnOnce(&BTreeSet<String>) -> T) -> T {
-        read(&self.resource_subscriptions)
-    }
-}
-
-impl Interest for super::Session {
-    fn in_list(&self, _: ListKind) -> bool {
-        true
-    }
-
-    fn with_uris<T>(&self, read: impl FnOnce(&BTreeSet<String>) -> T) -> T {
-        read(&self.state.lock().subscriptions)
-    }
+/// Tells one client of changes.
+struct Listener<'a> {
+    server: &'a Server,
+    peer: &'a Peer,
+    /// The id of `subscriptions/listen`, and what it asks for. With none, the session says that.
+    subscription: Option<(&'a RawValue, &'a Filter)>,
 }
 
 impl Exchange {
@@ -75,26 +52,19 @@ impl Exchange {
             self.require_tasks()?;
         }
         for uri in &filter.resource_subscriptions {
-            check_room(filter.resource_subscriptions.len(), uri)?;
+            check_limits(filter.resource_subscriptions.len(), uri)?;
         }
         let mut changes = self.server.gate.catalog().changes();
-        notify(
-            &self.peer,
-            "notifications/subscriptions/acknowledged",
-            Some(&self.id),
-            |params| {
-                params.value("notifications", &filter);
-            },
-        );
-        let relay = relay(
-            &mut changes,
-            &filter,
-            &self.server,
-            &self.peer,
-            Some(&self.id),
-        );
+        let listener = Listener {
+            server: &self.server,
+            peer: &self.peer,
+            subscription: Some((&self.id, &filter)),
+        };
+        listener.notify("notifications/subscriptions/acknowledged", |params| {
+            params.value("notifications", &filter);
+        });
         tokio::select! {
-            () = relay => {}
+            () = listener.relay(&mut changes) => {}
             () = self.server.closed() => {}
         }
         let id = serde_json::to_value(&self.id).map_err(RpcError::internal)?;
@@ -108,10 +78,8 @@ impl Exchange {
             RpcError::invalid_request("A subscription needs a session. Send `initialize` first.")
         })?;
         let subscriptions = &mut session.state.lock().subscriptions;
-        check_room(
-            subscriptions.len() + usize::from(!subscriptions.contains(&uri)),
-            &uri,
-        )?;
+        let is_new = !subscriptions.contains(&uri);
+        check_limits(subscriptions.len() + usize::from(is_new), &uri)?;
         subscriptions.insert(uri);
         Ok(self.reply(|_| {}))
     }
@@ -130,15 +98,20 @@ impl Peer {
     pub async fn announce_changes(self, server: Arc<Server>) {
         let Some(session) = &self.session else { return };
         if let Some(changes) = &mut *session.changes.lock().await {
+            let listener = Listener {
+                server: &server,
+                peer: &self,
+                subscription: None,
+            };
             tokio::select! {
-                () = relay(changes, &**session, &server, &self, None) => {}
+                () = listener.relay(changes) => {}
                 () = session.hung_up() => {}
             }
         }
     }
 }
 
-fn check_room(count: usize, uri: &str) -> Result<()> {
+fn check_limits(count: usize, uri: &str) -> Result<()> {
     if count > MAX_URIS || uri.len() > MAX_URI_BYTES {
         return Err(RpcError::invalid_params(format_args!(
             "A client may subscribe to {MAX_URIS} URIs of up to {MAX_URI_BYTES} bytes."
@@ -147,81 +120,75 @@ fn check_room(count: usize, uri: &str) -> Result<()> {
     Ok(())
 }
 
-async fn relay(
-    changes: &mut Receiver<Change>,
-    interest: &impl Interest,
-    server: &Server,
-    peer: &Peer,
-    subscription: Option<&RawValue>,
-) {
-    let list_changed = |list| {
-        let method = match list {
-            ListKind::Tools => "notifications/tools/list_changed",
-            ListKind::Prompts => "notifications/prompts/list_changed",
-            ListKind::Resources => "notifications/resources/list_changed",
-        };
-        if interest.in_list(list) {
-            notify(peer, method, subscription, |_| {});
-        }
-    };
-    let updated = |uri: &str| {
-        notify(
-            peer,
-            "notifications/resources/updated",
-            subscription,
-            |params| {
-                params.text("uri", uri);
-            },
-        );
-    };
-    let all_updated = || {
-        list_changed(ListKind::Resources);
-        let uris = interest.with_uris(Clone::clone);
-        uris.iter().for_each(|uri| updated(uri));
-    };
-    let listener = peer.caller.to_string();
-    loop {
-        while peer.outlet.is_congested() {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-        match changes.recv().await {
-            Ok(Change::List(list)) => list_changed(list),
-            Ok(Change::Resource(ResourceUpdate {
-                caller,
-                plugin,
-                uri,
-            })) => {
-                // The call may have had a wider token than this stream has.
-                if *caller == *listener
-                    && interest.with_uris(|uris| uris.contains(&*uri))
-                    && server.snapshot().seen_by(&peer.caller).has_plugin(&plugin)
-                {
-                    updated(&uri);
+impl Listener<'_> {
+    async fn relay(&self, changes: &mut Receiver<Change>) {
+        let caller = &self.peer.caller;
+        loop {
+            while self.peer.outlet.is_congested() {
+                tokio::time::sleep(Duration::from_millis(100)).await;
+            }
+            match changes.recv().await {
+                Ok(Change::List(list)) => self.list_changed(list),
+                Ok(Change::Resource(update)) => {
+                    // The call may have had a wider token than this stream has.
+                    let snapshot = self.server.snapshot();
+                    if *update.caller == caller.to_string()
+                        && self.with_uris(|uris| uris.contains(&*update.uri))
+                        && snapshot.seen_by(caller).has_plugin(&update.plugin)
+                    {
+                        self.updated(&update.uri);
+                    }
                 }
+                Ok(Change::Resources) => self.all_updated(),
+                // There is no telling what was missed, so anything may have changed.
+                Err(RecvError::Lagged(_)) => {
+                    *changes = changes.resubscribe();
+                    self.list_changed(ListKind::Tools);
+                    self.list_changed(ListKind::Prompts);
+                    self.all_updated();
+                }
+                Err(RecvError::Closed) => return,
             }
-            Ok(Change::Resources) => all_updated(),
-            // There is no telling what was missed, so anything may have changed.
-            Err(RecvError::Lagged(_)) => {
-                *changes = changes.resubscribe();
-                list_changed(ListKind::Tools);
-                list_changed(ListKind::Prompts);
-                all_updated();
-            }
-            Err(RecvError::Closed) => return,
         }
     }
-}
 
-fn notify(
-    peer: &Peer,
-    method: &str,
-    subscription: Option<&RawValue>,
-    fill: impl FnOnce(&mut Members),
-) {
-    peer.outlet.send(envelope::notification(method, |params| {
-        if let Some(id) = subscription {
-            params.object("_meta", |meta| meta.raw(SUBSCRIPTION_ID, id));
+    fn list_changed(&self, list: ListKind) {
+        let (name, wish): (_, fn(&Filter) -> _) = match list {
+            ListKind::Tools => ("tools", |it| it.tools_list_changed),
+            ListKind::Prompts => ("prompts", |it| it.prompts_list_changed),
+            ListKind::Resources => ("resources", |it| it.resources_list_changed),
+        };
+        if self.subscription.is_none_or(|it| wish(it.1) == Some(true)) {
+            self.notify(&format!("notifications/{name}/list_changed"), |_| {});
         }
-        fill(params);
-    }));
+    }
+
+    fn updated(&self, uri: &str) {
+        self.notify("notifications/resources/updated", |it| it.value("uri", uri));
+    }
+
+    fn all_updated(&self) {
+        self.list_changed(ListKind::Resources);
+        for uri in self.with_uris(Clone::clone) {
+            self.updated(&uri);
+        }
+    }
+
+    fn with_uris<T>(&self, read: impl FnOnce(&BTreeSet<String>) -> T) -> T {
+        match (self.subscription, &self.peer.session) {
+            (Some((_, filter)), _) => read(&filter.resource_subscriptions),
+            (None, Some(session)) => read(&session.state.lock().subscriptions),
+            (None, None) => read(&BTreeSet::new()),
+        }
+    }
+
+    fn notify(&self, method: &str, fill: impl FnOnce(&mut Members)) {
+        let notification = envelope::notification(method, |params| {
+            if let Some((id, _)) = self.subscription {
+                params.object("_meta", |meta| meta.raw(SUBSCRIPTION_ID, id));
+            }
+            fill(params);
+        });
+        self.peer.outlet.send(notification);
+    }
 }

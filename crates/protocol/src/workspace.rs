@@ -22,11 +22,8 @@ impl Exchange {
                 None => Workspace::WorkingDirectory,
             };
         }
-        let session = self
-            .peer
-            .session
-            .as_ref()
-            .filter(|_| !self.client.revision.is_stateless());
+        let session = self.peer.session.as_ref();
+        let session = session.filter(|_| !self.client.revision.is_stateless());
         let known = session.and_then(|session| session.state.lock().workspace.clone());
         known.unwrap_or(Workspace::Unasked)
     }

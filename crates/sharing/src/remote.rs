@@ -1,6 +1,5 @@
 //! A source on the network.
 
-use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
@@ -14,9 +13,11 @@ use url::Url;
 use super::oci::{self, Reference};
 use super::{FetchOptions, Package, http, signature};
 
-#[derive(Debug)]
+#[derive(Debug, strum::Display)]
 pub enum Remote {
+    #[strum(transparent)]
     Url(Url),
+    #[strum(transparent)]
     Registry(Reference),
 }
 
@@ -106,15 +107,6 @@ impl FromStr for Remote {
             "{url} is not https:// or oci://. Plain http:// is only for this machine"
         );
         Ok(Self::Url(url))
-    }
-}
-
-impl fmt::Display for Remote {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Url(url) => url.fmt(f),
-            Self::Registry(reference) => reference.fmt(f),
-        }
     }
 }
 

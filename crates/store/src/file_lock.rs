@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use cubby_platform::disk::{self, RangeLock, lock_range};
 
-use super::queue::{Backoff, Queues, number_of};
+use super::queue::{Queues, number_of, poll};
 use super::{Error, Lock, Result};
 
 pub struct FileLocks {
@@ -25,16 +25,16 @@ impl FileLocks {
 
     pub async fn lock(&self, owner: &str, name: &str) -> Result<Lock> {
         let byte = number_of(owner, name);
-        let place = self.queues.wait(byte).await;
+        let place = self.queues.of(byte).lock_owned().await;
         let locking = async {
             let handle = Handle(disk::open_private(&self.path)?);
             let turnstile = byte + 1;
             handle.wait_for(turnstile).await?;
             handle.wait_for(byte).await?;
             lock_range(&handle.0, RangeLock::None, turnstile, 1)?;
-            Ok(Lock::new((handle, place), None))
+            io::Result::Ok(Lock::new((handle, place), None))
         };
-        locking.await.map_err(|error| Error::at(&self.path, &error))
+        locking.await.map_err(|error| Error::at(&self.path, error))
     }
 
     pub fn try_lock(&self, owner: &str, name: &str) -> Result<Option<Lock>> {
@@ -43,7 +43,7 @@ impl FileLocks {
             let is_taken = handle.take(number_of(owner, name))?;
             Ok(is_taken.then(|| Lock::new(handle, None)))
         });
-        locked.map_err(|error| Error::at(&self.path, &error))
+        locked.map_err(|error| Error::at(&self.path, error))
     }
 }
 
@@ -53,11 +53,7 @@ struct Handle(File);
 impl Handle {
     /// Polls, because a thread that blocks on a file lock can't be cancelled.
     async fn wait_for(&self, byte: i64) -> io::Result<()> {
-        let mut backoff = Backoff::shortest();
-        while !self.take(byte)? {
-            backoff.sleep().await;
-        }
-        Ok(())
+        poll(|| async move { Ok(self.take(byte)?.then_some(())) }).await
     }
 
     /// False if another handle has it.

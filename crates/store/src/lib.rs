@@ -10,7 +10,6 @@ mod records;
 mod sqlite;
 
 use std::fmt::Display;
-use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -96,7 +95,7 @@ impl Error {
         Self::Unavailable(cause.to_string())
     }
 
-    fn at(path: &Path, error: &io::Error) -> Self {
+    fn at(path: &Path, error: impl Display) -> Self {
         Self::Unavailable(format!("{}: {error}", path.display()))
     }
 }

@@ -55,22 +55,12 @@ impl<T: Record> Records<T> {
             .transpose()
     }
 
-    /// Every record in `scope`, with its key.
-    pub async fn all(&self, scope: &str) -> Result<Vec<(String, T)>> {
-        self.under(scope, "").await
-    }
-
-    /// Those of [`Self::all`] whose keys start with `prefix`.
+    /// The records in `scope` whose keys start with `prefix`, each with its key.
     pub async fn under(&self, scope: &str, prefix: &str) -> Result<Vec<(String, T)>> {
         let space = Self::space(scope);
-        let entries = self
-            .store
-            .scan(&space, prefix, None, u32::MAX, u64::MAX)
-            .await?;
-        entries
-            .iter()
-            .map(|entry| Ok((entry.key.clone(), Self::decode(entry)?)))
-            .collect()
+        let entries = self.store.scan(&space, prefix, None, u32::MAX, u64::MAX);
+        let decode = |entry: &Entry| Ok((entry.key.clone(), Self::decode(entry)?));
+        entries.await?.iter().map(decode).collect()
     }
 
     pub async fn commit(&self, scope: &str, commit: Commit) -> Result<()> {

@@ -2,10 +2,8 @@
 
 mod loopback;
 
-use std::process::ExitCode;
-
 use anyhow::{Context, anyhow};
-use cubby_accounts::{Account, Accounts, Status};
+use cubby_accounts::{Accounts, Status};
 use cubby_config::{Config, Home};
 use cubby_model::{Caller, PluginName};
 use serde::Serialize;
@@ -14,14 +12,8 @@ use super::failure::Hint;
 use super::installed;
 use super::output::{self, Format};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Sign in to the service that a plugin uses, in a browser on this machine
     Connect {
         #[command(flatten)]
@@ -37,7 +29,7 @@ enum Action {
 }
 
 #[derive(clap::Args)]
-struct Whose {
+pub struct Whose {
     plugin: PluginName,
     /// Whose account it is: local, anonymous, token:NAME or user:SUBJECT
     #[arg(long, default_value = "local", value_parser = caller)]
@@ -52,8 +44,8 @@ struct Entry {
     status: Status,
 }
 
-impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+impl Action {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let config = Config::load(&home)?;
         let store = cubby_store::open(&home, &config);
         let find = |Whose { plugin, caller }: &Whose| {
@@ -64,14 +56,14 @@ impl Args {
             };
             Ok((accounts.account(caller), accounts))
         };
-        match self.action {
-            Action::Connect { whose, port } => {
+        match self {
+            Self::Connect { whose, port } => {
                 let (account, accounts) = find(&whose)?;
                 let connected = loopback::connect(&accounts, &account, port).await;
                 connected.context("the account was not connected")?;
                 output::print(format_args!("Connected the account for {}.", whose.plugin))?;
             }
-            Action::List(format) => {
+            Self::List(format) => {
                 let mut entries = Vec::new();
                 for accounts in Accounts::all(&config, &home, &store) {
                     let mut callers = accounts.callers().await?;
@@ -80,16 +72,25 @@ impl Args {
                     }
                     for caller in callers {
                         let account = accounts.account(&caller);
-                        entries.push(Entry::of(&accounts.plugin, &account, caller).await?);
+                        entries.push(Entry {
+                            plugin: accounts.plugin.clone(),
+                            net: account.origin().to_string(),
+                            status: account.status().await?,
+                            caller,
+                        });
                     }
                 }
-                list(entries, &format)?;
+                let none = "No plugin has an `account` in cubby.toml.";
+                let heading = ["PLUGIN", "SERVICE", "CALLER", "STATE"];
+                format.print_all(&entries, none, heading, |it| {
+                    [it.plugin.as_str(), &it.net, &it.caller, it.status.words()].map(String::from)
+                })?;
             }
-            Action::Disconnect(whose) => {
+            Self::Disconnect(whose) => {
                 output::print(find(&whose)?.0.disconnect().await?.sentence())?;
             }
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
@@ -98,37 +99,5 @@ fn caller(text: &str) -> anyhow::Result<String> {
         None if matches!(text, "local" | "anonymous") => Ok(text.to_owned()),
         Some(("token" | "user", name)) if !name.is_empty() => Ok(text.to_owned()),
         _ => Err(anyhow!("use local, anonymous, token:NAME or user:SUBJECT")),
-    }
-}
-
-fn list(entries: Vec<Entry>, format: &Format) -> anyhow::Result<()> {
-    if format.json {
-        output::json(&entries)
-    } else if entries.is_empty() {
-        output::note("No plugin has an `account` in cubby.toml.");
-        Ok(())
-    } else {
-        let heading = ["PLUGIN", "SERVICE", "CALLER", "STATE"].map(String::from);
-        let row = |it: Entry| {
-            [
-                it.plugin.to_string(),
-                it.net,
-                it.caller,
-                it.status.words().into(),
-            ]
-        };
-        let rows = entries.into_iter().map(row);
-        output::print(output::table([heading].into_iter().chain(rows)))
-    }
-}
-
-impl Entry {
-    async fn of(plugin: &PluginName, account: &Account, caller: String) -> anyhow::Result<Self> {
-        Ok(Self {
-            plugin: plugin.clone(),
-            net: account.origin().to_string(),
-            caller,
-            status: account.status().await?,
-        })
     }
 }

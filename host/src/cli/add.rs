@@ -1,12 +1,11 @@
 //! `cubby add`: checks plugins, settles their grants with a person, and only then installs them.
 
-mod arrival;
+mod install_kind;
 mod offer;
 mod plan;
 mod service_url;
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 use cubby_config::{ConfigEdit, Grant, Home, Secrets, TrustedKey};
@@ -37,12 +36,11 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let sources = self.named_sources()?;
         let grants = self.flags.grants();
         let (keys, consent) = (&self.keys, &self.consent);
-        install(&home, sources, Author::Anyone, keys, consent, grants).await?;
-        Ok(ExitCode::SUCCESS)
+        install(&home, sources, Author::Anyone, keys, consent, grants).await
     }
 
     fn named_sources(&self) -> anyhow::Result<Vec<(PluginName, Source)>> {
@@ -96,7 +94,7 @@ async fn install(
         let plan = Plan::new(name, source, author, keys, &folder, &catalog).await;
         plans.push(plan.context(failure)?);
     }
-    plan::hand_out(grants, &mut plans)?;
+    plan::distribute(grants, &mut plans)?;
 
     let mut taken = config.secrets();
     taken.extend(Secrets::of(home).names()?);

@@ -1,7 +1,5 @@
 //! `cubby allow`: adds grants to `cubby.toml`.
 
-use std::process::ExitCode;
-
 use anyhow::anyhow;
 use cubby_config::{ConfigEdit, Home};
 use cubby_model::PluginName;
@@ -18,7 +16,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub fn run(self, home: Home) -> anyhow::Result<()> {
         let (plugin, grants) = (self.plugin, self.flags.grants());
         if grants.is_empty() {
             return Err(anyhow!("nothing to grant"))
@@ -42,6 +40,6 @@ impl Args {
         if exposure != exposure_before {
             exposure.into_iter().for_each(output::warn);
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }

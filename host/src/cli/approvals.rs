@@ -1,10 +1,9 @@
 //! `cubby approvals`: answers the calls that wait for a person.
 
-use std::process::ExitCode;
 use std::time::Duration;
 
 use cubby_config::{Config, Home};
-use cubby_gate::approval::{Approval, Desk, DeskError, Status};
+use cubby_gate::approval::{Approval, ApprovalQueue, QueueError, Status};
 use cubby_model::Caller;
 use cubby_model::text::escape;
 use jiff::Timestamp;
@@ -32,15 +31,14 @@ enum Action {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let config = Config::load(&home)?;
-        let desk = Desk::new(&home, cubby_store::open(&home, &config));
+        let queue = ApprovalQueue::new(&home, cubby_store::open(&home, &config));
         match self.action.unwrap_or(Action::List(self.format)) {
-            Action::List(format) => list(&desk.list(&Caller::Local, &config).await?, &format)?,
-            Action::Grant { id } => decide(&desk, &id, Status::Granted, &config).await?,
-            Action::Deny { id } => decide(&desk, &id, Status::Denied, &config).await?,
+            Action::List(format) => list(&queue.list(&Caller::Local, &config).await?, &format),
+            Action::Grant { id } => decide(&queue, &id, Status::Granted, &config).await,
+            Action::Deny { id } => decide(&queue, &id, Status::Denied, &config).await,
         }
-        Ok(ExitCode::SUCCESS)
     }
 }
 
@@ -54,13 +52,18 @@ fn list(approvals: &[Approval], format: &Format) -> anyhow::Result<()> {
     approvals.iter().map(describe).try_for_each(output::print)
 }
 
-async fn decide(desk: &Desk, id: &str, status: Status, config: &Config) -> anyhow::Result<()> {
-    let error = match desk.decide(id, status, &Caller::Local, config).await {
+async fn decide(
+    queue: &ApprovalQueue,
+    id: &str,
+    status: Status,
+    config: &Config,
+) -> anyhow::Result<()> {
+    let error = match queue.decide(id, status, &Caller::Local, config).await {
         Ok(approval) => return output::print(describe(&approval)),
         Err(error) => error,
     };
     let hint = match error {
-        DeskError::NotApprover(_) => r#"to decide on this machine, add "local" to that list"#,
+        QueueError::NotApprover(_) => r#"to decide on this machine, add "local" to that list"#,
         _ => "see those that wait with `cubby approvals list`",
     };
     Err(anyhow::Error::from(error)).hint(hint)
@@ -72,11 +75,8 @@ fn describe(approval: &Approval) -> String {
         Status::Granted => "is granted for one call",
         Status::Denied => "is denied",
     };
-    let by = approval
-        .by
-        .iter()
-        .map(|by| format!(" by {}", escape(by, &[])));
-    let by: String = by.collect();
+    let by = approval.by.iter();
+    let by = String::from_iter(by.map(|by| format!(" by {}", escape(by, &[]))));
     let seconds = approval.expires.as_second() - Timestamp::now().as_second();
     let left = humantime::format_duration(Duration::from_secs(seconds.try_into().unwrap_or(0)));
     format!(

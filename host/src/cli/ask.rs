@@ -29,17 +29,13 @@ impl Consent {
         if self.yes {
             return Ok(default.to_owned());
         }
-        let shown = if default.is_empty() {
-            String::new()
-        } else {
-            format!("[{default}] ")
+        let answer = match default {
+            "" => answer(question, "")?,
+            _ => answer(question, &format!("[{default}] "))?,
         };
-        let answer = answer(question, &shown)?;
-        Ok(if answer.is_empty() {
-            default.to_owned()
-        } else {
-            answer
-        })
+        Ok(Some(answer)
+            .filter(|it| !it.is_empty())
+            .unwrap_or(default.into()))
     }
 }
 

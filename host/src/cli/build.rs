@@ -6,7 +6,6 @@ mod tool;
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::Context;
 use cubby_config::Home;
@@ -27,9 +26,8 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        build(&self.project, &home).await?;
-        Ok(ExitCode::SUCCESS)
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
+        build(&self.project, &home).await.map(drop)
     }
 }
 
@@ -74,9 +72,5 @@ async fn check(file: &Path, home: &Home) -> anyhow::Result<String> {
     for why in &listing.unserved {
         output::warn(format_args!("not served: {why}"));
     }
-    Ok(report::offers(
-        listing.tools.len(),
-        listing.prompts.len(),
-        listing.has_resources,
-    ))
+    Ok(report::offers_of(&listing))
 }

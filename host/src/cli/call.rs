@@ -12,7 +12,10 @@ use cubby_model::{
     CallError, Caller, Json, Level, Output, PluginName, Progress, Request, Sink, TaskSupport,
     Workspace,
 };
+use cubby_protocol::Revision;
+use cubby_protocol::wire::results::add_text_form;
 use indicatif::ProgressBar;
+use itertools::Itertools;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -37,19 +40,20 @@ pub struct Args {
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         let catalog = installed::open(home)?;
-        let arguments = read(
-            self.arguments,
-            catalog.snapshot().config.limits.message_size,
-        )?;
+        let limit = catalog.snapshot().config.limits.message_size;
+        let arguments = read(self.arguments, limit)?;
         let gate = Gate::new(catalog);
         let output = tokio::select! {
             output = call(&gate, &self.tool, &arguments) => Some(output),
             Ok(()) = tokio::signal::ctrl_c() => None,
         };
-        let Some(output) = output.transpose()? else {
+        let Some(mut output) = output.transpose()? else {
             return Ok(INTERRUPTED.into());
         };
-        let result = cubby_protocol::freeze(&output)?;
+        if !self.format.json {
+            add_text_form(&mut output, Revision::V2026_07_28);
+        }
+        let result = cubby_protocol::output_json(&output)?;
         match (self.format.json, output.is_error) {
             (true, _) => output::json(&result)?,
             (false, true) => output::note(text_of(&result)?),
@@ -91,7 +95,8 @@ async fn call(gate: &Gate, name: &str, arguments: &RawValue) -> anyhow::Result<O
             },
         )
     })?;
-    to_its_end(gate, tool, arguments, Some(Arc::new(News::new(name)))).await
+    let spinner = progress::spinner(format!("Calling {}", output::one_line(name)));
+    to_its_end(gate, tool, arguments, Some(Arc::new(TerminalSink(spinner)))).await
 }
 
 /// Calls a tool as the local user, through all the rounds that need no client.
@@ -127,52 +132,33 @@ pub async fn to_its_end(
 /// A result's text, with a line in place of each block that has none.
 fn text_of(result: &RawValue) -> anyhow::Result<String> {
     #[derive(serde::Deserialize)]
-    #[serde(rename_all = "camelCase")]
     struct Parts {
         content: Vec<Value>,
-        structured_content: Option<Json>,
     }
     let parts: Parts = serde_json::from_str(result.get())?;
-    let lines = parts.content.iter().map(|block| {
+    let mut lines = parts.content.iter().map(|block| {
         let inner = block.get("resource").unwrap_or(block);
-        inner["text"]
-            .as_str()
-            .map(str::to_owned)
-            .unwrap_or_else(|| {
-                let facts = [&block["type"], &inner["mimeType"], &inner["uri"]];
-                let facts = output::list(facts.into_iter().filter_map(Value::as_str));
-                format!("[{facts}: shown with --json]")
-            })
+        if let Some(text) = inner["text"].as_str() {
+            return text.to_owned();
+        }
+        let facts = [&block["type"], &inner["mimeType"], &inner["uri"]];
+        let facts = output::list(facts.into_iter().filter_map(Value::as_str));
+        format!("[{facts}: shown with --json]")
     });
-    Ok(match parts.structured_content {
-        Some(structured) if parts.content.is_empty() => structured.to_string(),
-        _ => lines.collect::<Vec<_>>().join("\n"),
-    })
+    Ok(lines.join("\n"))
 }
 
 /// Shows progress and the plugin's log on stderr.
-struct News(ProgressBar);
+struct TerminalSink(ProgressBar);
 
-impl News {
-    fn new(tool: &str) -> Self {
-        Self(progress::spinner(format!(
-            "Calling {}",
-            output::one_line(tool)
-        )))
-    }
-}
-
-impl Sink for News {
-    fn progress(
-        &self,
-        Progress {
-            done,
-            total,
-            message,
-        }: Progress,
-    ) {
-        let total = total.map(|total| format!("/{total}")).unwrap_or_default();
-        let line = format!("[{done}{total}] {}", message.unwrap_or_default());
+impl Sink for TerminalSink {
+    fn progress(&self, progress: Progress) {
+        let total = progress
+            .total
+            .map(|it| format!("/{it}"))
+            .unwrap_or_default();
+        let message = progress.message.unwrap_or_default();
+        let line = format!("[{}{total}] {message}", progress.done);
         let line = output::one_line(line.trim_end());
         if self.0.is_hidden() {
             output::note(line);

@@ -1,7 +1,5 @@
 //! `cubby completions`
 
-use std::process::ExitCode;
-
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 
@@ -13,7 +11,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<ExitCode> {
+    pub fn run(self) -> anyhow::Result<()> {
         let whole = Cli::command();
         // The generator would offer hidden commands too.
         let shown = whole.get_subcommands().filter(|it| !it.is_hide_set());
@@ -23,7 +21,6 @@ impl Args {
             .subcommands(shown);
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut command, whole.get_name(), &mut script);
-        output::data(str::from_utf8(&script)?)?;
-        Ok(ExitCode::SUCCESS)
+        output::data(str::from_utf8(&script)?)
     }
 }

@@ -4,7 +4,6 @@ mod saves;
 
 use std::mem;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::Context;
 use cubby_config::{Grant, Home};
@@ -29,9 +28,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         Language::of(&self.project)?;
-        let mut rounds = Rounds {
+        let mut builds = BuildLoop {
             project: self.project,
             home: home.clone(),
             consent: self.consent,
@@ -39,17 +38,17 @@ impl Args {
             saves: None,
         };
         let started = Timestamp::now();
-        let mut plugin = rounds.next_added().await?;
+        let mut plugin = builds.next_added().await?;
         loop {
             plugin = tokio::select! {
                 ended = log::follow_output(home.clone(), plugin.clone(), started) => return ended,
-                name = rounds.until_renamed(&plugin) => name?,
+                name = builds.until_renamed(&plugin) => name?,
             };
         }
     }
 }
 
-struct Rounds {
+struct BuildLoop {
     project: PathBuf,
     home: Home,
     consent: Consent,
@@ -59,7 +58,7 @@ struct Rounds {
     saves: Option<Saves>,
 }
 
-impl Rounds {
+impl BuildLoop {
     async fn until_renamed(&mut self, plugin: &PluginName) -> anyhow::Result<PluginName> {
         loop {
             let name = self.next_added().await?;

@@ -16,12 +16,7 @@ use serde::Serialize;
 use self::finding::{Finding, Status};
 use super::installed;
 use super::output::{self, Format};
-
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    format: Format,
-}
+use super::report::counted;
 
 #[derive(Serialize)]
 struct Diagnosis {
@@ -30,22 +25,20 @@ struct Diagnosis {
     findings: Vec<Finding>,
 }
 
-impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let findings = examine(&home).await?;
-        let count = |status| findings.iter().filter(|it| it.status == status).count();
-        let diagnosis = Diagnosis {
-            problems: count(Status::Problem),
-            warnings: count(Status::Warning),
-            findings,
-        };
-        if self.format.json {
-            output::json(&diagnosis)?;
-        } else {
-            output::print(diagnosis.text())?;
-        }
-        Ok(u8::from(diagnosis.problems > 0).into())
+pub async fn run(format: Format, home: Home) -> anyhow::Result<ExitCode> {
+    let findings = examine(&home).await?;
+    let count = |status| findings.iter().filter(|it| it.status == status).count();
+    let diagnosis = Diagnosis {
+        problems: count(Status::Problem),
+        warnings: count(Status::Warning),
+        findings,
+    };
+    if format.json {
+        output::json(&diagnosis)?;
+    } else {
+        output::print(diagnosis.text())?;
     }
+    Ok(u8::from(diagnosis.problems > 0).into())
 }
 
 async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
@@ -69,16 +62,9 @@ async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
 
 impl Diagnosis {
     fn text(&self) -> String {
-        let counted = |count, noun| match count {
-            0 => format!("no {noun}s"),
-            1 => format!("1 {noun}"),
-            _ => format!("{count} {noun}s"),
-        };
         let findings: String = self.findings.iter().map(|it| format!("{it}\n")).collect();
-        format!(
-            "{findings}\nFound {} and {}.",
-            counted(self.problems, "problem"),
-            counted(self.warnings, "warning")
-        )
+        let problems = counted(self.problems, "problem");
+        let warnings = counted(self.warnings, "warning");
+        format!("{findings}\nFound {problems} and {warnings}.")
     }
 }

@@ -101,7 +101,7 @@ impl ExistingPlugin {
 
     /// Saves `edit`, which records `release`, and installs that. This version is kept for
     /// `cubby restore` first, so that a crash at any step loses neither. Gives whether it was.
-    pub fn give_way(
+    pub fn archive_and_replace(
         &self,
         release: &Release,
         home: &Home,

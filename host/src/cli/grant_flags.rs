@@ -86,9 +86,6 @@ fn variable(text: &str) -> anyhow::Result<(String, Template)> {
 }
 
 fn client_access() -> impl TypedValueParser<Value = ClientAccess> {
-    PossibleValuesParser::new(ClientAccess::ALL.map(ClientAccess::name)).map(|name| {
-        let mut all = ClientAccess::ALL.into_iter();
-        all.find(|access| access.name() == name)
-            .expect("clap checked the name")
-    })
+    let names = PossibleValuesParser::new(ClientAccess::ALL.map(ClientAccess::name));
+    names.try_map(|name| name.parse::<ClientAccess>())
 }

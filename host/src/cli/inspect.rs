@@ -1,13 +1,13 @@
 //! `cubby inspect`: what one plugin offers, asks for and holds.
 
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::bail;
 use cubby_catalog::{Catalog, Snapshot, prefixed};
 use cubby_config::{Home, SecretName, Secrets};
+use cubby_model::PluginName;
 use cubby_model::text::shorten;
-use cubby_model::{Effect, PluginName};
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::installed;
@@ -30,20 +30,22 @@ struct Inspection<'a> {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let name = self.plugin;
         installed::require(&home, &name)?;
         let catalog = installed::open(home.clone())?;
-        let snapshot = with_rivals(&catalog, &name).await;
+        let snapshot = load_with_conflicts(&catalog, &name).await;
         let Some(plugin) = snapshot.plugins.get(&name) else {
-            let failures = snapshot
+            let mut failures = snapshot
                 .failures
                 .iter()
-                .filter(|failure| failure.name.as_ref() == Some(&name));
-            let failures: Vec<_> = failures
-                .map(|failure| FailureReport::new(failure).sentence())
-                .collect();
-            bail!("{}", failures.join("\n"));
+                .map(FailureReport::new)
+                .collect_vec();
+            failures.retain(|failure| failure.name == Some(&name));
+            bail!(
+                "{}",
+                failures.iter().map(FailureReport::sentence).join("\n")
+            );
         };
         let is_about_it = |conflict: &&String| {
             let mut words =
@@ -61,12 +63,12 @@ impl Args {
             output::print(inspection.text(&Secrets::of(&home).names()?))?;
             inspection.warnings.iter().for_each(output::warn);
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
 /// Loads a plugin, and all that could be in conflict with it.
-async fn with_rivals(catalog: &Arc<Catalog>, name: &PluginName) -> Arc<Snapshot> {
+async fn load_with_conflicts(catalog: &Arc<Catalog>, name: &PluginName) -> Arc<Snapshot> {
     let prefix = prefixed(name, &catalog.snapshot().config.plugin(name), "");
     let snapshot = installed::load_claimants(catalog, &prefix).await;
     match snapshot.plugins.get(name) {
@@ -86,113 +88,64 @@ impl Inspection<'_> {
             ("digest", plugin.digest.to_owned()),
         ];
         let facts = facts.into_iter().filter(|(_, fact)| !fact.is_empty());
+        let facts = facts.map(|(key, fact)| [key.to_owned(), fact]);
         let prompts = plugin.prompts.iter().map(|prompt| {
-            let arguments = output::list(&prompt.arguments);
-            [
-                format!("{}({arguments})", prompt.name),
-                summary(prompt.description),
-            ]
+            let signature = format!("{}({})", prompt.name, output::list(&prompt.arguments));
+            [signature, summary(prompt.description)]
         });
         let templates = plugin.templates.iter();
+        let templates = templates.map(|it| [it.uri.to_owned(), summary(it.description)]);
         let grants = plugin.grants.iter().map(|grant| grant_row(grant, stored));
-        let nothing = plugin
-            .grants
-            .is_empty()
-            .then(|| ["nothing", "", ""].map(String::from));
+        let grants = grants.pad_using(1, |_| ["nothing", "", ""].map(String::from));
+        let commands = plugin.needs.iter().filter_map(|need| need.allow.as_ref());
         let problems = plugin.unserved.iter().chain(self.conflicts.iter().copied());
         let title = format!("{} {}", plugin.name, plugin.version);
-        [
-            output::section(
-                title.trim_end(),
-                facts.map(|(key, fact)| [key.to_owned(), fact]),
-            ),
+        let sections = [
+            output::section(title.trim_end(), facts),
             output::section("Tools", plugin.tools.iter().map(tool_row)),
-            output::section(
-                "Disabled tools",
-                plugin.disabled.iter().map(|name| [name.to_string()]),
-            ),
+            output::items("Disabled tools", &plugin.disabled),
             output::section("Prompts", prompts),
-            output::section(
-                "Resource templates",
-                templates.map(|t| [t.uri.to_owned(), summary(t.description)]),
-            ),
+            output::section("Resource templates", templates),
             output::section("Asks to", plugin.needs.iter().map(NeedReport::row)),
-            output::section("Holds", grants.chain(nothing)),
-            output::section(
-                "Hidden from it",
-                plugin.hide.iter().map(|glob| [glob.clone()]),
-            ),
-            output::section(
-                "To grant the rest",
-                plugin
-                    .needs
-                    .iter()
-                    .filter_map(|need| Some([need.allow.clone()?])),
-            ),
-            output::section("Problems", problems.map(|problem| [problem.clone()])),
-        ]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join("\n\n")
+            output::section("Holds", grants),
+            output::items("Hidden from it", plugin.hide),
+            output::items("To grant the rest", commands),
+            output::items("Problems", problems),
+        ];
+        sections.into_iter().flatten().join("\n\n")
     }
 }
 
 fn tool_row(tool: &ToolReport<'_>) -> [String; 3] {
     let schema: serde_json::Value =
         serde_json::from_str(tool.input_schema.get()).unwrap_or_default();
-    let required = schema["required"]
-        .as_array()
-        .map(Vec::as_slice)
-        .unwrap_or_default();
-    let arguments = schema["properties"]
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(name, _)| {
-            let mark = if required.iter().any(|required| required == name) {
-                ""
-            } else {
-                "?"
-            };
-            format!("{name}{mark}")
-        });
-    let effect = match tool.effect {
-        Effect::Reads => "reads",
-        Effect::Adds => "adds",
-        Effect::Overwrites => "overwrites",
+    let required = schema["required"].as_array();
+    let properties = schema["properties"].as_object().into_iter().flatten();
+    let arguments = properties.map(|(name, _)| match required {
+        Some(required) if required.iter().any(|it| it == name) => name.clone(),
+        _ => format!("{name}?"),
+    });
+    let signature = format!("{}({})", tool.name, output::list(arguments));
+    let effect = match tool.needs_approval {
+        true => format!("{}, once approved", tool.effect),
+        false => tool.effect.to_string(),
     };
-    let approval = if tool.needs_approval {
-        ", once approved"
-    } else {
-        ""
-    };
-    [
-        format!("{}({})", tool.name, output::list(arguments)),
-        format!("{effect}{approval}"),
-        summary(tool.description),
-    ]
+    [signature, effect, summary(tool.description)]
 }
 
 fn grant_row(grant: &GrantReport, stored: &[SecretName]) -> [String; 3] {
-    let secrets = grant.secrets.iter().map(|name| {
-        let state = if stored.contains(name) {
-            ""
-        } else {
-            " (NOT SET)"
-        };
-        format!("secret {name}{state}")
-    });
-    [
-        grant.key.to_owned(),
-        grant.subject.clone(),
-        output::list(secrets),
-    ]
+    let secrets = grant
+        .secrets
+        .iter()
+        .map(|name| match stored.contains(name) {
+            true => format!("secret {name}"),
+            false => format!("secret {name} (NOT SET)"),
+        });
+    [grant.key, &grant.subject, &output::list(secrets)].map(String::from)
 }
 
 /// The start of a description. `--json` has all of it.
 fn summary(description: &str) -> String {
     const MAX_BYTES: usize = 100;
-    let words = description.split_whitespace().collect::<Vec<_>>().join(" ");
-    shorten(&words, MAX_BYTES).into_owned()
+    shorten(&description.split_whitespace().join(" "), MAX_BYTES).into_owned()
 }

@@ -1,27 +1,25 @@
 //! What is installed, for the commands that are about plugins.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use cubby_catalog::{Catalog, Selection, Snapshot};
-use cubby_config::{Config, FileGrants, Home, NetRule, PluginConfig, nearest};
+use cubby_config::{Config, Home, NetRule, PluginConfig, nearest};
 use cubby_model::{Listing, PluginName};
 use cubby_platform::disk;
 use cubby_sandbox::ComponentLoader;
 use cubby_sharing::staged;
+use itertools::Itertools;
 
 use super::failure::Hint;
 use super::{output, progress};
 
 pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
     staged::recover(&home).context("can't finish installing a plugin")?;
-    Ok(Catalog::open(
-        home,
-        Selection::default(),
-        ComponentLoader::new,
-    )?)
+    let catalog = Catalog::open(home, Selection::default(), ComponentLoader::new);
+    Ok(catalog?)
 }
 
 /// Compiles whatever was dropped into the folder and has not been seen yet.
@@ -52,17 +50,13 @@ pub async fn examine(
 }
 
 /// The plugins' files, as they were when it was read.
-pub struct Folder(BTreeMap<PluginName, Vec<PathBuf>>);
+pub struct Folder(HashMap<PluginName, Vec<PathBuf>>);
 
 impl Folder {
     pub fn read(home: &Home) -> Self {
-        let mut named = BTreeMap::<_, Vec<_>>::new();
-        for (file, name) in cubby_catalog::files(home) {
-            if let Ok(name) = name {
-                named.entry(name).or_default().push(file);
-            }
-        }
-        Self(named)
+        let files = cubby_catalog::files(home).into_iter();
+        let named = files.filter_map(|(file, name)| Some((name.ok()?, file)));
+        Self(named.into_group_map())
     }
 
     /// More than one file can spell a name.
@@ -102,15 +96,11 @@ pub fn exposure(home: &Home, config: &Config) -> Option<String> {
         let holders: Vec<_> = holders.map(PluginName::as_str).collect();
         (!holders.is_empty()).then(|| holders.join(", "))
     };
-    let files = holders(|plugin| has_files(&plugin.files))?;
+    let files = holders(|plugin| plugin.files.grant_any())?;
     let network = holders(|plugin| plugin.net.iter().any(NetRule::is_wildcard))?;
     Some(format!(
         "the plugins together hold files ({files}) and open network ({network}), so text that a \
          model reads can talk it into sending those files out. Name exact hosts in `net`, or put \
          the tools that connect under `approve`."
     ))
-}
-
-fn has_files(grants: &FileGrants) -> bool {
-    !(grants.read.is_empty() && grants.write.is_empty())
 }

@@ -1,7 +1,6 @@
 //! `cubby key`: the minisign key with which an author signs plugins.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::{fs, io};
 
 use anyhow::{Context, ensure};
@@ -14,14 +13,8 @@ use super::ask::has_terminal;
 use super::failure::Hint;
 use super::{output, source};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Make your key, with a password that is typed at a prompt or piped to stdin
     Create {
         /// Leave the key unencrypted, as for a build server
@@ -38,17 +31,16 @@ enum Action {
     },
 }
 
-impl Args {
-    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        match self.action {
-            Action::Create { no_password } => create(&home, no_password)?,
-            Action::Show => {
+impl Action {
+    pub fn run(self, home: Home) -> anyhow::Result<()> {
+        match self {
+            Self::Create { no_password } => create(&home, no_password),
+            Self::Show => {
                 let text = read(&own_file(&home).with_extension("pub")).hint(CREATE)?;
-                output::print(last_line(&text))?;
+                output::print(last_line(&text))
             }
-            Action::Sign { file, key } => sign(&file, &key.unlock(&home)?)?,
+            Self::Sign { file, key } => sign(&file, &key.unlock(&home)?),
         }
-        Ok(ExitCode::SUCCESS)
     }
 }
 

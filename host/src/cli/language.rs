@@ -8,7 +8,9 @@ use clap::ValueEnum;
 use super::failure::Hint;
 use super::output;
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
+/// Displays as its folder in `sdk/` and in `sdk/templates/`.
+#[derive(Clone, Copy, PartialEq, ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum Language {
     Rust,
     Python,
@@ -28,16 +30,6 @@ impl Language {
                 anyhow!("{} has none of {manifests}", project.display())
             })
             .hint("name a plugin's folder, or start one with `cubby new`")
-    }
-
-    /// Its folder in `sdk/` and in `sdk/templates/`.
-    pub fn folder(self) -> &'static str {
-        match self {
-            Self::Rust => "rust",
-            Self::Python => "python",
-            Self::Typescript => "typescript",
-            Self::C => "c",
-        }
     }
 
     pub fn manifest(self) -> &'static str {

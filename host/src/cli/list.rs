@@ -1,20 +1,12 @@
 //! `cubby list`: what is installed, and what is wrong with it.
 
-use std::process::ExitCode;
-
 use cubby_catalog::Snapshot;
 use cubby_config::Home;
 use serde::Serialize;
 
 use super::installed;
 use super::output::{self, Format};
-use super::report::{self, FailureReport, Report};
-
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    format: Format,
-}
+use super::report::{self, FailureReport, NeedReport, Report};
 
 #[derive(Serialize)]
 pub struct Overview<'a> {
@@ -24,19 +16,17 @@ pub struct Overview<'a> {
     warnings: Vec<String>,
 }
 
-impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let catalog = installed::open(home)?;
-        let snapshot = installed::load(&catalog).await;
-        let overview = Overview::new(catalog.home(), &snapshot);
-        if self.format.json {
-            output::json(&overview)?;
-        } else {
-            output::print(overview.text(catalog.home()))?;
-            overview.warnings.iter().for_each(output::warn);
-        }
-        Ok(ExitCode::SUCCESS)
+pub async fn run(format: Format, home: Home) -> anyhow::Result<()> {
+    let catalog = installed::open(home)?;
+    let snapshot = installed::load(&catalog).await;
+    let overview = Overview::new(catalog.home(), &snapshot);
+    if format.json {
+        output::json(&overview)?;
+    } else {
+        output::print(overview.text(catalog.home()))?;
+        overview.warnings.iter().for_each(output::warn);
     }
+    Ok(())
 }
 
 impl<'a> Overview<'a> {
@@ -57,8 +47,8 @@ impl<'a> Overview<'a> {
             let folder = home.plugins.display();
             format!("No plugins are served. Run `cubby add time`, or put a .wasm file in {folder}")
         } else {
-            let heading = ["PLUGIN", "VERSION", "OFFERS", "HOLDS"].map(String::from);
-            output::table([heading].into_iter().chain(self.plugins.iter().map(row)))
+            let heading = ["PLUGIN", "VERSION", "OFFERS", "HOLDS"];
+            output::headed_table(heading, self.plugins.iter().map(row))
         };
         let problems: Vec<_> = (self.failures.iter().map(FailureReport::sentence))
             .chain(self.conflicts.iter().cloned())
@@ -74,28 +64,13 @@ impl<'a> Overview<'a> {
 fn row(plugin: &Report<'_>) -> [String; 4] {
     let grants = plugin.grants.iter();
     let grants = output::list(grants.map(|grant| format!("{} {}", grant.key, grant.subject)));
-    [
-        plugin.name.to_string(),
-        plugin.version.to_owned(),
-        report::offers(
-            plugin.tools.len(),
-            plugin.prompts.len(),
-            plugin.has_resources,
-        ),
-        if grants.is_empty() {
-            "nothing".to_owned()
-        } else {
-            grants
-        },
-    ]
+    let (name, version) = (plugin.name.to_string(), plugin.version.to_owned());
+    [name, version, plugin.offers(), report::or_nothing(grants)]
 }
 
 fn problems(plugin: &Report<'_>) -> Vec<String> {
     let name = plugin.name;
-    let lacks = plugin
-        .needs
-        .iter()
-        .any(|need| !need.met && !need.need.optional);
+    let lacks = plugin.needs.iter().any(NeedReport::is_missing);
     let lack =
         lacks.then(|| format!("it needs more than it is granted: see `cubby inspect {name}`"));
     let problems = plugin.unserved.iter().chain(&lack);

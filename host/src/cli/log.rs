@@ -4,7 +4,6 @@ mod filter;
 mod lines;
 mod summary;
 
-use std::process::ExitCode;
 use std::time::Duration;
 use std::{io, iter};
 
@@ -13,13 +12,11 @@ use cubby_config::Home;
 use cubby_gate::audit::{FORMAT, Log, PluginLog, Reader, Record};
 use cubby_model::PluginName;
 use jiff::Timestamp;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use self::filter::Filter;
 use self::lines::Line;
 use self::summary::Summary;
-use super::output::{self, Batch, Format};
+use super::output::{self, Format};
 
 const FOLLOW_PAUSE: Duration = Duration::from_millis(200);
 const UNREADABLE: &str = "can't read the log";
@@ -48,11 +45,7 @@ pub struct Args {
 }
 
 /// As `cubby log PLUGIN --output --follow --all --since SINCE`.
-pub async fn follow_output(
-    home: Home,
-    plugin: PluginName,
-    since: Timestamp,
-) -> anyhow::Result<ExitCode> {
+pub async fn follow_output(home: Home, plugin: PluginName, since: Timestamp) -> anyhow::Result<()> {
     let args = Args {
         filter: Filter::of_plugin(plugin, since),
         output: true,
@@ -66,7 +59,7 @@ pub async fn follow_output(
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         if self.summary {
             let (mut summary, mut skipped) = (Summary::default(), 0);
             let mut reader = Reader::new(Log::calls(&home));
@@ -80,10 +73,10 @@ impl Args {
         } else {
             self.show::<Record<'_>>(Log::calls(&home)).await?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 
-    async fn show<T: Line + Serialize + DeserializeOwned>(&self, log: Log) -> anyhow::Result<()> {
+    async fn show<T: Line>(&self, log: Log) -> anyhow::Result<()> {
         let mut reader = Reader::new(log);
         let found = if self.all {
             self.show_new::<T>(&mut reader)?
@@ -108,46 +101,39 @@ impl Args {
     }
 
     /// Gives how many it found, which is one more than it shows if there are earlier ones.
-    fn show_last<T: Line + Serialize + DeserializeOwned>(
-        &self,
-        reader: &mut Reader,
-    ) -> anyhow::Result<usize> {
+    fn show_last<T: Line>(&self, reader: &mut Reader) -> anyhow::Result<usize> {
         let mut skipped = 0;
         let records = self.records(reader.look_back().context(UNREADABLE)?, &mut skipped);
         let newest = records.take(self.last.saturating_add(1));
         let newest = newest.collect::<anyhow::Result<Vec<T>>>()?;
         let found = newest.len();
-        self.print(newest.into_iter().take(self.last).rev().map(Ok))?;
+        for record in newest.iter().take(self.last).rev() {
+            self.print(record)?;
+        }
         warn_of_skipped(skipped);
         Ok(found)
     }
 
     /// Gives how many there were.
-    fn show_new<T: Line + Serialize + DeserializeOwned>(
-        &self,
-        reader: &mut Reader,
-    ) -> anyhow::Result<usize> {
+    fn show_new<T: Line>(&self, reader: &mut Reader) -> anyhow::Result<usize> {
         let (mut found, mut skipped) = (0, 0);
-        let records = self.records::<T>(new_lines(reader), &mut skipped);
-        self.print(records.inspect(|_| found += 1))?;
+        for record in self.records::<T>(new_lines(reader), &mut skipped) {
+            self.print(&record?)?;
+            found += 1;
+        }
         warn_of_skipped(skipped);
         Ok(found)
     }
 
-    fn print<T: Line + Serialize>(
-        &self,
-        mut records: impl Iterator<Item = anyhow::Result<T>>,
-    ) -> anyhow::Result<()> {
-        let mut batch = Batch::default();
-        let printed = records.try_for_each(|record| match self.format.json {
-            true => batch.json_line(&record?),
-            false => batch.print(&record?.describe()),
-        });
-        printed.and(batch.flush())
+    fn print(&self, record: &impl Line) -> anyhow::Result<()> {
+        match self.format.json {
+            true => output::json_line(record),
+            false => output::print(record.describe()),
+        }
     }
 
     /// Those in `lines` that pass the filter. `skipped` counts the lines that are no records.
-    fn records<T: Line + DeserializeOwned>(
+    fn records<T: Line>(
         &self,
         lines: impl Iterator<Item = io::Result<Vec<u8>>>,
         skipped: &mut u64,

@@ -7,7 +7,6 @@ mod approvals;
 mod ask;
 mod build;
 mod call;
-mod compile;
 mod completions;
 mod dev;
 mod doctor;
@@ -45,7 +44,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use cubby_config::Home;
-use cubby_sandbox::compiler;
+use cubby_sandbox::{Layout, compiler};
 use cubby_support::executor;
 
 /// One MCP server that runs every tool as a sandboxed WebAssembly component.
@@ -74,11 +73,11 @@ enum Command {
     /// Go back to a plugin's previous version
     Restore(restore::Args),
     /// Install the very plugins that cubby.toml records, after showing their grants
-    Sync(sync::Args),
+    Sync(ask::Consent),
     /// Delete plugins, with their grants and their stored state
     Remove(remove::Args),
     /// Show the plugins, what they hold, and why any did not load
-    List(list::Args),
+    List(output::Format),
     /// Show what a plugin offers, asks for and holds
     Inspect(inspect::Args),
     /// Grant a plugin access to folders, hosts, variables or the client
@@ -88,9 +87,11 @@ enum Command {
     /// Call a tool as a client would; exit with 1 if it fails
     Call(call::Args),
     /// Store the secrets that cubby adds to plugins' requests
-    Secret(secret::Args),
+    #[command(subcommand)]
+    Secret(secret::Action),
     /// Connect, list and disconnect your accounts at the services that plugins use
-    Account(account::Args),
+    #[command(subcommand)]
+    Account(account::Action),
     /// List, grant or deny the calls that wait for a person
     Approvals(approvals::Args),
     /// Show what plugins did
@@ -98,9 +99,10 @@ enum Command {
     /// Serve a page with the plugins, their calls, refusals and approvals
     Ui(ui::Args),
     /// Make, list and revoke the tokens that HTTP clients send
-    Token(token::Args),
+    #[command(subcommand)]
+    Token(token::Action),
     /// Check the settings, the plugins, the store and each client's entry
-    Doctor(doctor::Args),
+    Doctor(output::Format),
     /// Print the script that completes cubby's commands in a shell
     Completions(completions::Args),
     /// Start a plugin's project
@@ -112,14 +114,22 @@ enum Command {
     /// Sign a plugin, and push it to an OCI registry
     Publish(publish::Args),
     /// Make and use the key that signs your plugins
-    Key(key::Args),
+    #[command(subcommand)]
+    Key(key::Action),
     #[command(name = compiler::SUBCOMMAND, hide = true)]
-    Compile(compile::Args),
+    Compile {
+        layout: Layout,
+        /// The bytes of memory that it may use.
+        allowance: u64,
+    },
 }
 
 impl Command {
     fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        if !matches!(self, Self::Compile(_) | Self::Completions(_) | Self::New(_)) {
+        if !matches!(
+            self,
+            Self::Compile { .. } | Self::Completions(_) | Self::New(_)
+        ) {
             // Where this can't be written, neither can a secret.
             let _ = home.mark();
         }
@@ -130,29 +140,30 @@ impl Command {
             Self::Approvals(args) => runtime.block_on(args.run(home)),
             Self::Log(args) => runtime.block_on(args.run(home)),
             Self::Ui(args) => runtime.block_on(args.run(home)),
-            Self::Compile(args) => args.run(),
+            Self::Compile { layout, allowance } => return compiler::serve(layout, allowance),
             Self::Secret(args) => args.run(home),
             Self::Serve(args) => args.run(home),
             Self::Setup(args) => args.run(home),
             Self::Token(args) => runtime.block_on(args.run(home)),
             Self::Add(args) => runtime.block_on(args.run(home)),
-            Self::Update(args) => runtime.block_on(args.run(home)),
+            Self::Update(args) => return runtime.block_on(args.run(home)),
             Self::Restore(args) => runtime.block_on(args.run(home)),
-            Self::Sync(args) => runtime.block_on(args.run(home)),
+            Self::Sync(consent) => return runtime.block_on(sync::run(consent, home)),
             Self::Publish(args) => runtime.block_on(args.run(home)),
             Self::Key(args) => args.run(home),
             Self::Remove(args) => runtime.block_on(args.run(home)),
-            Self::List(args) => runtime.block_on(args.run(home)),
+            Self::List(format) => runtime.block_on(list::run(format, home)),
             Self::Inspect(args) => runtime.block_on(args.run(home)),
-            Self::Call(args) => runtime.block_on(args.run(home)),
-            Self::Doctor(args) => runtime.block_on(args.run(home)),
+            Self::Call(args) => return runtime.block_on(args.run(home)),
+            Self::Doctor(format) => return runtime.block_on(doctor::run(format, home)),
             Self::Completions(args) => args.run(),
             Self::New(args) => args.run(),
             Self::Build(args) => runtime.block_on(args.run(home)),
             Self::Dev(args) => runtime.block_on(args.run(home)),
             Self::Allow(args) => args.run(home),
             Self::Revoke(args) => runtime.block_on(args.run(home)),
-        }
+        }?;
+        Ok(ExitCode::SUCCESS)
     }
 }
 

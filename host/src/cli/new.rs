@@ -5,7 +5,6 @@ mod sources;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
-use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 use cubby_model::PluginName;
@@ -27,7 +26,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self) -> anyhow::Result<ExitCode> {
+    pub fn run(self) -> anyhow::Result<()> {
         let name = name_of(&self.folder)?;
         if fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_some()) {
             return Err(anyhow!("{} is not empty", self.folder.display()))
@@ -43,8 +42,7 @@ impl Args {
         output::print(format_args!(
             "Made {name}. To serve it, run\n  cubby build {folder}\n  cubby add {folder}/dist/{name}.wasm\n\
              or, to do both at every save and see its log,\n  cubby dev {folder}"
-        ))?;
-        Ok(ExitCode::SUCCESS)
+        ))
     }
 }
 

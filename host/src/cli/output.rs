@@ -2,8 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::iter::zip;
 
 use cubby_model::text::{escape, escape_json};
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::logging::{self, NOTES};
@@ -13,6 +15,24 @@ pub struct Format {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+}
+
+impl Format {
+    /// Prints `items` as JSON or as a table, or notes that there are `none`.
+    pub fn print_all<T: Serialize, const N: usize>(
+        &self,
+        items: &[T],
+        none: &str,
+        heading: [&str; N],
+        row: impl Fn(&T) -> [String; N],
+    ) -> anyhow::Result<()> {
+        match items {
+            _ if self.json => return json(&items),
+            [] => note(none),
+            _ => return print(headed_table(heading, items.iter().map(row))),
+        }
+        Ok(())
+    }
 }
 
 /// Whoever read stdout has had enough, as `head` does. The command ends quietly.
@@ -27,10 +47,10 @@ pub fn print(text: impl Display) -> anyhow::Result<()> {
 
 /// As [`print`], but a file or a pipe gets the text unchanged.
 pub fn data(text: &str) -> anyhow::Result<()> {
-    if io::stdout().is_terminal() {
-        print(text.strip_suffix('\n').unwrap_or(text))
-    } else {
-        write(text.strip_suffix('\n').unwrap_or(text))
+    let text = text.strip_suffix('\n').unwrap_or(text);
+    match io::stdout().is_terminal() {
+        true => print(text),
+        false => write(text),
     }
 }
 
@@ -38,35 +58,9 @@ pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
     write(&escape_json(&serde_json::to_string_pretty(value)?))
 }
 
-/// Lines for stdout, many to a write.
-#[derive(Default)]
-pub struct Batch(String);
-
-impl Batch {
-    const BYTES: usize = 32 << 10;
-
-    pub fn print(&mut self, text: &str) -> anyhow::Result<()> {
-        self.push(&lines(text))
-    }
-
-    /// One line of JSON Lines.
-    pub fn json_line(&mut self, value: &impl Serialize) -> anyhow::Result<()> {
-        self.push(&escape_json(&serde_json::to_string(value)?))
-    }
-
-    pub fn flush(&mut self) -> anyhow::Result<()> {
-        let written = self.0.strip_suffix('\n').map_or(Ok(()), write);
-        self.0.clear();
-        written
-    }
-
-    fn push(&mut self, line: &str) -> anyhow::Result<()> {
-        self.0.extend([line, "\n"]);
-        if self.0.len() < Self::BYTES {
-            return Ok(());
-        }
-        self.flush()
-    }
+/// One line of JSON Lines.
+pub fn json_line(value: &impl Serialize) -> anyhow::Result<()> {
+    write(&escape_json(&serde_json::to_string(value)?))
 }
 
 /// Prints lines on stderr: news for the person, apart from the command's result.
@@ -87,21 +81,23 @@ pub fn warn(text: impl Display) {
 
 /// Rows in aligned columns, each cell kept to one line.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<_> = rows
-        .into_iter()
-        .map(|row| row.map(|cell| one_line(&cell)))
-        .collect();
+    let escaped = |row: [String; N]| row.map(|cell| one_line(&cell));
+    let rows = Vec::from_iter(rows.into_iter().map(escaped));
     let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
     // One long cell must not pad every row.
     let widths: [usize; N] = std::array::from_fn(|column| width(column).unwrap_or(0).min(72));
     let line = |row: &[String; N]| {
-        let cells = row.iter().zip(widths);
-        let line: String = cells
-            .map(|(cell, width)| format!("{cell:width$}  "))
-            .collect();
-        line.trim_end().to_owned()
+        let mut cells = zip(row, widths).map(|(cell, width)| format!("{cell:width$}"));
+        cells.join("  ").trim_end().to_owned()
     };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
+    rows.iter().map(line).join("\n")
+}
+
+pub fn headed_table<const N: usize>(
+    heading: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> String {
+    table([heading.map(String::from)].into_iter().chain(rows))
 }
 
 /// A table, indented under its title, or none if it has no rows.
@@ -113,10 +109,14 @@ pub fn section<const N: usize>(
     (!table.is_empty()).then(|| format!("{}\n  {table}", one_line(title)))
 }
 
+/// A [`section`] with one column.
+pub fn items(title: &str, items: impl IntoIterator<Item: Display>) -> Option<String> {
+    section(title, items.into_iter().map(|item| [item.to_string()]))
+}
+
 /// Items on one line, with commas between.
 pub fn list(items: impl IntoIterator<Item: Display>) -> String {
-    let items = items.into_iter().map(|item| one_line(&item.to_string()));
-    items.collect::<Vec<_>>().join(", ")
+    one_line(&items.into_iter().join(", "))
 }
 
 /// Untrusted text that can't start a line of its own.

@@ -1,7 +1,6 @@
 //! `cubby publish`: checks a plugin, signs it, and pushes it to an OCI registry.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use anyhow::Context;
 use cubby_config::Home;
@@ -28,10 +27,9 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let published = self.publish(&home).await;
-        published.with_context(|| format!("can't publish {}", self.file.display()))?;
-        Ok(ExitCode::SUCCESS)
+        published.with_context(|| format!("can't publish {}", self.file.display()))
     }
 
     async fn publish(&self, home: &Home) -> anyhow::Result<()> {

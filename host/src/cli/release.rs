@@ -51,15 +51,13 @@ impl Release {
         let component = package.component;
         let mut signature = None;
         if !keys.is_empty() {
-            let verified = Signature::verify(package.signature.as_deref(), &component, keys)
-                .and_then(|signature| match source {
-                    Some(source) => signature
-                        .check_name(&source.file_name())
-                        .map(|()| signature),
-                    None => Ok(signature),
-                });
             let advice = "ask its author for a signed release, and which key to name in `keys`";
-            signature = Some(verified.hint(advice)?.text());
+            let verified = Signature::verify(package.signature.as_deref(), &component, keys);
+            let verified = verified.hint(advice)?;
+            if let Some(source) = source {
+                verified.check_name(&source.file_name()).hint(advice)?;
+            }
+            signature = Some(verified.text());
         }
         Ok(Self {
             name: name.clone(),

@@ -1,7 +1,5 @@
 //! `cubby remove`: deletes a plugin, and all that a stranger of its name could inherit.
 
-use std::process::ExitCode;
-
 use anyhow::{Context, ensure};
 use cubby_config::{Config, ConfigEdit, Home, Secrets};
 use cubby_model::PluginName;
@@ -21,7 +19,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         staged::recover(&home)?;
         let config = Config::load(&home)?;
         let store = cubby_store::open(&home, &config);
@@ -38,8 +36,7 @@ impl Args {
             removed.with_context(|| format!("can't remove {plugin}"))?;
         }
         output::print(format_args!("Removed {}.", output::list(&self.plugins)))?;
-        note_unused_secrets(&config, &home)?;
-        Ok(ExitCode::SUCCESS)
+        note_unused_secrets(&config, &home)
     }
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use cubby_catalog::{Failure, Plugin, Snapshot};
 use cubby_config::{Grant, PluginConfig, SecretName, Template};
 use cubby_gate::needs;
-use cubby_model::{Access, Effect, Json, Label, Link, Need, PluginName, PromptArgument};
+use cubby_model::{Access, Effect, Json, Label, Link, Listing, Need, PluginName, PromptArgument};
 use serde::Serialize;
 
 use super::output;
@@ -81,9 +81,8 @@ pub struct FailureReport<'a> {
 impl<'a> Report<'a> {
     pub fn new(plugin: &'a Plugin, snapshot: &'a Snapshot) -> Self {
         let (listing, config) = (&*plugin.listing, &*plugin.config);
-        let tools = snapshot
-            .tools()
-            .filter(|served| served.plugin.name == plugin.name);
+        let is_own = |owner: &Plugin| owner.name == plugin.name;
+        let tools = snapshot.tools().filter(|it| is_own(&it.plugin));
         let tools = tools.map(|served| ToolReport {
             name: &served.name,
             description: description(&served.tool().label),
@@ -92,9 +91,7 @@ impl<'a> Report<'a> {
             input_schema: &served.tool().input_schema,
             output_schema: served.tool().output_schema.as_ref(),
         });
-        let prompts = snapshot
-            .prompts()
-            .filter(|served| served.plugin.name == plugin.name);
+        let prompts = snapshot.prompts().filter(|it| is_own(&it.plugin));
         let argument = |argument: &'a PromptArgument| argument.label.name.as_str();
         let prompts = prompts.map(|served| PromptReport {
             name: &served.name,
@@ -123,6 +120,10 @@ impl<'a> Report<'a> {
             unserved: &listing.unserved,
         }
     }
+
+    pub fn offers(&self) -> String {
+        offers(self.tools.len(), self.prompts.len(), self.has_resources)
+    }
 }
 
 impl<'a> NeedReport<'a> {
@@ -141,6 +142,10 @@ impl<'a> NeedReport<'a> {
         needs.iter().map(report).collect()
     }
 
+    pub fn is_missing(&self) -> bool {
+        !self.met && !self.need.optional
+    }
+
     /// Columns: whether it is granted, what it is, and the plugin's reason.
     pub fn row(&self) -> [String; 3] {
         let state = match (self.met, self.need.optional) {
@@ -148,11 +153,7 @@ impl<'a> NeedReport<'a> {
             (false, true) => "optional",
             (false, false) => "MISSING",
         };
-        [
-            state.to_owned(),
-            self.summary.clone(),
-            self.need.why.clone(),
-        ]
+        [state, &self.summary, &self.need.why].map(String::from)
     }
 }
 
@@ -176,11 +177,8 @@ impl<'a> FailureReport<'a> {
     }
 
     pub fn sentence(&self) -> String {
-        format!(
-            "{} did not load: {}",
-            output::one_line(&self.file),
-            self.reason
-        )
+        let file = output::one_line(&self.file);
+        format!("{file} did not load: {}", self.reason)
     }
 }
 
@@ -224,19 +222,33 @@ pub fn access(access: &Access) -> String {
     }
 }
 
+/// All that `listing` has, whether or not each name can be served.
+pub fn offers_of(listing: &Listing) -> String {
+    let (tools, prompts) = (listing.tools.len(), listing.prompts.len());
+    offers(tools, prompts, listing.has_resources)
+}
+
 /// Such as "2 tools, 1 prompt".
 pub fn offers(tools: usize, prompts: usize, has_resources: bool) -> String {
-    let counted = [(tools, "tool"), (prompts, "prompt")].map(|(count, noun)| match count {
-        0 => None,
-        1 => Some(format!("1 {noun}")),
-        _ => Some(format!("{count} {noun}s")),
-    });
+    let counts = [(tools, "tool"), (prompts, "prompt")].into_iter();
+    let counts = counts.filter_map(|(n, noun)| (n > 0).then(|| counted(n, noun)));
     let resources = has_resources.then(|| "resources".to_owned());
-    let offers = output::list(counted.into_iter().flatten().chain(resources));
-    if offers.is_empty() {
-        "nothing".to_owned()
+    or_nothing(output::list(counts.chain(resources)))
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    match count {
+        0 => format!("no {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    }
+}
+
+pub fn or_nothing(list: String) -> String {
+    if list.is_empty() {
+        "nothing".into()
     } else {
-        offers
+        list
     }
 }
 

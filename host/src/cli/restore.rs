@@ -1,7 +1,5 @@
 //! `cubby restore`: goes back to the version that the installed one replaced, with no network.
 
-use std::process::ExitCode;
-
 use anyhow::{Context, ensure};
 use cubby_catalog::Catalog;
 use cubby_config::Home;
@@ -24,12 +22,12 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let catalog = installed::open(home)?;
         let restored = self.restore(&catalog).await;
         restored.with_context(|| format!("can't restore {}", self.plugin))?;
         installed::conclude(&catalog).await;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 
     async fn restore(&self, catalog: &Catalog) -> anyhow::Result<()> {

@@ -8,6 +8,7 @@ use cubby_config::{ConfigEdit, Home, PluginConfig};
 use cubby_model::{Listing, Manifest, Need, PluginName};
 use cubby_sharing::changes;
 use cubby_sharing::previous::{Previous, Restrictions};
+use itertools::Itertools;
 
 use super::ask::Consent;
 use super::existing::ExistingPlugin;
@@ -99,8 +100,7 @@ impl Review {
 
     pub fn confirm(&self, verb: &str, consent: &Consent) -> anyhow::Result<bool> {
         let guards = self.guards_section();
-        let sections = self.sections.iter().chain(&guards);
-        output::print(Vec::from_iter(sections.map(String::as_str)).join("\n"))?;
+        output::print(self.sections.iter().chain(&guards).join("\n"))?;
         consent.confirm(&format!("{verb} {}?", self.name))
     }
 
@@ -125,7 +125,7 @@ impl Review {
         existing.ensure_unchanged(&self.name, home, edit.config())?;
         release.record(&mut edit)?;
         self.guard(&mut edit)?;
-        existing.give_way(release, home, &mut edit)
+        existing.archive_and_replace(release, home, &mut edit)
     }
 }
 
@@ -161,19 +161,12 @@ fn needs(name: &PluginName, held: &PluginConfig, old: &Manifest, new: &Manifest)
     let is_kept = |old: &Need| new.needs.iter().any(|need| need.access == old.access);
     let dropped = old.needs.iter().filter(|need| !is_kept(need));
     let lacking = added.iter().filter(|report| !report.need.optional);
+    let commands = lacking.filter_map(|report| report.allow.as_ref());
+    let dropped = dropped.map(|need| report::access(&need.access));
     let sections = [
         output::section("It now asks to", added.iter().map(NeedReport::row)),
-        output::section(
-            "Calls may fail until you run",
-            lacking.filter_map(|report| Some([report.allow.clone()?])),
-        ),
-        output::section(
-            "It no longer asks to",
-            dropped.map(|need| [report::access(&need.access)]),
-        ),
+        output::items("Calls may fail until you run", commands),
+        output::items("It no longer asks to", dropped),
     ];
-    sections
-        .into_iter()
-        .flatten()
-        .reduce(|all, next| all + "\n" + &next)
+    Some(sections.into_iter().flatten().join("\n")).filter(|all| !all.is_empty())
 }

@@ -1,7 +1,6 @@
 //! `cubby revoke`: takes grants out of `cubby.toml`.
 
 use std::fs;
-use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use cubby_accounts::Accounts;
@@ -28,7 +27,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let (plugin, workspace) = (self.plugin, self.flags.workspace);
         let mut named = self.flags.grants();
         let mut edit = ConfigEdit::begin(&home)?;
@@ -66,7 +65,7 @@ impl Args {
             "{plugin} had no such grant: {}",
             output::list(&named)
         );
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
-use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 use cubby_config::{Config, Home, SecretName, Secrets};
@@ -14,14 +13,8 @@ use super::output::{self, Format};
 
 const MAX_KIB: usize = 64;
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Store a secret, typed at a prompt or piped to stdin
     Set { name: SecretName },
     /// Show each secret's name and the plugins that use it, never its value
@@ -37,19 +30,19 @@ struct Entry<'a> {
     plugins: BTreeSet<&'a str>,
 }
 
-impl Args {
-    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+impl Action {
+    pub fn run(self, home: Home) -> anyhow::Result<()> {
         let secrets = Secrets::of(&home);
-        match self.action {
-            Action::Set { name } => {
+        match self {
+            Self::Set { name } => {
                 let stored = secrets.set(&name, &ask(&name)?);
                 stored.with_context(|| format!("can't store the secret {name}"))?;
                 output::print(format_args!(
                     "Stored {name}. In cubby.toml it is ${{secret:{name}}}."
                 ))?;
             }
-            Action::List(format) => list(&secrets, &Config::load(&home)?, &format)?,
-            Action::Remove { name } => {
+            Self::List(format) => list(&secrets, &Config::load(&home)?, &format)?,
+            Self::Remove { name } => {
                 let removed = secrets.remove(&name);
                 if !removed.with_context(|| format!("can't remove the secret {name}"))? {
                     return Err(anyhow!("there is no secret {name}"))
@@ -58,7 +51,7 @@ impl Args {
                 output::print(format_args!("Removed {name}."))?;
             }
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
@@ -88,10 +81,8 @@ pub fn ask(name: &SecretName) -> anyhow::Result<String> {
 /// Includes the secrets that cubby.toml refers to and that are not set.
 fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<()> {
     let stored = secrets.names().context("can't list the secrets")?;
-    let mut users: BTreeMap<_, _> = stored
-        .iter()
-        .map(|name| (name.clone(), BTreeSet::new()))
-        .collect();
+    let unused = stored.iter().map(|name| (name.clone(), BTreeSet::new()));
+    let mut users = BTreeMap::from_iter(unused);
     for (user, template) in config.templates() {
         for name in template.secrets() {
             users.entry(name.clone()).or_default().insert(user);
@@ -102,23 +93,10 @@ fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<(
         name,
         plugins,
     });
-    let entries: Vec<_> = entries.collect();
-    if format.json {
-        output::json(&entries)
-    } else if entries.is_empty() {
-        output::note("There are no secrets. To store one, run: cubby secret set NAME");
-        Ok(())
-    } else {
-        let heading = ["NAME", "STATE", "USED BY"].map(String::from);
-        let rows = entries.into_iter().map(Entry::into_row);
-        output::print(output::table([heading].into_iter().chain(rows)))
-    }
-}
-
-impl Entry<'_> {
-    fn into_row(self) -> [String; 3] {
-        let state = if self.set { "set" } else { "missing" };
-        let plugins = Vec::from_iter(self.plugins).join(", ");
-        [self.name.to_string(), state.to_owned(), plugins]
-    }
+    let none = "There are no secrets. To store one, run: cubby secret set NAME";
+    let heading = ["NAME", "STATE", "USED BY"];
+    format.print_all(&Vec::from_iter(entries), none, heading, |it| {
+        let state = if it.set { "set" } else { "missing" };
+        [it.name.to_string(), state.into(), output::list(&it.plugins)]
+    })
 }

@@ -4,7 +4,6 @@ mod desktop;
 mod web;
 
 use std::net::SocketAddr;
-use std::process::ExitCode;
 
 use anyhow::Context;
 use cubby_catalog::{Catalog, Selection};
@@ -47,7 +46,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub fn run(self, home: Home) -> anyhow::Result<()> {
         let listener = self
             .http
             .map(|address| web::bind(address, self.no_auth))
@@ -78,7 +77,7 @@ impl Args {
         if let Some(traces) = server.gate().traces() {
             traces.finish();
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

@@ -8,11 +8,12 @@ mod project;
 pub mod settings;
 
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 use anyhow::{Context, anyhow};
 use cubby_config::Home;
 use cubby_model::PluginName;
+use itertools::Itertools;
 
 pub use self::clients::Client;
 use self::entry::ServeArgs;
@@ -48,7 +49,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub fn run(self, home: Home) -> anyhow::Result<()> {
         if let Some(only) = &self.only {
             serve::warn_of_missing(only, &home);
         }
@@ -62,7 +63,7 @@ impl Args {
         } else {
             self.save(files.open)?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 
     /// The file with the server comes first. Nothing is written yet.
@@ -86,14 +87,10 @@ impl Args {
         };
 
         if self.all || self.only.is_some() {
-            let names = self
-                .only
-                .as_ref()
-                .map(|names| Vec::from_iter(names.iter().map(PluginName::as_str)).join(","));
+            let names = self.only.as_ref().map(|names| names.iter().join(","));
             args.set("--only", names.as_deref());
         }
-        // The others tell a server their project, or always start it there.
-        if project.is_some() && client == Client::Zed {
+        if project.is_some() && cubby_protocol::hides_project(&client.to_string()) {
             args.add_flag("--project");
         }
         let entry = args.into_entry(home)?;

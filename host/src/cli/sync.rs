@@ -16,60 +16,47 @@ use super::release::Release;
 use super::source::Source;
 use super::{output, report};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    consent: Consent,
-}
-
-impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let catalog = installed::open(home.clone())?;
-        let config = catalog.snapshot().config.clone();
-        let folder = Folder::read(&home);
-        let entries = config
-            .plugins
-            .keys()
-            .map(|name| Entry::of(name, &home, &folder, &config));
-        let mut entries: Vec<_> = entries.collect();
-        for entry in &entries {
-            output::print(entry.text())?;
-        }
-        if let Some(section) = outlets(&config) {
-            output::print(section)?;
-        }
-        entries.retain(Entry::is_due);
-        if entries.is_empty() {
-            output::print("There is nothing to install.")?;
-            return Ok(ExitCode::SUCCESS);
-        }
-        let names = output::list(entries.iter().map(|entry| entry.name));
-        let question = format!("Install {names}, with these grants?");
-        ensure!(self.consent.confirm(&question)?, "nothing was installed");
-
-        let mut code = ExitCode::SUCCESS;
-        for entry in &entries {
-            let installed = entry.install(&catalog).await;
-            if let Err(error) = installed.with_context(|| format!("can't install {}", entry.name)) {
-                code = failure::report(&error);
-            }
-        }
-        installed::conclude(&catalog).await;
-        let stored = Secrets::of(&home).names()?;
-        let unset = config
-            .secrets()
-            .into_iter()
-            .filter(|it| !stored.contains(it));
-        let commands = unset.map(|secret| [format!("cubby secret set {secret}")]);
-        if let Some(section) = output::section("To give them what they lack, run", commands) {
-            output::print(section)?;
-        }
-        Ok(code)
+pub async fn run(consent: Consent, home: Home) -> anyhow::Result<ExitCode> {
+    let catalog = installed::open(home.clone())?;
+    let config = catalog.snapshot().config.clone();
+    let folder = Folder::read(&home);
+    let entry = |name| Entry::of(name, &home, &folder, &config);
+    let mut entries = Vec::from_iter(config.plugins.keys().map(entry));
+    for entry in &entries {
+        output::print(entry.text())?;
     }
+    if let Some(section) = own_destinations(&config) {
+        output::print(section)?;
+    }
+    entries.retain(Entry::is_due);
+    if entries.is_empty() {
+        output::print("There is nothing to install.")?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let names = output::list(entries.iter().map(|entry| entry.name));
+    let question = format!("Install {names}, with these grants?");
+    ensure!(consent.confirm(&question)?, "nothing was installed");
+
+    let mut code = ExitCode::SUCCESS;
+    for entry in &entries {
+        let installed = entry.install(&catalog).await;
+        if let Err(error) = installed.with_context(|| format!("can't install {}", entry.name)) {
+            code = failure::report(&error);
+        }
+    }
+    installed::conclude(&catalog).await;
+    let stored = Secrets::of(&home).names()?;
+    let mut unset = config.secrets();
+    unset.retain(|it| !stored.contains(it));
+    let commands = unset.iter().map(|it| format!("cubby secret set {it}"));
+    if let Some(section) = output::items("To give them what they lack, run", commands) {
+        output::print(section)?;
+    }
+    Ok(code)
 }
 
 /// The settings that hand data and secrets to a server, though they are no plugin's grants.
-fn outlets(config: &Config) -> Option<String> {
+fn own_destinations(config: &Config) -> Option<String> {
     let settings = config.own_settings().into_iter();
     let rows = settings.filter_map(|(setting, values)| {
         let (address, what) = match setting {

@@ -1,6 +1,5 @@
 //! `cubby token`
 
-use std::process::ExitCode;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{anyhow, ensure};
@@ -11,14 +10,8 @@ use serde_json::{Value, json};
 use super::failure::Hint;
 use super::output::{self, Format};
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Print a new token
     Create {
         /// The caller that it stands for. Tokens of one name share state and tasks
@@ -31,26 +24,22 @@ enum Action {
         format: Format,
     },
     /// Show the tokens that work, without their secrets
-    List {
-        #[command(flatten)]
-        format: Format,
-    },
+    List(Format),
     /// End every token of a name
     Revoke { name: String },
 }
 
-impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+impl Action {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let tokens = Tokens::new(cubby_store::open(&home, &Config::load(&home)?));
-        match self.action {
-            Action::Create {
+        match self {
+            Self::Create {
                 name,
                 expires,
                 format,
             } => {
-                let (secret, token) = tokens
-                    .create(&name, expires.unwrap_or(DEFAULT_LIFETIME))
-                    .await?;
+                let lifetime = expires.unwrap_or(DEFAULT_LIFETIME);
+                let (secret, token) = tokens.create(&name, lifetime).await?;
                 if format.json {
                     let mut created = as_json(&token);
                     created["token"] = secret.into();
@@ -60,8 +49,8 @@ impl Args {
                     output::print(secret)?;
                 }
             }
-            Action::List { format } => list(&tokens.list().await?, &format)?,
-            Action::Revoke { name } => match tokens.revoke(&name).await? {
+            Self::List(format) => list(&tokens.list().await?, &format)?,
+            Self::Revoke { name } => match tokens.revoke(&name).await? {
                 0 => {
                     return Err(anyhow!("no token is named {name:?}"))
                         .hint("to see the names, run: cubby token list");
@@ -70,7 +59,7 @@ impl Args {
                 count => output::note(format_args!("Revoked the {count} tokens of {name}.")),
             },
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 
@@ -83,22 +72,11 @@ pub fn describe(token: &Token) -> String {
 }
 
 fn list(tokens: &[Token], format: &Format) -> anyhow::Result<()> {
-    if format.json {
-        return output::json(&tokens.iter().map(as_json).collect::<Vec<_>>());
-    }
-    if tokens.is_empty() {
-        output::note("There are no tokens. To make one, run: cubby token create NAME");
-        return Ok(());
-    }
-    let heading = ["NAME", "CREATED", "EXPIRES"].map(String::from);
-    let rows = tokens.iter().map(|token| {
-        [
-            token.name.to_string(),
-            time(token.created),
-            time(token.expires),
-        ]
-    });
-    output::print(output::table(std::iter::once(heading).chain(rows)))
+    let tokens = Vec::from_iter(tokens.iter().map(as_json));
+    let none = "There are no tokens. To make one, run: cubby token create NAME";
+    format.print_all(&tokens, none, ["NAME", "CREATED", "EXPIRES"], |token| {
+        ["name", "created", "expires"].map(|key| token[key].as_str().unwrap_or_default().into())
+    })
 }
 
 fn as_json(token: &Token) -> Value {

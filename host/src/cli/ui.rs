@@ -8,7 +8,6 @@ mod timeline;
 
 use std::io;
 use std::net::Ipv4Addr;
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Context;
@@ -31,7 +30,7 @@ pub struct Args {
 }
 
 impl Args {
-    pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
+    pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let port = self.port.unwrap_or(0);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))
             .await
@@ -46,7 +45,7 @@ impl Args {
         output::note("Open this link, and keep it to yourself. It works until Ctrl-C.");
         output::print(link)?;
         console.serve(listener, signals.next()).await;
-        Ok(ExitCode::SUCCESS)
+        Ok(())
     }
 }
 

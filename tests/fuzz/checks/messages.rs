@@ -185,7 +185,7 @@ fn fitting_only_takes_away(input: &mut Input) -> Option<()> {
     for fields in [
         shapes::RESOURCE,
         shapes::FORM,
-        shapes::VISIT,
+        shapes::URL_FORM,
         shapes::SAMPLING,
         shapes::ROOTS,
     ] {

@@ -1,9 +1,8 @@
 //! TOML text, changed with its layout kept. A comment goes only with the line that it is on.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
-use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, TableLike, Value};
+use toml_edit::{Array, ArrayOfTables, InlineTable, Item, Table, TableLike, Value};
 
 use super::list;
 
@@ -15,8 +14,6 @@ pub struct Document {
     original: String,
     /// With no BOM and no carriage returns, both of which `toml_edit` would drop.
     plain: String,
-    /// Of `plain`, from a look at it until the change that follows.
-    parsed: OnceLock<toml_edit::Document<String>>,
 }
 
 impl Document {
@@ -24,7 +21,6 @@ impl Document {
         Self {
             original: text.to_owned(),
             plain: plain(text),
-            parsed: OnceLock::new(),
         }
     }
 
@@ -36,22 +32,20 @@ impl Document {
         if self.plain == plain(&self.original) {
             return self.original.clone();
         }
-        let bom = if self.original.starts_with(BOM) {
-            BOM
-        } else {
-            ""
-        };
-        let line_end = if self.original.contains("\r\n") {
-            "\r\n"
-        } else {
-            "\n"
-        };
-        format!("{bom}{}", self.plain.replace('\n', line_end))
+        let mut text = self.plain.clone();
+        if self.original.contains("\r\n") {
+            text = text.replace('\n', "\r\n");
+        }
+        if self.original.starts_with(BOM) {
+            text.insert_str(0, BOM);
+        }
+        text
     }
 
     /// The keys of a table at the top.
     pub fn keys(&self, table: &str) -> Vec<String> {
-        let table = self.parsed().get(table).and_then(Item::as_table_like);
+        let document = self.parse();
+        let table = document.get(table).and_then(Item::as_table_like);
         let entries = table.into_iter().flat_map(TableLike::iter);
         entries.map(|(key, _)| key.to_owned()).collect()
     }
@@ -59,10 +53,9 @@ impl Document {
     /// Starts `[parent.key]` at the very end, so that closing comments stay with what they follow.
     /// An inline parent can't have such a child: it gets an inline one at the first change.
     pub fn add_table(&mut self, parent: &str, key: &str) {
-        if self.parsed().get(parent).is_some_and(Item::is_inline_table) {
+        if self.parse().get(parent).is_some_and(Item::is_inline_table) {
             return;
         }
-        self.parsed.take();
         while !self.plain.is_empty() && !self.plain.ends_with("\n\n") {
             self.plain.push('\n');
         }
@@ -122,7 +115,7 @@ impl Document {
     }
 
     pub fn remove(&mut self, table: &[&str], key: &str) {
-        match find(self.parsed(), table) {
+        match find(&self.parse(), table) {
             None => {}
             Some(Item::Table(parent)) => self.cut(parent.get(key).map(spans).unwrap_or_default()),
             _ => self.change(table, |table| _ = table.remove(key)),
@@ -136,9 +129,8 @@ impl Document {
         key: &str,
         is_unwanted: impl Fn(usize, Option<&str>) -> bool,
     ) {
-        if let Some(list) =
-            find(self.parsed(), &[table, &[key]].concat()).and_then(Item::as_array_of_tables)
-        {
+        let (document, path) = (self.parse(), [table, &[key]].concat());
+        if let Some(Item::ArrayOfTables(list)) = find(&document, &path) {
             let tables = list.iter().enumerate();
             let unwanted = tables.filter(|(index, _)| is_unwanted(*index, None));
             return self.cut(unwanted.flat_map(|(_, table)| table_spans(table)).collect());
@@ -161,24 +153,18 @@ impl Document {
         }
     }
 
-    fn parsed(&self) -> &toml_edit::Document<String> {
-        self.parsed.get_or_init(|| self.parse())
-    }
-
     fn parse(&self) -> toml_edit::Document<String> {
         toml_edit::Document::parse(self.plain.clone()).expect(CHECKED)
     }
 
     fn change(&mut self, path: &[&str], change: impl FnOnce(&mut dyn TableLike)) {
-        let parsed = self.parsed.take().unwrap_or_else(|| self.parse());
-        let mut document: DocumentMut = parsed.into_mut();
+        let mut document = self.parse().into_mut();
         change_below(document.as_item_mut(), path, change);
         self.plain = document.to_string();
     }
 
     /// Takes out the lines that `spans` touch, and the blank line before a header.
     fn cut(&mut self, mut spans: Vec<Range<usize>>) {
-        self.parsed.take();
         spans.sort_by_key(|span| span.start);
         for span in spans.into_iter().rev() {
             let text = &mut self.plain;

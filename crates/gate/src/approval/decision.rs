@@ -80,8 +80,8 @@ impl Decision {
         Self::stopped(approval.mark(), CallError::NeedsApproval(Box::new(pending)))
     }
 
-    /// The desk takes no more from this caller.
-    pub(super) fn crowded() -> Self {
+    /// The queue takes no more from this caller.
+    pub(super) fn queue_full() -> Self {
         let message = format!(
             "Too many calls wait for approval, so this one did not run. A caller can have \
              {MAX_APPROVALS} calls, or {} MiB of arguments, waiting. \
@@ -94,7 +94,7 @@ impl Decision {
         }
     }
 
-    /// By what the desk has for the call.
+    /// By whin the queue has for the call.
     pub(super) fn of(approval: &Approval, version: u64, settings: &ApprovalsConfig) -> Self {
         match approval.status {
             Status::Granted => Self::granted(approval.mark(), Held::Approval { version }),

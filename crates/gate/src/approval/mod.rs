@@ -1,12 +1,12 @@
 //! Calls that wait for a person.
 //!
 //! Every round of such a call deletes one record from the store before the plugin runs: an
-//! [`Approval`] granted at the [`Desk`], or a ticket. Only one of any number of racing or
+//! [`Approval`] granted in the [`ApprovalQueue`], or a ticket. Only one of any number of racing or
 //! replayed rounds can. A round that is not the last leaves a new ticket for the next.
 
 mod decision;
-mod desk;
 mod form;
+mod queue;
 mod records;
 mod subject;
 mod webhook;
@@ -16,13 +16,13 @@ use std::time::Duration;
 
 use cubby_config::{Config, Home};
 use cubby_model::{CallError, PendingApproval, Request, Round};
-use cubby_store::{Records, Store};
+use cubby_store::{Records, Result as StoreResult, Store};
 use cubby_support::random;
 use jiff::Timestamp;
 
 pub(super) use self::decision::Decision;
 use self::decision::{Held, Pass, failure};
-pub use self::desk::{Desk, DeskError};
+pub use self::queue::{ApprovalQueue, QueueError};
 pub use self::records::{Approval, Status};
 use self::records::{EVERYONE, Ticket};
 pub use self::subject::{Subject, canonical};
@@ -106,7 +106,7 @@ impl Approvals {
         call: &Subject,
         key: &str,
         config: &Config,
-    ) -> cubby_store::Result<Decision> {
+    ) -> StoreResult<Decision> {
         let ticket = self.tickets.get(&call.caller, key).await?;
         let ticket = ticket.filter(|(ticket, _)| ticket.fingerprint == call.fingerprint());
         let (ticket, version) = ticket.ok_or(cubby_store::Error::Conflict)?;
@@ -144,7 +144,7 @@ impl Approvals {
         request: &Request,
         call: &Subject,
         config: &Config,
-    ) -> cubby_store::Result<Decision> {
+    ) -> StoreResult<Decision> {
         let (key, settings) = (records::approval_key(call), &config.approvals);
         let asks_caller = settings.approvers.is_none() && request.offers_forms;
         loop {
@@ -156,7 +156,7 @@ impl Approvals {
                 _ => match self.file(&key, call, config).await {
                     // The same call was filed by another at this moment.
                     Err(cubby_store::Error::Conflict) => continue,
-                    Err(cubby_store::Error::OverQuota) => Ok(Decision::crowded()),
+                    Err(cubby_store::Error::OverQuota) => Ok(Decision::queue_full()),
                     filed => Ok(Decision::waiting(&filed?, settings)),
                 },
             };
@@ -168,7 +168,7 @@ impl Approvals {
         request: &Request,
         call: &Subject,
         config: &Config,
-    ) -> cubby_store::Result<Decision> {
+    ) -> StoreResult<Decision> {
         let mark = ApprovalMark {
             id: records::new_id(),
             state: ApprovalState::Asked,
@@ -182,13 +182,8 @@ impl Approvals {
         Ok(Decision::stopped(mark, stop))
     }
 
-    /// Leaves the call at the desk.
-    async fn file(
-        &self,
-        key: &str,
-        call: &Subject,
-        config: &Config,
-    ) -> cubby_store::Result<Approval> {
+    /// Leaves the call in the queue.
+    async fn file(&self, key: &str, call: &Subject, config: &Config) -> StoreResult<Approval> {
         let prefix = records::caller_prefix(call);
         let filed = self.filed.under(EVERYONE, &prefix).await?;
         let sizes = filed
@@ -216,28 +211,21 @@ impl Approvals {
         mark: &ApprovalMark,
         call: &Subject,
         config: &Config,
-    ) -> cubby_store::Result<String> {
+    ) -> StoreResult<String> {
         let ticket = Ticket {
             id: mark.id.clone(),
             fingerprint: call.fingerprint(),
             approved_by: mark.by.clone(),
         };
-        let (key, until) = (
-            random::id(),
-            records::expiry(config.limits.approval_lifetime),
-        );
+        let key = random::id();
+        let until = records::expiry(config.limits.approval_lifetime);
         let mut commit = records::writing(&key, None, &ticket, until);
         commit.quota = Some(MAX_TICKET_BYTES);
         self.tickets.commit(&call.caller, commit).await?;
         Ok(key)
     }
 
-    async fn void_ticket(
-        &self,
-        call: &Subject,
-        key: &str,
-        version: u64,
-    ) -> cubby_store::Result<()> {
+    async fn void_ticket(&self, call: &Subject, key: &str, version: u64) -> StoreResult<()> {
         let commit = records::deleting(key, version);
         self.tickets.commit(&call.caller, commit).await
     }

@@ -12,7 +12,7 @@ use super::Subject;
 /// All callers' approvals share a scope, so that an approver can list them.
 pub const EVERYONE: &str = "";
 
-/// A call that waits at the [`Desk`](super::Desk), or has had its answer there.
+/// A call that waits in the [`ApprovalQueue`](super::ApprovalQueue), or has had its answer there.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Approval {
     pub id: String,

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use cubby_catalog::ServedTool;
 use cubby_model::text::{escape, escape_json};
 use cubby_model::{Digest, Json, PluginName, Request, Workspace};
+use cubby_schema::ValueError;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -66,19 +67,16 @@ impl Subject {
 
 /// The one spelling of `arguments` that is shown to a person and passed to the plugin: one line,
 /// keys sorted and none repeated, and whatever can't be seen written as an escape.
-pub fn canonical(arguments: &RawValue) -> Result<Json, String> {
-    let mut value = cubby_schema::parse(arguments).map_err(|error| error.to_string())?;
+pub fn canonical(arguments: &RawValue) -> Result<Json, ValueError> {
+    let mut value = cubby_schema::parse(arguments)?;
     value.sort_all_objects();
     let text = value.to_string();
-    if let Some(rounded) = long_integers(arguments.get())
-        .difference(&long_integers(&text))
-        .next()
-    {
-        return Err(format!(
-            "{rounded:.40} is too large a number to be shown for approval exactly"
-        ));
+    let (given, shown) = (long_integers(arguments.get()), long_integers(&text));
+    if let Some(rounded) = given.difference(&shown).next() {
+        let why = format!("{rounded:.40} is too large a number to be shown for approval exactly");
+        return Err(ValueError::Unreadable(why));
     }
-    RawValue::from_string(escape_json(&text)).map_err(|error| error.to_string())
+    RawValue::from_string(escape_json(&text)).map_err(|it| ValueError::Unreadable(it.to_string()))
 }
 
 /// The runs of digits that may not fit in 64 bits.
@@ -93,7 +91,7 @@ fn long_integers(json: &str) -> HashSet<&str> {
 mod tests {
     use super::*;
 
-    fn canonical_of(text: &str) -> Result<String, String> {
+    fn canonical_of(text: &str) -> Result<String, ValueError> {
         canonical(&RawValue::from_string(text.into()).unwrap()).map(|json| json.get().to_owned())
     }
 
@@ -107,6 +105,7 @@ mod tests {
         assert!(
             canonical_of(r#"{"a":{"x":1,"x":2}}"#)
                 .unwrap_err()
+                .to_string()
                 .contains("twice")
         );
     }
@@ -115,7 +114,9 @@ mod tests {
     fn no_integer_is_rounded() {
         let exact = r#"{"a":18446744073709551615,"b":"123456789012345678901234"}"#;
         assert_eq!(canonical_of(exact).unwrap(), exact);
-        let error = canonical_of(r#"{"a":[18446744073709551617]}"#).unwrap_err();
+        let error = canonical_of(r#"{"a":[18446744073709551617]}"#)
+            .unwrap_err()
+            .to_string();
         assert!(
             error.starts_with("18446744073709551617 is too large"),
             "{error}"

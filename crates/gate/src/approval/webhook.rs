@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use super::Approval;
 
 /// How long a call waits for its announcement, since its process may end with its reply.
-const PATIENCE: Duration = Duration::from_secs(2);
+const MAX_WAIT: Duration = Duration::from_secs(2);
 const ATTEMPT_TIME: Duration = Duration::from_secs(10);
 const PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(20)];
 
@@ -52,7 +52,7 @@ pub async fn announce(approval: &Approval, config: &Config, home: &Home) {
             tracing::warn!("approvals.webhook was not told of {id}: {error:#}");
         }
     });
-    drop(timeout(PATIENCE, delivery).await);
+    drop(timeout(MAX_WAIT, delivery).await);
 }
 
 fn post(url: &Template, body: &impl Serialize, home: &Home) -> anyhow::Result<RequestBuilder> {

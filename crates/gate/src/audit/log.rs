@@ -1,11 +1,11 @@
 //! Where a log lies. Each caller has a series of files, so that none can push out another's records.
 
-use std::fs;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::PathBuf;
 
 use cubby_config::Home;
 use cubby_model::{Caller, folder_name};
+use cubby_platform::disk;
 
 use super::Series;
 
@@ -43,14 +43,8 @@ impl Log {
 
     pub fn all_series(&self) -> io::Result<Vec<Series>> {
         let mut folders = vec![self.folder.clone()];
-        match fs::read_dir(self.folder.join(REMOTE_CALLERS)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            entries => {
-                for entry in entries? {
-                    folders.extend(Some(entry?.path()).filter(|path| path.is_dir()));
-                }
-            }
-        }
+        let remote = disk::list_if_present(&self.folder.join(REMOTE_CALLERS))?;
+        folders.extend(remote.into_iter().filter(|path| path.is_dir()));
         let series = |folder| Series::new(folder, self.name);
         Ok(folders.into_iter().map(series).collect())
     }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use cubby_model::{CallEvents, Json, Level};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 pub const FORMAT: u32 = 1;
 
@@ -80,8 +81,11 @@ impl Record<'_> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Method {
     Tool,
     Prompt,
@@ -93,29 +97,16 @@ pub enum Method {
 }
 
 impl Method {
-    pub const ALL: [Self; 6] = [
-        Self::Tool,
-        Self::Prompt,
-        Self::Resource,
-        Self::List,
-        Self::Completion,
-        Self::Approval,
-    ];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Tool => "tool",
-            Self::Prompt => "prompt",
-            Self::Resource => "resource",
-            Self::List => "list",
-            Self::Completion => "completion",
-            Self::Approval => "approval",
-        }
+        self.into()
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr, VariantArray,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Outcome {
     Ok,
     Error,
@@ -130,28 +121,8 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    pub const ALL: [Self; 8] = [
-        Self::Ok,
-        Self::Error,
-        Self::Crashed,
-        Self::Cancelled,
-        Self::Continued,
-        Self::Invalid,
-        Self::Limited,
-        Self::Unapproved,
-    ];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Error => "error",
-            Self::Crashed => "crashed",
-            Self::Cancelled => "cancelled",
-            Self::Continued => "continued",
-            Self::Invalid => "invalid",
-            Self::Limited => "limited",
-            Self::Unapproved => "unapproved",
-        }
+        self.into()
     }
 
     pub fn was_admitted(self) -> bool {

@@ -2,11 +2,12 @@
 //! all that find the newest file full agree on the name of the next.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::PathBuf;
 
 use cubby_config::AuditConfig;
 use cubby_platform::disk;
+use itertools::Itertools;
 
 #[derive(Clone)]
 pub struct Series {
@@ -25,21 +26,9 @@ impl Series {
 
     /// Of the files that exist, the oldest first.
     pub fn numbers(&self) -> io::Result<Vec<u64>> {
-        let entries = match fs::read_dir(&self.folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
-            entries => entries?,
-        };
-        let mut numbers = Vec::new();
-        for entry in entries {
-            numbers.extend(
-                entry?
-                    .file_name()
-                    .to_str()
-                    .and_then(|name| self.number_of(name)),
-            );
-        }
-        numbers.sort_unstable();
-        Ok(numbers)
+        let files = disk::list_if_present(&self.folder)?;
+        let number = |file: &PathBuf| self.number_of(file.file_name()?.to_str()?);
+        Ok(files.iter().filter_map(number).sorted().collect())
     }
 
     /// Opens the newest file, or if that is full starts the next and deletes the oldest.
@@ -51,11 +40,8 @@ impl Series {
             return Ok(file);
         }
         let file = disk::open_private(&self.path(newest + 1))?;
-        for old in numbers
-            .iter()
-            .rev()
-            .skip(settings.files.saturating_sub(1) as usize)
-        {
+        let older_kept = settings.files.saturating_sub(1) as usize;
+        for old in numbers.iter().rev().skip(older_kept) {
             // Another process may have been quicker.
             let _ = fs::remove_file(self.path(*old));
         }

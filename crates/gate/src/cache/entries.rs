@@ -31,16 +31,16 @@ impl Entries {
         (Instant::now() < entry.expires).then(|| entry.output.clone())
     }
 
-    /// A result that would take more than a quarter of the `room` is not kept.
-    pub fn put(&mut self, key: Key, output: &Output, lifetime: Duration, room: u64) {
+    /// A result that would take more than a quarter of the `capacity` is not kept.
+    pub fn put(&mut self, key: Key, output: &Output, lifetime: Duration, capacity: u64) {
         let bytes = (ENTRY_BYTES + weight(output)) as u64;
-        if bytes > room / 4 {
+        if bytes > capacity / 4 {
             return;
         }
         self.remove(key);
         let now = Instant::now();
         while let Some(&(expires, next)) = self.by_expiry.first()
-            && (expires <= now || self.bytes + bytes > room)
+            && (expires <= now || self.bytes + bytes > capacity)
         {
             self.remove(next);
         }

@@ -1,7 +1,8 @@
 //! The metrics in Prometheus's text format. `docs/operation.md` describes each.
 
 use std::fmt::{self, Write};
-use std::sync::atomic::Ordering::Relaxed;
+
+use strum::VariantArray;
 
 use super::metrics::{BOUNDS_MICROS, Counts, Series};
 use crate::Gate;
@@ -38,12 +39,9 @@ impl Gate {
         let Some(metrics) = &self.telemetry.metrics else {
             return Ok(());
         };
-        let table = metrics.table_for(&snapshot);
-        let used = table.iter().filter(|series| !series.counts.is_empty());
-        write_calls(
-            out,
-            &Vec::from_iter(used.map(|it| (labels(it), &it.counts))),
-        )
+        let all = metrics.counts(&self.catalog);
+        let all = Vec::from_iter(all.iter().map(|(series, counts)| (labels(series), counts)));
+        write_calls(out, &all)
     }
 }
 
@@ -52,31 +50,20 @@ fn write_calls(out: &mut String, all: &[(String, &Counts)]) -> fmt::Result {
     let help = "Rounds of requests that were made of a plugin";
     describe(out, "calls_total", "counter", help)?;
     for (labels, counts) in all {
-        for outcome in Outcome::ALL {
-            let (name, n) = (
-                outcome.name(),
-                counts.outcomes[outcome as usize].load(Relaxed),
-            );
+        for (outcome, n) in Outcome::VARIANTS.iter().zip(counts.outcomes) {
+            let name = outcome.name();
             writeln!(out, r#"cubby_calls_total{{{labels},outcome="{name}"}} {n}"#)?;
         }
     }
     let help = "Calls that the result cache answered";
     describe(out, "cache_hits_total", "counter", help)?;
     for (labels, Counts { cached, .. }) in all {
-        writeln!(
-            out,
-            "cubby_cache_hits_total{{{labels}}} {}",
-            cached.load(Relaxed)
-        )?;
+        writeln!(out, "cubby_cache_hits_total{{{labels}}} {cached}")?;
     }
     let help = "Calls in which the plugin was refused something";
     describe(out, "refusals_total", "counter", help)?;
     for (labels, Counts { refused, .. }) in all {
-        writeln!(
-            out,
-            "cubby_refusals_total{{{labels}}} {}",
-            refused.load(Relaxed)
-        )?;
+        writeln!(out, "cubby_refusals_total{{{labels}}} {refused}")?;
     }
     let name = "call_duration_seconds";
     describe(out, name, "histogram", "How long admitted calls took")?;
@@ -85,10 +72,10 @@ fn write_calls(out: &mut String, all: &[(String, &Counts)]) -> fmt::Result {
         let bounds = BOUNDS_MICROS.into_iter().map(seconds);
         let mut n = 0;
         for (bound, bucket) in bounds.chain(["+Inf".into()]).zip(&counts.buckets) {
-            n += bucket.load(Relaxed);
+            n += bucket;
             writeln!(out, r#"cubby_{name}_bucket{{{labels},le="{bound}"}} {n}"#)?;
         }
-        let sum = seconds(counts.micros.load(Relaxed));
+        let sum = seconds(counts.micros);
         writeln!(out, "cubby_{name}_sum{{{labels}}} {sum}")?;
         writeln!(out, "cubby_{name}_count{{{labels}}} {n}")?;
     }

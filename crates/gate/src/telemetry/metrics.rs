@@ -1,13 +1,12 @@
 //! Counts of calls, for what is served and nothing else: no client or plugin can make them pile up.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::collections::BTreeMap;
 
-use ahash::HashMap;
-use arc_swap::ArcSwap;
 use cubby_catalog::{Catalog, Snapshot};
 use cubby_model::PluginName;
+use parking_lot::Mutex;
+use smol_str::SmolStr;
+use strum::VariantArray;
 
 use super::Ending;
 use crate::audit::{Method, Outcome};
@@ -18,115 +17,83 @@ pub(super) const BOUNDS_MICROS: [u64; 12] = [
     30_000_000,
 ];
 
-/// Counting takes no lock and allocates nothing, but for the first call after the catalog changes.
 #[derive(Default)]
-pub struct Metrics(ArcSwap<Table>);
+pub struct Metrics(Mutex<Table>);
 
 #[derive(Default)]
-pub(super) struct Table {
-    /// Of the snapshot that it was made for.
+struct Table {
+    /// Of the snapshot that serves all of `counts`.
     generation: u64,
-    /// For each method, by the name of the tool or prompt, or else of the plugin.
-    series: [HashMap<Box<str>, Arc<Series>>; Method::ALL.len()],
+    counts: BTreeMap<Series, Counts>,
 }
 
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Series {
     pub plugin: PluginName,
     pub method: Method,
-    pub name: Option<Box<str>>,
-    pub counts: Counts,
+    pub name: Option<SmolStr>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Counts {
-    pub outcomes: [AtomicU64; Outcome::ALL.len()],
-    pub cached: AtomicU64,
-    pub refused: AtomicU64,
-    pub buckets: [AtomicU64; BOUNDS_MICROS.len() + 1],
-    pub micros: AtomicU64,
+    pub outcomes: [u64; Outcome::VARIANTS.len()],
+    pub cached: u64,
+    pub refused: u64,
+    pub buckets: [u64; BOUNDS_MICROS.len() + 1],
+    pub micros: u64,
 }
 
 impl Metrics {
     pub(super) fn count(&self, ending: &Ending<'_>, catalog: &Catalog) {
-        let count_in = |table: &Table| {
-            let series = table.get(ending.plugin, ending.method, ending.name);
-            series.map(|series| series.counts.add(ending))
+        let series = Series {
+            plugin: ending.plugin.clone(),
+            method: ending.method,
+            name: ending.name.map(SmolStr::new),
         };
-        count_in(&self.0.load()).or_else(|| count_in(&self.table_for(&catalog.snapshot())));
+        let (mut table, snapshot) = (self.0.lock(), catalog.snapshot());
+        table.prune(&snapshot);
+        if series.is_served(&snapshot) {
+            table.counts.entry(series).or_default().add(ending);
+        }
     }
 
-    pub(super) fn table_for(&self, snapshot: &Snapshot) -> Arc<Table> {
-        self.0.rcu(|table| {
-            if table.generation < snapshot.generation {
-                Arc::new(table.renewed(snapshot))
-            } else {
-                table.clone()
-            }
-        });
-        self.0.load_full()
+    pub(super) fn counts(&self, catalog: &Catalog) -> BTreeMap<Series, Counts> {
+        let mut table = self.0.lock();
+        table.prune(&catalog.snapshot());
+        table.counts.clone()
     }
 }
 
 impl Table {
-    pub fn iter(&self) -> impl Iterator<Item = &Arc<Series>> {
-        self.series.iter().flat_map(HashMap::values)
+    fn prune(&mut self, snapshot: &Snapshot) {
+        if self.generation < snapshot.generation {
+            self.generation = snapshot.generation;
+            self.counts.retain(|series, _| series.is_served(snapshot));
+        }
     }
+}
 
-    fn get(&self, plugin: &PluginName, method: Method, name: Option<&str>) -> Option<&Arc<Series>> {
-        let series = self.series[method as usize].get(name.unwrap_or(plugin.as_str()));
-        series.filter(|series| series.plugin == *plugin)
-    }
-
-    /// A series for all that `snapshot` serves. Those that this table has go on counting.
-    fn renewed(&self, snapshot: &Snapshot) -> Self {
-        let mut table = Self {
-            generation: snapshot.generation,
-            ..Self::default()
+impl Series {
+    fn is_served(&self, snapshot: &Snapshot) -> bool {
+        let owner = match (self.method, &self.name) {
+            (Method::Tool, Some(name)) => snapshot.tool(name).ok().map(|it| &it.plugin),
+            (Method::Prompt, Some(name)) => snapshot.prompt(name).ok().map(|it| &it.plugin),
+            (_, Some(_)) => None,
+            (_, None) => snapshot.plugins.get(&self.plugin),
         };
-        let mut add = |plugin: &PluginName, method: Method, name: Option<&str>| {
-            let series = self.get(plugin, method, name).cloned().unwrap_or_else(|| {
-                Arc::new(Series {
-                    plugin: plugin.clone(),
-                    method,
-                    name: name.map(Box::from),
-                    counts: Counts::default(),
-                })
-            });
-            table.series[method as usize].insert(name.unwrap_or(plugin.as_str()).into(), series);
-        };
-        for tool in snapshot.tools() {
-            add(&tool.plugin.name, Method::Tool, Some(&tool.name));
-        }
-        for prompt in snapshot.prompts() {
-            add(&prompt.plugin.name, Method::Prompt, Some(&prompt.name));
-        }
-        for plugin in snapshot.plugins.keys() {
-            for method in [Method::Resource, Method::List, Method::Completion] {
-                add(plugin, method, None);
-            }
-        }
-        table
+        owner.is_some_and(|owner| owner.name == self.plugin)
     }
 }
 
 impl Counts {
-    fn add(&self, ending: &Ending<'_>) {
-        self.outcomes[ending.outcome as usize].fetch_add(1, Relaxed);
-        if ending.is_cached {
-            self.cached.fetch_add(1, Relaxed);
-        }
-        if ending.was_refused {
-            self.refused.fetch_add(1, Relaxed);
-        }
+    fn add(&mut self, ending: &Ending<'_>) {
+        self.outcomes[ending.outcome as usize] += 1;
+        self.cached += u64::from(ending.is_cached);
+        self.refused += u64::from(ending.was_refused);
         if ending.outcome.was_admitted() {
             let micros = ending.took.as_micros() as u64;
-            let bucket = BOUNDS_MICROS.partition_point(|bound| *bound < micros);
-            self.buckets[bucket].fetch_add(1, Relaxed);
-            self.micros.fetch_add(micros, Relaxed);
+            self.buckets[BOUNDS_MICROS.partition_point(|bound| *bound < micros)] += 1;
+            self.micros += micros;
         }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.outcomes.iter().all(|count| count.load(Relaxed) == 0)
     }
 }

@@ -46,7 +46,8 @@ impl Telemetry {
         if let Some(metrics) = &self.metrics {
             metrics.count(ending, catalog);
         }
-        let trace = self.traces.as_ref().map(|traces| traces.record(ending));
+        let traces = self.traces.as_ref();
+        let trace = traces.map(|it| spans::record(&it.tracer, ending));
         tracing::info!(
             id = %ending.request.id,
             caller = %ending.request.caller,

@@ -6,16 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::ensure;
 use cubby_support::web;
 use opentelemetry::KeyValue;
-use opentelemetry::trace::{TraceId, TracerProvider};
+use opentelemetry::trace::TracerProvider;
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::error::OTelSdkResult;
 use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider, SpanData, SpanExporter};
 
-use super::{Ending, spans};
-
 pub struct Traces {
     provider: SdkTracerProvider,
-    tracer: SdkTracer,
+    pub(super) tracer: SdkTracer,
 }
 
 impl Traces {
@@ -45,10 +43,6 @@ impl Traces {
             .build();
         let tracer = provider.tracer("cubby");
         Ok(Some(Self { provider, tracer }))
-    }
-
-    pub(super) fn record(&self, ending: &Ending<'_>) -> TraceId {
-        spans::record(&self.tracer, ending)
     }
 
     /// Sends what is left, for 5 seconds at most.

@@ -32,7 +32,7 @@ pub struct PagedResults {
 }
 
 /// For whom a result is kept, and how.
-pub(super) struct Terms<'a> {
+pub(super) struct PagingContext<'a> {
     pub caller: &'a Caller,
     pub client: &'a Client,
     pub limits: &'a Limits,
@@ -91,21 +91,21 @@ impl PagedResults {
     }
 
     /// Leaves the first part in place of the output's text, if that is too long.
-    pub(super) async fn shorten(&self, output: &mut Output, terms: Terms<'_>) {
-        let set = terms.limits.inline_result_size;
-        let size = match (set, terms.client.profile) {
+    pub(super) async fn shorten(&self, output: &mut Output, context: PagingContext<'_>) {
+        let set = context.limits.inline_result_size;
+        let size = match (set, context.client.profile) {
             (Some(bytes), _) => PartSize::of_bytes(bytes as usize),
             (None, Some(profile)) => profile.part_size,
             (None, None) => PartSize::DEFAULT,
         };
         if !size.holds(output.content.iter().filter_map(Content::text)) {
             let bytes = size.bytes.min(MAX_PART_BYTES);
-            Box::pin(self.keep(output, PartSize { bytes, ..size }, terms)).await;
+            Box::pin(self.keep(output, PartSize { bytes, ..size }, context)).await;
         }
     }
 
-    async fn keep(&self, output: &mut Output, size: PartSize, terms: Terms<'_>) {
-        let Terms { caller, client, .. } = terms;
+    async fn keep(&self, output: &mut Output, size: PartSize, context: PagingContext<'_>) {
+        let PagingContext { caller, client, .. } = context;
         // The host's notes go first, as the model may read no further.
         let (notes, rest): (Vec<_>, Vec<_>) = output.content.iter().partition(|it| it.is_note());
         let texts = notes.into_iter().chain(rest).filter_map(Content::text);
@@ -114,9 +114,9 @@ impl PagedResults {
 
         // An editor's server lasts as long as its conversation, so what it reads need not be stored.
         let lasts = *caller == Caller::Local && client.profile.is_some();
-        let is_stored = terms.may_store && !lasts && self.store(&id, &pieces, &terms).await;
+        let is_stored = context.may_store && !lasts && self.store(&id, &pieces, &context).await;
         if !is_stored {
-            self.memory.put(caller, &id, &pieces, terms.limits);
+            self.memory.put(caller, &id, &pieces, context.limits);
         }
         let first = Part {
             text: pieces[0].to_owned(),
@@ -129,29 +129,24 @@ impl PagedResults {
     }
 
     /// Whether the store took them.
-    async fn store(&self, id: &str, pieces: &[&str], terms: &Terms<'_>) -> bool {
+    async fn store(&self, id: &str, pieces: &[&str], context: &PagingContext<'_>) -> bool {
         let write = |(text, number): (&&str, usize)| {
             let (text, of) = ((*text).to_owned(), pieces.len());
             Part { text, of }.put(format!("{id}/{number}"))
         };
         let commit = Commit {
             writes: pieces.iter().zip(1..).map(write).collect(),
-            expires: Some(SystemTime::now() + terms.limits.retention),
-            quota: Some(terms.limits.state_size),
+            expires: Some(SystemTime::now() + context.limits.retention),
+            quota: Some(context.limits.state_size),
             ..Commit::default()
         };
-        let stored = self.stored.commit(&terms.caller.to_string(), commit).await;
+        let stored = self
+            .stored
+            .commit(&context.caller.to_string(), commit)
+            .await;
         stored
             .inspect_err(|error| tracing::warn!("a long result is held in memory only: {error}"))
             .is_ok()
-    }
-
-    async fn part(&self, caller: &Caller, key: &str) -> cubby_store::Result<Option<Part>> {
-        if let Some(part) = self.memory.get(caller, key) {
-            return Ok(Some(part));
-        }
-        let stored = self.stored.get(&caller.to_string(), key).await?;
-        Ok(stored.map(|(part, _)| part))
     }
 }
 
@@ -160,7 +155,12 @@ const GONE: &str = "There is no such part of a kept result. Results are kept for
 
 impl Exchange {
     async fn part(&self, key: &str) -> Result<Option<Part>> {
-        Ok(self.server.paging.part(&self.peer.caller, key).await?)
+        let (paging, caller) = (&self.server.paging, &self.peer.caller);
+        if let Some(part) = paging.memory.get(caller, key) {
+            return Ok(Some(part));
+        }
+        let stored = paging.stored.get(&caller.to_string(), key).await?;
+        Ok(stored.map(|(part, _)| part))
     }
 
     pub async fn read_part_resource(&self, uri: &str) -> Result<Reply> {

@@ -22,9 +22,6 @@ impl PartSize {
     }
 
     pub fn holds<'a>(self, texts: impl Iterator<Item = &'a str>) -> bool {
-        if self == Self::of_bytes(self.bytes) {
-            return texts.map(str::len).sum::<usize>() <= self.bytes;
-        }
         self.first_excess(texts.flat_map(str::bytes)).is_none()
     }
 

@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 pub use self::blocks::join_texts;
 use super::Server;
 use super::client::Client;
-use super::paging::Terms;
+use super::paging::PagingContext;
 use super::wire::results;
 use super::work::Work;
 
@@ -40,13 +40,13 @@ impl Server {
             }
             None => results::add_text_form(output, client.revision),
         }
-        let terms = Terms {
+        let context = PagingContext {
             caller,
             client,
             limits: &snapshot.config.limits,
             may_store: !served.is_some_and(ServedTool::asks_for_cache),
         };
-        self.paging.shorten(output, terms).await;
+        self.paging.shorten(output, context).await;
         if let Some(profile) = profile {
             blocks::notes_as_text(output);
             join_texts(output);

@@ -19,7 +19,7 @@ pub fn fold_into_text(output: &mut Output, tool: Option<&ServedTool>) {
         return;
     };
     let mut encoded = base64::declared(&structured, tool);
-    if let Some(unsaid) = Said::by(output).missing_from(&structured) {
+    if let Some(unsaid) = OwnText::by(output).missing_from(&structured) {
         encoded.extend(base64::of_blocks(&output.content));
         let before_notes = output.content.partition_point(|block| !block.is_note());
         output.content.insert(before_notes, Content::Text(unsaid));
@@ -28,14 +28,14 @@ pub fn fold_into_text(output: &mut Output, tool: Option<&ServedTool>) {
 }
 
 /// What the plugin's own blocks tell the model.
-struct Said<'a> {
+struct OwnText<'a> {
     output: &'a Output,
     text: String,
     /// The text's value, if it is JSON.
     json: Option<Value>,
 }
 
-impl<'a> Said<'a> {
+impl<'a> OwnText<'a> {
     fn by(output: &'a Output) -> Self {
         let own = output.content.iter().filter(|block| !block.is_note());
         let text = Vec::from_iter(own.filter_map(Content::text)).join("\n");

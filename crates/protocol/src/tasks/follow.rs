@@ -6,8 +6,8 @@ use std::time::Instant;
 use cubby_model::{Object, Output, Request};
 use tokio_util::sync::CancellationToken;
 
-use super::runner;
 use super::task::{State, Task};
+use super::{TaskHandle, runner};
 use crate::Reply;
 use crate::error::Result;
 use crate::exchange::Exchange;
@@ -17,18 +17,17 @@ use crate::seal::Suspended;
 use crate::work::Work;
 
 impl Exchange {
+    pub(super) fn task<'a>(&'a self, id: &'a str) -> TaskHandle<'a> {
+        self.task(id).handle()
+    }
+
     pub(super) async fn start_and_follow(&self, work: Work, request: Request) -> Result<Reply> {
         let _hears_progress = request.sink.clone();
         // Until the client has the id, to cancel the request is its only way to stop the task.
         let abandoned = CancellationToken::new();
         let unless_told = abandoned.clone().drop_guard();
-        let started = runner::start(
-            &self.server,
-            work.clone(),
-            request,
-            self.client.clone(),
-            abandoned,
-        );
+        let client = self.client.clone();
+        let started = runner::start(&self.server, work.clone(), request, client, abandoned);
         let reply = match started.await {
             Ok(task) => self.follow_for_a_while(&task.id, &work).await?,
             Err(error) => return self.fail(error, &work),
@@ -40,10 +39,7 @@ impl Exchange {
     /// `given` are the answers that came with the request.
     pub async fn resume_following(&self, id: &str, work: &Work, given: Answers) -> Result<Reply> {
         if !given.is_empty() {
-            self.server
-                .tasks
-                .answer(&self.peer.caller, id, &given)
-                .await?;
+            self.task(id).answer(&given).await?;
         }
         self.follow_for_a_while(id, work).await
     }
@@ -88,25 +84,21 @@ impl Exchange {
         deadline: Option<Instant>,
         meta: Option<&Object>,
     ) -> Result<Task> {
-        let (tasks, caller) = (&self.server.tasks, &self.peer.caller);
+        let (handle, session) = (self.task(id), self.peer.session.as_ref());
         let is_out_of_time = || match deadline {
             Some(deadline) => deadline <= Instant::now(),
             // Else a task could keep the process for long after its client has left.
-            None => self
-                .peer
-                .session
-                .as_ref()
-                .is_some_and(|session| session.has_hung_up()),
+            None => session.is_some_and(|session| session.hung_up.is_cancelled()),
         };
-        let mut changes = tasks.changes.watch(id);
+        let mut changes = self.server.tasks.changes.watch(id);
         loop {
-            let task = tasks.get(caller, id).await?;
+            let task = handle.get().await?;
             match task.open_questions() {
                 Some(_) if self.client.revision.is_stateless() => return Ok(task),
                 Some(open) => {
                     match self.ask_directly(open, meta).await {
-                        Ok(answers) => tasks.answer(caller, id, &answers).await?,
-                        Err(error) => tasks.set_state(caller, id, State::Failed(error)).await?,
+                        Ok(answers) => handle.answer(&answers).await?,
+                        Err(error) => handle.set_state(State::Failed(error)).await?,
                     };
                 }
                 None if task.has_ended() || is_out_of_time() => {
@@ -118,11 +110,7 @@ impl Exchange {
     }
 
     pub async fn cancel_and_report(&self, id: &str) -> Result<String> {
-        let task = self
-            .server
-            .tasks
-            .set_state(&self.peer.caller, id, State::Cancelled)
-            .await?;
+        let task = self.task(id).set_state(State::Cancelled).await?;
         Ok(match task.state {
             State::Cancelled => "The task is cancelled.".to_owned(),
             _ => format!("The task had ended already. For its result, call {WAIT_TASK}."),

@@ -48,7 +48,7 @@ impl Exchange {
     async fn named_task(&self) -> Result<Task> {
         self.require_tasks()?;
         let id = required(self.params.task_id.as_ref(), "taskId")?;
-        self.server.tasks.get(&self.peer.caller, id).await
+        self.task(id).get().await
     }
 
     pub async fn get_task(&self) -> Result<Reply> {
@@ -65,12 +65,8 @@ impl Exchange {
             task.write(out, revision);
             if let Some(output) = &output {
                 out.object("result", |result| {
-                    envelope::result_head(
-                        result,
-                        revision,
-                        "complete",
-                        results::meta(&output.extra).as_ref(),
-                    );
+                    let meta = results::meta(&output.extra);
+                    envelope::result_head(result, revision, "complete", meta.as_ref());
                     results::tool(result, output, revision);
                 });
             }
@@ -86,21 +82,14 @@ impl Exchange {
     pub async fn update_task(&self) -> Result<Reply> {
         let task = self.named_task().await?;
         let given: Answers = typed(self.params.input_responses.as_deref(), "inputResponses")?;
-        self.server
-            .tasks
-            .answer(&self.peer.caller, &task.id, &given)
-            .await?;
+        self.task(&task.id).answer(&given).await?;
         Ok(self.reply(|_| {}))
     }
 
     pub async fn cancel_task(&self) -> Result<Reply> {
         let revision = self.client.revision;
         let before = self.named_task().await?;
-        let task = self
-            .server
-            .tasks
-            .set_state(&self.peer.caller, &before.id, State::Cancelled)
-            .await?;
+        let task = self.task(&before.id).set_state(State::Cancelled).await?;
         if revision.is_stateless() {
             Ok(self.reply(|_| {}))
         } else if !before.has_ended() && matches!(task.state, State::Cancelled) {
@@ -127,7 +116,9 @@ impl Exchange {
     /// What the call would have given, had it not been a task.
     pub(super) fn output_of(&self, task: &Task) -> Result<Output> {
         match &task.state {
-            State::Completed { result, .. } => results::thaw(result).map_err(RpcError::internal),
+            State::Completed { result, .. } => {
+                results::from_json(result).map_err(RpcError::internal)
+            }
             State::Failed(error) => Err(error.clone()),
             State::Cancelled => Err(RpcError::internal("The task was cancelled.")),
             State::Working | State::Asking { .. } => {

@@ -46,8 +46,25 @@ impl Tasks {
         }
     }
 
-    async fn read(&self, caller: &Caller, id: &str) -> Result<(Task, u64)> {
-        self.records
+    fn handle<'a>(&'a self, caller: &'a Caller, id: &'a str) -> TaskHandle<'a> {
+        let tasks = self;
+        TaskHandle { tasks, caller, id }
+    }
+}
+
+/// One caller's task, which may not exist.
+#[derive(Clone, Copy)]
+struct TaskHandle<'a> {
+    tasks: &'a Tasks,
+    caller: &'a Caller,
+    id: &'a str,
+}
+
+impl TaskHandle<'_> {
+    async fn read(self) -> Result<(Task, u64)> {
+        let Self { tasks, caller, id } = self;
+        tasks
+            .records
             .get(&caller.to_string(), id)
             .await?
             .ok_or_else(|| {
@@ -58,13 +75,8 @@ impl Tasks {
     }
 
     /// Writes `task` if its record is still at `version`.
-    async fn write(
-        &self,
-        caller: &Caller,
-        task: &mut Task,
-        version: Option<u64>,
-    ) -> cubby_store::Result<()> {
-        let snapshot = self.gate.catalog().snapshot();
+    async fn write(self, task: &mut Task, version: Option<u64>) -> cubby_store::Result<()> {
+        let snapshot = self.tasks.gate.catalog().snapshot();
         let limits = &snapshot.config.limits;
         task.touch(limits);
         // There is always room to say that a task has ended.
@@ -76,35 +88,31 @@ impl Tasks {
             quota: (!is_notice).then_some(limits.state_size),
             ..Commit::default()
         };
-        self.records.commit(&caller.to_string(), commit).await
+        let scope = self.caller.to_string();
+        self.tasks.records.commit(&scope, commit).await
     }
 
     /// Edits a task unless it has ended, and gives it as it then is.
-    async fn change(
-        &self,
-        caller: &Caller,
-        id: &str,
-        edit: impl Fn(&mut Task) -> Result<()>,
-    ) -> Result<Task> {
+    async fn change(self, edit: impl Fn(&mut Task) -> Result<()>) -> Result<Task> {
         loop {
-            let (mut task, version) = self.read(caller, id).await?;
+            let (mut task, version) = self.read().await?;
             if task.has_ended() {
                 return Ok(task);
             }
             edit(&mut task)?;
-            match self.write(caller, &mut task, Some(version)).await {
+            match self.write(&mut task, Some(version)).await {
                 Err(cubby_store::Error::Conflict) => {}
                 written => {
                     written?;
-                    self.changes.announce(id);
+                    self.tasks.changes.announce(self.id);
                     return Ok(task);
                 }
             }
         }
     }
 
-    async fn set_state(&self, caller: &Caller, id: &str, state: State) -> Result<Task> {
-        self.change(caller, id, |task| {
+    async fn set_state(self, state: State) -> Result<Task> {
+        self.change(|task| {
             task.state = state.clone();
             Ok(())
         })
@@ -112,24 +120,18 @@ impl Tasks {
     }
 
     /// The task as a client is to see it: failed, if nothing runs it any more.
-    async fn get(&self, caller: &Caller, id: &str) -> Result<Task> {
-        let (task, _) = self.read(caller, id).await?;
-        if task.has_ended()
-            || self
-                .gate
-                .store()
-                .try_lock(Task::OWNER, &task.id)
-                .await?
-                .is_none()
-        {
+    async fn get(self) -> Result<Task> {
+        let (task, _) = self.read().await?;
+        let store = self.tasks.gate.store();
+        if task.has_ended() || store.try_lock(Task::OWNER, &task.id).await?.is_none() {
             return Ok(task);
         }
-        self.set_state(caller, id, interrupted()).await
+        self.set_state(interrupted()).await
     }
 
     /// Hands the task whichever of `given` it is waiting for.
-    async fn answer(&self, caller: &Caller, id: &str, given: &Answers) -> Result<Task> {
-        self.change(caller, id, |task| {
+    async fn answer(self, given: &Answers) -> Result<Task> {
+        self.change(|task| {
             if let State::Asking { open, answers } = &mut task.state {
                 let asked = open.iter().map(|(key, ask)| (key, ask.kind));
                 answers.append(&mut questions::pick(&mut given.clone(), asked)?);

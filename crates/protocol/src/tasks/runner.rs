@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use super::task::{State, Task};
-use super::{POLL_INTERVAL, interrupted};
+use super::{POLL_INTERVAL, TaskHandle, interrupted};
 use crate::client::Client;
 use crate::error::Result;
 use crate::notifier::clipped;
@@ -26,7 +26,7 @@ struct Runner {
     id: String,
     caller: Caller,
     client: Client,
-    news: Arc<News>,
+    sink: Arc<TaskSink>,
 }
 
 /// Gives the task once it is stored. From the first, `abandoned` cancels it. For as long as the
@@ -48,21 +48,23 @@ pub async fn start(
     }
     let mut task = Task::new();
     let lock = server.gate.store().lock(Task::OWNER, &task.id).await?;
-    tasks.write(&request.caller, &mut task, None).await?;
+    let id = task.id.clone();
+    let handle = tasks.handle(&request.caller, &id);
+    handle.write(&mut task, None).await?;
 
-    let news = Arc::new(News {
+    let sink = Arc::new(TaskSink {
         unrecorded: Mutex::default(),
         follower: request.sink.as_ref().map(Arc::downgrade),
     });
     request.in_task = true;
     request.waits_for_approval = false;
-    request.sink = Some(news.clone());
+    request.sink = Some(sink.clone());
     let runner = Runner {
         server: server.clone(),
-        id: task.id.clone(),
+        id,
         caller: request.caller.clone(),
         client,
-        news,
+        sink,
     };
     let run = async move {
         let log_id = request.id;
@@ -86,6 +88,10 @@ pub async fn start(
 }
 
 impl Runner {
+    fn task(&self) -> TaskHandle<'_> {
+        self.server.tasks.handle(&self.caller, &self.id)
+    }
+
     async fn rounds(&self, work: &Work, mut request: Request) -> Result<State> {
         for round in 1..=MAX_ROUNDS {
             match work.attempt(&self.server.gate, &request).await {
@@ -94,7 +100,7 @@ impl Runner {
                         .present(&mut output, work, &self.caller, &self.client)
                         .await;
                     return Ok(State::Completed {
-                        result: results::freeze(&output).map_err(RpcError::internal)?,
+                        result: results::to_json(&output).map_err(RpcError::internal)?,
                         is_error: output.is_error,
                     });
                 }
@@ -115,7 +121,6 @@ impl Runner {
     }
 
     async fn ask(&self, asks: Asks, round: u32) -> Result<Answers> {
-        let tasks = &self.server.tasks;
         let deadline = Instant::now() + self.server.snapshot().config.limits.approval_lifetime;
         // No key may come twice in a task's life, and a plugin may ask the same again.
         let suffix = format!("#{round}");
@@ -126,8 +131,8 @@ impl Runner {
                 .collect(),
             answers: Answers::new(),
         };
-        let mut changes = tasks.changes.watch(&self.id);
-        let mut task = tasks.set_state(&self.caller, &self.id, asking).await?;
+        let mut changes = self.server.tasks.changes.watch(&self.id);
+        let mut task = self.task().set_state(asking).await?;
         while task.open_questions().is_some() {
             if Instant::now() >= deadline {
                 return Err(RpcError::internal(
@@ -135,12 +140,9 @@ impl Runner {
                 ));
             }
             changes.next_look().await;
-            (task, _) = tasks.read(&self.caller, &self.id).await?;
+            (task, _) = self.task().read().await?;
         }
-        let is_going_on = !tasks
-            .set_state(&self.caller, &self.id, State::Working)
-            .await?
-            .has_ended();
+        let is_going_on = !self.task().set_state(State::Working).await?.has_ended();
         match task.state {
             State::Asking { answers, .. } if is_going_on => Ok(answers
                 .into_iter()
@@ -152,12 +154,11 @@ impl Runner {
 
     /// Stores progress as it comes. Returns once someone else has ended the task.
     async fn keep_record(&self) {
-        let tasks = &self.server.tasks;
-        let mut changes = tasks.changes.watch(&self.id);
+        let mut changes = self.server.tasks.changes.watch(&self.id);
         let mut next_write = Instant::now();
         loop {
             let is_due = Instant::now() >= next_write;
-            let progress = self.news.unrecorded.lock().take_if(|_| is_due);
+            let progress = self.sink.unrecorded.lock().take_if(|_| is_due);
             let task = match progress {
                 Some(progress) => {
                     next_write = Instant::now() + POLL_INTERVAL;
@@ -166,12 +167,9 @@ impl Runner {
                         task.progress = Some(words.clone());
                         Ok(())
                     };
-                    tasks.change(&self.caller, &self.id, record).await
+                    self.task().change(record).await
                 }
-                None => tasks
-                    .read(&self.caller, &self.id)
-                    .await
-                    .map(|(task, _)| task),
+                None => self.task().read().await.map(|(task, _)| task),
             };
             if task.is_ok_and(|task| task.has_ended()) {
                 return;
@@ -182,29 +180,24 @@ impl Runner {
 
     /// If the store takes neither this nor its own refusal, the free lock tells of the failure.
     async fn end(&self, state: State) {
-        let tasks = &self.server.tasks;
-        if let Err(error) = tasks.set_state(&self.caller, &self.id, state).await {
-            drop(
-                tasks
-                    .set_state(&self.caller, &self.id, State::Failed(error))
-                    .await,
-            );
+        if let Err(error) = self.task().set_state(state).await {
+            drop(self.task().set_state(State::Failed(error)).await);
         }
     }
 }
 
-struct News {
+struct TaskSink {
     unrecorded: Mutex<Option<Progress>>,
     follower: Option<Weak<dyn Sink>>,
 }
 
-impl News {
+impl TaskSink {
     fn follower(&self) -> Option<Arc<dyn Sink>> {
         self.follower.as_ref()?.upgrade()
     }
 }
 
-impl Sink for News {
+impl Sink for TaskSink {
     fn progress(&self, progress: Progress) {
         if let Some(follower) = self.follower() {
             follower.progress(progress.clone());

@@ -39,7 +39,7 @@ pub enum State {
         open: Asks,
         answers: Answers,
     },
-    /// With the tool's result, frozen.
+    /// With the tool's result, as `results::to_json` writes it.
     Completed {
         result: Json,
         is_error: bool,
@@ -94,34 +94,24 @@ impl Task {
 
     /// The members of MCP's `Task`.
     pub fn write(&self, out: &mut Members, revision: Revision) {
-        out.text("taskId", &self.id);
-        out.text("status", self.status(revision));
+        out.value("taskId", &self.id);
+        out.value("status", self.status(revision));
         let message = match &self.state {
             State::Working | State::Asking { .. } => self.progress.as_deref(),
             State::Failed(error) => Some(error.message.as_str()),
             State::Completed { .. } | State::Cancelled => None,
         };
         out.text_if_some("statusMessage", message);
-        out.text(
-            "createdAt",
-            &format_rfc3339_millis(self.created).to_string(),
-        );
-        out.text(
-            "lastUpdatedAt",
-            &format_rfc3339_millis(self.updated).to_string(),
-        );
+        let time = |at| format_rfc3339_millis(at).to_string();
+        out.value("createdAt", time(self.created));
+        out.value("lastUpdatedAt", time(self.updated));
         let (ttl, poll_interval) = if revision.is_stateless() {
             ("ttlMs", "pollIntervalMs")
         } else {
             ("ttl", "pollInterval")
         };
-        out.value(
-            ttl,
-            self.expires
-                .duration_since(self.created)
-                .unwrap_or_default()
-                .as_millis(),
-        );
+        let lifetime = self.expires.duration_since(self.created);
+        out.value(ttl, lifetime.unwrap_or_default().as_millis());
         out.value(poll_interval, POLL_INTERVAL.as_millis());
     }
 }

@@ -14,7 +14,7 @@ pub fn block(out: &mut Members, content: &Content, revision: Revision) {
         Content::Audio(audio) if revision >= Revision::V2025_03_26 => media(out, "audio", audio),
         Content::Audio(audio) => text(out, &left_out(&audio.mime_type, &audio.data)),
         Content::Document(embedded) if shapes::is_uri(&embedded.uri) => {
-            out.text("type", "resource");
+            out.value("type", "resource");
             out.object("resource", |out| {
                 document(out, &embedded.uri, embedded, revision)
             });
@@ -25,7 +25,7 @@ pub fn block(out: &mut Members, content: &Content, revision: Revision) {
             Body::Bytes(bytes) => text(out, &left_out(&embedded.uri, bytes)),
         },
         Content::Link(link) if revision >= Revision::V2025_06_18 && shapes::is_uri(&link.uri) => {
-            out.text("type", "resource_link");
+            out.value("type", "resource_link");
             labels::resource(out, link, revision);
         }
         Content::Link(link) => text(out, &link_as_text(link)),
@@ -35,23 +35,23 @@ pub fn block(out: &mut Members, content: &Content, revision: Revision) {
 
 /// The members of a resource's contents.
 pub fn document(out: &mut Members, uri: &str, document: &Document, revision: Revision) {
-    out.text("uri", uri);
+    out.value("uri", uri);
     out.text_if_some("mimeType", document.mime_type.as_deref());
     match &document.body {
-        Body::Text(text) => out.text("text", text),
+        Body::Text(text) => out.value("text", text),
         Body::Bytes(bytes) => out.base64("blob", bytes),
     }
     labels::extra(out, &document.extra, shapes::DOCUMENT, revision);
 }
 
 fn text(out: &mut Members, text: &str) {
-    out.splice(br#"{"type":"text"}"#);
-    out.text("text", text);
+    out.value("type", "text");
+    out.value("text", text);
 }
 
 fn media(out: &mut Members, kind: &str, media: &Media) {
-    out.text("type", kind);
-    out.text("mimeType", &media.mime_type);
+    out.value("type", kind);
+    out.value("mimeType", &media.mime_type);
     out.base64("data", &media.data);
 }
 
@@ -63,14 +63,10 @@ pub fn left_out(what: &str, bytes: &[u8]) -> String {
 }
 
 pub fn link_as_text(link: &Link) -> String {
-    let Label {
-        name,
-        title,
-        description,
-        ..
-    } = &link.label;
-    let heading = format!("{}: {}", title.as_ref().unwrap_or(name), link.uri);
-    match description {
+    let label = &link.label;
+    let name = label.title.as_ref().unwrap_or(&label.name);
+    let heading = format!("{name}: {}", link.uri);
+    match &label.description {
         Some(description) => format!("{heading}\n{description}"),
         None => heading,
     }

@@ -1,7 +1,5 @@
 //! The JSON-RPC messages that the server sends.
 
-use std::sync::LazyLock;
-
 use cubby_model::Object;
 use serde_json::value::RawValue;
 
@@ -17,15 +15,16 @@ pub struct Reply {
 }
 
 impl Reply {
+    fn served(json: Vec<u8>) -> Self {
+        let disposition = Disposition::Served;
+        Self { json, disposition }
+    }
+
     pub(crate) fn result(id: &RawValue, fill: impl FnOnce(&mut Members)) -> Self {
-        let json = message(|reply| {
+        Self::served(message(|reply| {
             reply.raw("id", id);
             reply.object("result", fill);
-        });
-        Self {
-            json,
-            disposition: Disposition::Served,
-        }
+        }))
     }
 
     pub fn error(id: Option<&RawValue>, error: &RpcError) -> Self {
@@ -48,17 +47,14 @@ impl Reply {
         }
         (!json.is_empty()).then(|| {
             json.push(b']');
-            Self {
-                json,
-                disposition: Disposition::Served,
-            }
+            Self::served(json)
         })
     }
 }
 
 fn message(fill: impl FnOnce(&mut Members)) -> Vec<u8> {
     json::object(|message| {
-        message.splice(br#"{"jsonrpc":"2.0"}"#);
+        message.value("jsonrpc", "2.0");
         fill(message);
     })
 }
@@ -66,36 +62,33 @@ fn message(fill: impl FnOnce(&mut Members)) -> Vec<u8> {
 pub fn request(id: u64, method: &str, params: impl FnOnce(&mut Members)) -> Vec<u8> {
     message(|request| {
         request.value("id", id);
-        request.text("method", method);
+        request.value("method", method);
         request.object("params", params);
     })
 }
 
 pub fn notification(method: &str, params: impl FnOnce(&mut Members)) -> Vec<u8> {
     message(|notification| {
-        notification.text("method", method);
+        notification.value("method", method);
         notification.object("params", params);
     })
 }
 
 pub fn server_info(info: &mut Members) {
-    info.text("name", "cubby");
-    info.text("version", env!("CARGO_PKG_VERSION"));
+    info.value("name", "cubby");
+    info.value("version", env!("CARGO_PKG_VERSION"));
 }
 
 /// The members that any result may have. `kind` is its `resultType`.
 pub fn result_head(result: &mut Members, revision: Revision, kind: &str, meta: Option<&Object>) {
-    static SIGNATURE: LazyLock<Vec<u8>> = LazyLock::new(|| {
-        json::object(|meta| meta.object("io.modelcontextprotocol/serverInfo", server_info))
-    });
     if revision.is_stateless() {
-        result.text("resultType", kind);
+        result.value("resultType", kind);
     } else if meta.is_none() {
         return;
     }
     result.object("_meta", |members| {
         if revision.is_stateless() {
-            members.splice(&SIGNATURE);
+            members.object("io.modelcontextprotocol/serverInfo", server_info);
         }
         if let Some(meta) = meta {
             members.all_of(meta);
@@ -107,6 +100,6 @@ pub fn result_head(result: &mut Members, revision: Revision, kind: &str, meta: O
 pub fn cache_hints(result: &mut Members, revision: Revision, ttl_ms: u64) {
     if revision.is_stateless() {
         result.value("ttlMs", ttl_ms);
-        result.text("cacheScope", "private");
+        result.value("cacheScope", "private");
     }
 }

@@ -47,13 +47,9 @@ impl Members<'_> {
         out
     }
 
-    pub fn text(&mut self, key: &'static str, text: &str) {
-        self.value(key, text);
-    }
-
     pub fn text_if_some(&mut self, key: &'static str, text: Option<&str>) {
         if let Some(text) = text {
-            self.text(key, text);
+            self.value(key, text);
         }
     }
 
@@ -62,15 +58,11 @@ impl Members<'_> {
     }
 
     pub fn raw(&mut self, key: &'static str, json: &RawValue) {
-        let out = self.key(key);
-        let json = json.get().as_bytes();
         // In JSON a line break can only be white space.
-        let mut start = 0;
-        for end in memchr::memchr2_iter(b'\n', b'\r', json) {
-            out.extend_from_slice(&json[start..end]);
-            start = end + 1;
+        let out = self.key(key);
+        for line in json.get().split('\n').flat_map(|it| it.split('\r')) {
+            out.extend_from_slice(line.as_bytes());
         }
-        out.extend_from_slice(&json[start..]);
     }
 
     pub fn base64(&mut self, key: &'static str, bytes: &[u8]) {

@@ -19,7 +19,7 @@ pub fn extra(out: &mut Members, extra: &Object, fields: &[Field], revision: Revi
 }
 
 fn label(out: &mut Members, name: &str, label: &Label, fields: &[Field], revision: Revision) {
-    out.text("name", name);
+    out.value("name", name);
     if revision >= Revision::V2025_06_18 {
         out.text_if_some("title", label.title.as_deref());
     }
@@ -55,7 +55,7 @@ pub(crate) fn tool(out: &mut Members, name: &str, shown: &Label, tool: &Tool, cl
     // Never "required": the host follows the task for a client that can't.
     if revision == Revision::V2025_11_25 && tool.task != TaskSupport::Never {
         out.object("execution", |execution| {
-            execution.text("taskSupport", "optional")
+            execution.value("taskSupport", "optional")
         });
     }
 }
@@ -69,7 +69,7 @@ pub fn prompt(out: &mut Members, name: &str, shown: &Label, prompt: &Prompt, rev
 }
 
 pub fn resource(out: &mut Members, link: &Link, revision: Revision) {
-    out.text("uri", &link.uri);
+    out.value("uri", &link.uri);
     out.text_if_some("mimeType", link.mime_type.as_deref());
     label(
         out,
@@ -81,7 +81,7 @@ pub fn resource(out: &mut Members, link: &Link, revision: Revision) {
 }
 
 pub fn template(out: &mut Members, shown: &Label, link: &Link, revision: Revision) {
-    out.text("uriTemplate", &link.uri);
+    out.value("uriTemplate", &link.uri);
     out.text_if_some("mimeType", link.mime_type.as_deref());
     label(out, &shown.name, shown, shapes::TEMPLATE, revision);
 }

@@ -4,12 +4,13 @@ use std::fmt;
 
 use cubby_config::Limits;
 use cubby_model::Json;
+use cubby_model::de::OnlyMap;
 use serde::Deserialize;
 use serde::de::{Deserializer, Error as _, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::envelope::Reply;
-use super::params::{OnlyObject, Params, Text, is_id, present};
+use super::params::{Params, Text, is_id, present};
 use crate::RpcError;
 
 /// What one line or one HTTP body holds.
@@ -91,8 +92,8 @@ impl Incoming {
 
 impl Message {
     fn parse(text: &str, limits: &Limits) -> Self {
-        let envelope: Envelope<OnlyObject<Box<Params>>> = match serde_json::from_str(text) {
-            Ok(OnlyObject(envelope)) => envelope,
+        let envelope: Envelope<OnlyMap<Box<Params>>> = match serde_json::from_str(text) {
+            Ok(OnlyMap(envelope)) => envelope,
             Err(error) => return diagnose(text, &error),
         };
         let refuse = |why: &str| invalid(envelope.id.as_deref(), &RpcError::invalid_request(why));
@@ -140,8 +141,8 @@ fn diagnose(text: &str, error: &serde_json::Error) -> Message {
     if let Err(error) = serde_json::from_str::<IgnoredAny>(text) {
         return invalid(None, &RpcError::parse(error));
     }
-    match serde_json::from_str::<OnlyObject<Envelope<IgnoredAny>>>(text) {
-        Ok(OnlyObject(Envelope { id: Some(id), .. })) => {
+    match serde_json::from_str::<OnlyMap<Envelope<IgnoredAny>>>(text) {
+        Ok(OnlyMap(Envelope { id: Some(id), .. })) => {
             let error = RpcError::invalid_params(format_args!("Invalid `params`: {error}."));
             invalid(Some(&id), &error.malformed())
         }
@@ -151,7 +152,7 @@ fn diagnose(text: &str, error: &serde_json::Error) -> Message {
             params: Box::default(),
         },
         Err(error) => {
-            let identified = serde_json::from_str::<OnlyObject<Identified>>(text);
+            let identified = serde_json::from_str::<OnlyMap<Identified>>(text);
             let id = identified.ok().and_then(|message| message.0.id);
             let why = format!("The message is not JSON-RPC 2.0: {error}.");
             invalid(id.as_deref(), &RpcError::invalid_request(why))
@@ -189,13 +190,6 @@ impl<'de> Visitor<'de> for Members {
 
 /// `json` is well formed.
 fn nests_deeper(json: &[u8], limit: u32) -> bool {
-    // Nearly every message has too few brackets to be too deep, and those are quick to count.
-    if memchr::memchr2_iter(b'{', b'[', json)
-        .nth(limit as usize)
-        .is_none()
-    {
-        return false;
-    }
     let mut depth = 0;
     let mut at = 0;
     while let Some(byte) = json.get(at) {

@@ -2,11 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt::{self, Write};
-use std::marker::PhantomData;
 
 use cubby_model::Json;
 use serde::Deserialize;
-use serde::de::value::MapAccessDeserializer;
 use serde::de::{DeserializeOwned, Deserializer, Error as _, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -138,29 +136,6 @@ pub fn present<'de, D: Deserializer<'de>>(
     member: D,
 ) -> std::result::Result<Option<Json>, D::Error> {
     Json::deserialize(member).map(Some)
-}
-
-/// Serde would take an array for a struct too.
-pub struct OnlyObject<T>(pub T);
-
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for OnlyObject<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-        struct Members<T>(PhantomData<T>);
-
-        impl<'de, T: Deserialize<'de>> Visitor<'de> for Members<T> {
-            type Value = T;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("an object")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, map: A) -> std::result::Result<T, A::Error> {
-                T::deserialize(MapAccessDeserializer::new(map))
-            }
-        }
-
-        deserializer.deserialize_map(Members(PhantomData)).map(Self)
-    }
 }
 
 #[cfg(test)]

@@ -62,7 +62,7 @@ pub fn tool(out: &mut Members, output: &Output, revision: Revision) {
 }
 
 /// A tool's result as the newest revision has it, which loses nothing, for storing.
-pub fn freeze(output: &Output) -> serde_json::Result<Json> {
+pub fn to_json(output: &Output) -> serde_json::Result<Json> {
     serde_json::from_slice(&json::object(|out| {
         tool(out, output, Revision::V2026_07_28);
         if let Some(meta) = meta(&output.extra) {
@@ -71,10 +71,10 @@ pub fn freeze(output: &Output) -> serde_json::Result<Json> {
     }))
 }
 
-pub fn thaw(frozen: &RawValue) -> serde_json::Result<Output> {
+pub fn from_json(stored: &RawValue) -> serde_json::Result<Output> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
-    struct Frozen {
+    struct Stored {
         content: Vec<Object>,
         #[serde(default, deserialize_with = "present")]
         structured_content: Option<Json>,
@@ -83,12 +83,12 @@ pub fn thaw(frozen: &RawValue) -> serde_json::Result<Output> {
         meta: Value,
     }
 
-    let frozen: Frozen = serde_json::from_str(frozen.get())?;
+    let stored: Stored = serde_json::from_str(stored.get())?;
     Ok(Output {
-        content: frozen.content.into_iter().map(Content::Other).collect(),
-        structured: frozen.structured_content,
-        is_error: frozen.is_error,
-        extra: Object::from_iter([("_meta".to_owned(), frozen.meta)]),
+        content: stored.content.into_iter().map(Content::Other).collect(),
+        structured: stored.structured_content,
+        is_error: stored.is_error,
+        extra: Object::from_iter([("_meta".to_owned(), stored.meta)]),
     })
 }
 
@@ -111,7 +111,7 @@ pub fn conversation(out: &mut Members, conversation: &Conversation, revision: Re
             Role::User => "user",
             Role::Assistant => "assistant",
         };
-        out.text("role", role);
+        out.value("role", role);
         out.object("content", |out| {
             content::block(out, &message.content, revision)
         });

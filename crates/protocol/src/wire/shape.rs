@@ -90,12 +90,8 @@ pub fn fit(fields: &[Field], object: &Object, revision: Revision) -> Result<Obje
     let mut fitted = Object::new();
     for field in fields {
         let (Field::Required(name, shape) | Field::Optional(name, shape)) = field;
-        match (
-            object
-                .get(*name)
-                .and_then(|value| shape.fit(value, revision)),
-            field,
-        ) {
+        let value = object.get(*name).and_then(|it| shape.fit(it, revision));
+        match (value, field) {
             (Some(value), _) => _ = fitted.insert((*name).to_owned(), value),
             (None, Field::Required(..)) => return Err(name),
             (None, Field::Optional(..)) => {}

@@ -1,7 +1,10 @@
 //! What MCP allows in each place where a plugin or a client writes JSON of its own.
 //! A field that the host sets is in none of these, so nothing can replace it.
 
+use std::sync::LazyLock;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
+use regex::Regex;
 use url::Url;
 
 use super::shape::Field::{self, Optional, Required};
@@ -25,32 +28,10 @@ fn is_base64(text: &str) -> bool {
 
 /// RFC 3339, which is all that some clients take of ISO 8601.
 fn is_instant(text: &str) -> bool {
-    let zone = text.get(19..).unwrap_or_default();
-    let zone = zone.trim_start_matches(|c: char| c == '.' || c.is_ascii_digit());
-    matches!(
-        text.as_bytes(),
-        [
-            _,
-            _,
-            _,
-            _,
-            b'-',
-            _,
-            _,
-            b'-',
-            _,
-            _,
-            b'T',
-            _,
-            _,
-            b':',
-            _,
-            _,
-            b':',
-            ..
-        ]
-    ) && matches!(zone.as_bytes(), b"Z" | [b'+' | b'-', _, _, b':', _, _])
-        && text.parse::<jiff::Timestamp>().is_ok()
+    static FORM: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^....-..-..T..:..:..[.0-9]*(Z|[+-]..:..)$").expect("the pattern is valid")
+    });
+    FORM.is_match(text) && text.parse::<jiff::Timestamp>().is_ok()
 }
 
 const OBJECT: Shape = Map(&Any);
@@ -158,7 +139,7 @@ pub const FORM: &[Field] = &[
     ),
 ];
 
-pub const VISIT: &[Field] = &[
+pub const URL_FORM: &[Field] = &[
     Required("mode", OneOf(&["url"])),
     Required("message", Text),
     Required("url", Checked(is_web_address)),
@@ -276,7 +257,7 @@ mod tests {
         let nested = json!({ "message": "?", "requestedSchema": { "type": "object", "properties": { "a": { "type": "object" } } } });
         assert_eq!(fit(FORM, &nested, V2025_11_25), Err("requestedSchema"));
         let script = json!({ "mode": "url", "message": "?", "url": "javascript:alert(1)" });
-        assert_eq!(fit(VISIT, &script, V2025_11_25), Err("url"));
+        assert_eq!(fit(URL_FORM, &script, V2025_11_25), Err("url"));
     }
 
     #[test]

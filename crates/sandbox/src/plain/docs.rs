@@ -17,11 +17,8 @@ impl Docs {
             .find_map(|payload| match payload {
                 Payload::CustomSection(section) if section.name() == "package-docs" => {
                     // The first byte is a version. The two that exist differ in nothing that matters here.
-                    let json = section
-                        .data()
-                        .get(1..)
-                        .filter(|json| json.len() <= MAX_SECTION_BYTES)?;
-                    serde_json::from_slice(json).ok()
+                    let json = section.data().get(1..)?;
+                    (json.len() <= MAX_SECTION_BYTES).then(|| serde_json::from_slice(json).ok())?
                 }
                 _ => None,
             });
@@ -29,10 +26,7 @@ impl Docs {
     }
 
     pub fn of_component(&self) -> String {
-        self.worlds()
-            .chain([&self.0])
-            .find_map(comment)
-            .unwrap_or_default()
+        self.scopes().find_map(comment).unwrap_or_default()
     }
 
     pub fn of_function(&self, interface: Option<&str>, name: &str) -> Option<String> {
@@ -44,14 +38,13 @@ impl Docs {
                 .iter()
                 .find_map(|key| comment(&world[key][name])),
         };
-        self.worlds().chain([&self.0]).find_map(in_world)
+        self.scopes().find_map(in_world)
     }
 
-    fn worlds(&self) -> impl Iterator<Item = &Value> {
-        self.0["worlds"]
-            .as_object()
-            .into_iter()
-            .flat_map(|worlds| worlds.values())
+    /// Each world, and then the package.
+    fn scopes(&self) -> impl Iterator<Item = &Value> {
+        let worlds = self.0["worlds"].as_object().into_iter().flatten();
+        worlds.map(|(_, world)| world).chain([&self.0])
     }
 }
 

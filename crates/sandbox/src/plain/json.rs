@@ -1,14 +1,18 @@
 //! WIT values to JSON and back, without loss.
 
 use std::fmt;
+use std::iter::zip;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use cubby_model::CallError;
+use itertools::Itertools;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use wasmtime::component::Val;
 
+use self::Mismatch::{Here, Within};
 use super::shape::{Integer, Shape};
 
 /// Past this, a client that reads numbers as doubles would round them.
@@ -25,18 +29,31 @@ pub(super) fn footprint(json: &RawValue, parameters: &Shape) -> u64 {
     (values * size_of::<Val>()) as u64
 }
 
+/// Why a value does not fit its shape. Reads on from "Bad argument ".
+#[derive(Debug, thiserror::Error)]
+enum Mismatch {
+    #[error("{0}")]
+    Here(&'static str),
+    #[error("is not base64: {0}")]
+    Base64(#[from] base64::DecodeError),
+    #[error("{0} {1}")]
+    Within(String, Box<Self>),
+}
+
 /// A call's arguments, in the order of the record `parameters`.
-pub fn arguments(json: &RawValue, parameters: &Shape) -> Result<Vec<Val>, String> {
-    let json =
-        serde_json::from_str(json.get()).map_err(|error| format!("Bad arguments: {error}."))?;
-    match read(json, parameters).map_err(|why| format!("Bad argument {why}."))? {
+pub fn arguments(json: &RawValue, parameters: &Shape) -> Result<Vec<Val>, CallError> {
+    let json = serde_json::from_str(json.get())
+        .map_err(|error| CallError::Invalid(format!("Bad arguments: {error}.")))?;
+    match read(json, parameters)
+        .map_err(|why| CallError::Invalid(format!("Bad argument {why}.")))?
+    {
         Val::Record(fields) => Ok(fields.into_iter().map(|(_, value)| value).collect()),
         other => Ok(vec![other]),
     }
 }
 
 /// The schema has been checked, so this fails only where a schema can't be exact.
-fn read(json: Value, shape: &Shape) -> Result<Val, String> {
+fn read(json: Value, shape: &Shape) -> Result<Val, Mismatch> {
     let boxed = |json: Value, shape: Option<&Shape>| {
         shape
             .map(|shape| read(json, shape).map(Box::new))
@@ -44,24 +61,22 @@ fn read(json: Value, shape: &Shape) -> Result<Val, String> {
     };
     Ok(match (shape, json) {
         (Shape::Bool, Value::Bool(value)) => Val::Bool(value),
-        (Shape::Integer(kind), json) => integer(&json, *kind)
-            .ok_or("is not an integer in range. Beyond 2^53, give its digits as a string")?,
-        (Shape::F64, json) => Val::Float64(float(&json).ok_or("is not a number")?),
+        (Shape::Integer(kind), json) => integer(&json, *kind).ok_or(Here(
+            "is not an integer in range. Beyond 2^53, give its digits as a string",
+        ))?,
+        (Shape::F64, json) => Val::Float64(float(&json).ok_or(Here("is not a number"))?),
         (Shape::F32, json) => match float(&json) {
             Some(wide) if (wide as f32).is_finite() == wide.is_finite() => {
                 Val::Float32(wide as f32)
             }
-            _ => return Err("does not fit in a 32-bit float".into()),
+            _ => return Err(Here("does not fit in a 32-bit float")),
         },
         (Shape::Char, Value::String(text)) => {
-            Val::Char(text.parse().map_err(|_| "is not one character")?)
+            Val::Char(text.parse().map_err(|_| Here("is not one character"))?)
         }
         (Shape::String, Value::String(text)) => Val::String(text),
         (Shape::Bytes, Value::String(text)) => {
-            let bytes = BASE64
-                .decode(text)
-                .map_err(|error| format!("is not base64: {error}"))?;
-            Val::List(bytes.into_iter().map(Val::U8).collect())
+            Val::List(BASE64.decode(text)?.into_iter().map(Val::U8).collect())
         }
         (Shape::List(item), Value::Array(items)) => {
             Val::List(read_each(items, std::iter::repeat(&**item))?)
@@ -70,16 +85,14 @@ fn read(json: Value, shape: &Shape) -> Result<Val, String> {
         (Shape::Record(fields), Value::Object(mut object)) => {
             let fields = fields.iter().map(|(name, shape)| {
                 let value = read(object.swap_remove(name).unwrap_or_default(), shape);
-                Ok((
-                    name.clone(),
-                    value.map_err(|why| format!("`{name}` {why}"))?,
-                ))
+                let value = value.map_err(|why| Within(format!("`{name}`"), why.into()));
+                value.map(|value| (name.clone(), value))
             });
-            Val::Record(fields.collect::<Result<_, String>>()?)
+            Val::Record(fields.try_collect()?)
         }
         (Shape::Enum(_), Value::String(name)) => Val::Enum(name),
         (Shape::Flags(_), names) => {
-            Val::Flags(serde_json::from_value(names).map_err(|_| "is not a list of names")?)
+            Val::Flags(serde_json::from_value(names).map_err(|_| Here("is not a list of names"))?)
         }
         (Shape::Option(_), Value::Null) => Val::Option(None),
         (Shape::Option(inner), json) => Val::Option(match **inner {
@@ -91,33 +104,38 @@ fn read(json: Value, shape: &Shape) -> Result<Val, String> {
             let (_, shape) = cases
                 .iter()
                 .find(|(case, _)| *case == name)
-                .ok_or("is not one of the cases")?;
+                .ok_or(Here("is not one of the cases"))?;
             Val::Variant(name, boxed(payload, shape.as_ref())?)
         }
         (Shape::Result(ok, err), json) => Val::Result(match only_entry(json)? {
             (case, payload) if case == "ok" => Ok(boxed(payload, ok.as_deref())?),
             (_, payload) => Err(boxed(payload, err.as_deref())?),
         }),
-        _ => return Err("has the wrong type".into()),
+        _ => return Err(Here("has the wrong type")),
     })
 }
 
 fn read_each<'a>(
     items: Vec<Value>,
     shapes: impl Iterator<Item = &'a Shape>,
-) -> Result<Vec<Val>, String> {
-    let items = items.into_iter().zip(shapes).enumerate();
+) -> Result<Vec<Val>, Mismatch> {
+    let read = |(index, (item, shape))| {
+        read(item, shape).map_err(|why| Within(format!("[{index}]"), why.into()))
+    };
     items
-        .map(|(index, (item, shape))| read(item, shape).map_err(|why| format!("[{index}] {why}")))
+        .into_iter()
+        .zip(shapes)
+        .enumerate()
+        .map(read)
         .collect()
 }
 
-fn only_entry(json: Value) -> Result<(String, Value), &'static str> {
+fn only_entry(json: Value) -> Result<(String, Value), Mismatch> {
     match json {
         Value::Object(object) => object.into_iter().next(),
         _ => None,
     }
-    .ok_or("is not an object with one key")
+    .ok_or(Here("is not an object with one key"))
 }
 
 fn integer(json: &Value, kind: Integer) -> Option<Val> {
@@ -158,17 +176,10 @@ impl fmt::Display for Typed<'_> {
 
 impl Serialize for Typed<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        fn case<S: Serializer>(
-            out: S,
-            name: &str,
-            value: Option<&Val>,
-            shape: Option<&Shape>,
-        ) -> Result<S::Ok, S::Error> {
-            out.collect_map([(
-                name,
-                value.zip(shape).map(|(value, shape)| Typed(value, shape)),
-            )])
-        }
+        let case = |out: S, name: &str, value: Option<&Val>, shape: Option<&Shape>| {
+            let payload = value.zip(shape).map(|(value, shape)| Typed(value, shape));
+            out.collect_map([(name, payload)])
+        };
 
         match (self.0, self.1) {
             (Val::Bool(value), _) => value.serialize(out),
@@ -193,26 +204,17 @@ impl Serialize for Typed<'_> {
                 out.collect_seq(items.iter().map(|item| Typed(item, shape)))
             }
             (Val::List(items), Shape::Bytes) => {
-                let bytes = items.iter().filter_map(|item| {
-                    if let Val::U8(byte) = item {
-                        Some(*byte)
-                    } else {
-                        None
-                    }
+                let bytes = items.iter().filter_map(|item| match item {
+                    Val::U8(byte) => Some(*byte),
+                    _ => None,
                 });
                 BASE64.encode(Vec::from_iter(bytes)).serialize(out)
             }
-            (Val::Tuple(items), Shape::Tuple(shapes)) => out.collect_seq(
-                items
-                    .iter()
-                    .zip(shapes)
-                    .map(|(item, shape)| Typed(item, shape)),
-            ),
+            (Val::Tuple(items), Shape::Tuple(shapes)) => {
+                out.collect_seq(zip(items, shapes).map(|(item, shape)| Typed(item, shape)))
+            }
             (Val::Record(values), Shape::Record(fields)) => out.collect_map(
-                values
-                    .iter()
-                    .zip(fields)
-                    .map(|((name, value), (_, shape))| (name, Typed(value, shape))),
+                zip(values, fields).map(|((name, value), (_, shape))| (name, Typed(value, shape))),
             ),
             (Val::Variant(name, value), Shape::Variant(cases)) => {
                 let shape = cases

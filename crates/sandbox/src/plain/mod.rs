@@ -4,11 +4,10 @@ mod docs;
 pub mod json;
 pub mod shape;
 
-use std::collections::HashMap;
-
 use cubby_model::{
     CallError, Content, Effect, Exceeded, Label, Listing, Manifest, Output, TaskSupport, Tool,
 };
+use itertools::Itertools;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use wasmtime::component::types::{ComponentFunc, ComponentItem};
@@ -17,7 +16,7 @@ use wasmtime::component::{Component, ComponentExportIndex, Val};
 pub use docs::Docs;
 
 use self::json::Typed;
-use self::shape::{Room, Shape};
+use self::shape::{Budget, Shape};
 use crate::contract::Answer;
 use crate::error::RunError;
 use crate::instance::Run;
@@ -27,7 +26,7 @@ use crate::instance::Run;
 pub(super) struct Functions {
     served: Vec<Function>,
     unserved: Vec<String>,
-    room: Room,
+    budget: Budget,
 }
 
 struct Function {
@@ -82,7 +81,7 @@ impl Functions {
                 "it is a command's `main`, which has no arguments or result. Export functions instead",
             )
         } else {
-            Shape::of_function(ty, &mut self.room)
+            Shape::of_function(ty, &mut self.budget)
         };
         let parent = interface.and_then(|interface| component.get_export_index(None, interface));
         let export = component
@@ -102,16 +101,11 @@ impl Functions {
     }
 
     fn qualify_shared_names(&mut self) {
-        let mut counts = HashMap::<String, usize>::new();
-        for function in &self.served {
-            *counts.entry(function.name.clone()).or_default() += 1;
-        }
-        for function in self
-            .served
-            .iter_mut()
-            .filter(|function| counts[&function.name] > 1)
-        {
-            if let Some(interface) = &function.interface {
+        let counts = self.served.iter().counts_by(|it| it.name.clone());
+        for function in &mut self.served {
+            if let Some(interface) = &function.interface
+                && counts[&function.name] > 1
+            {
                 function.tool_name = format!("{interface}_{}", function.name);
             }
         }
@@ -230,7 +224,7 @@ impl Run {
         }
         let parameters = match json::arguments(arguments, &function.parameters) {
             Ok(parameters) => parameters,
-            Err(why) => return Ok(Err(CallError::Invalid(why))),
+            Err(invalid) => return Ok(Err(invalid)),
         };
         let returned = self.in_instance(async |store, instance| {
             // Each element of a list costs the host tens of bytes, which count against this.
@@ -246,15 +240,9 @@ impl Run {
             RunError::Exceeded(Exceeded::Transfer(_)) => Exceeded::Memory(bounds.memory).into(),
             other => other,
         })?);
-        let structured = output
-            .structured
-            .as_ref()
-            .map_or(0, |json| json.get().len());
-        let text = match output.content.as_slice() {
-            [Content::Text(text)] => text.len(),
-            _ => 0,
-        };
-        if (structured + text) as u64 > bounds.result_size {
+        let texts = output.content.iter().filter_map(Content::text);
+        let texts = texts.chain(output.structured.as_deref().map(RawValue::get));
+        if texts.map(str::len).sum::<usize>() as u64 > bounds.result_size {
             return Err(Exceeded::Result(bounds.result_size).into());
         }
         Ok(Ok(output))

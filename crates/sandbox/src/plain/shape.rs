@@ -1,5 +1,6 @@
 //! The WIT value types that JSON can carry, and their schemas. `docs/components.md` has the table.
 
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 use wasmtime::component::Type;
 use wasmtime::component::types::ComponentFunc;
@@ -9,15 +10,15 @@ const PART_BYTES: usize = 64;
 
 /// The bytes that a component's schemas may still take. Types can share their parts, and so be
 /// far larger written out than in the file.
-pub(super) struct Room(usize);
+pub(super) struct Budget(usize);
 
-impl Default for Room {
+impl Default for Budget {
     fn default() -> Self {
         Self(4 << 20)
     }
 }
 
-impl Room {
+impl Budget {
     fn take(&mut self, bytes: usize) -> Result<(), Unservable> {
         self.0 = self
             .0
@@ -69,22 +70,27 @@ impl Shape {
     /// The parameters as a record, and the result.
     pub(super) fn of_function(
         function: &ComponentFunc,
-        room: &mut Room,
+        budget: &mut Budget,
     ) -> Result<(Self, Option<Self>), Unservable> {
-        room.take(PART_BYTES)?;
-        let parameters = function
-            .params()
-            .map(|(name, ty)| Ok((room.name(name)?, Self::of(&ty, room)?)));
-        let parameters = Self::Record(parameters.collect::<Result<_, Unservable>>()?);
-        Ok((parameters, Self::maybe(function.results().next(), room)?))
+        budget.take(PART_BYTES)?;
+        let parameters = Self::record(function.params(), budget)?;
+        Ok((parameters, Self::maybe(function.results().next(), budget)?))
     }
 
-    fn maybe(ty: Option<Type>, room: &mut Room) -> Result<Option<Self>, Unservable> {
-        ty.map(|ty| Self::of(&ty, room)).transpose()
+    fn record<'a>(
+        fields: impl Iterator<Item = (&'a str, Type)>,
+        budget: &mut Budget,
+    ) -> Result<Self, Unservable> {
+        let fields = fields.map(|(name, ty)| Ok((budget.name(name)?, Self::of(&ty, budget)?)));
+        fields.try_collect().map(Self::Record)
     }
 
-    fn of(ty: &Type, room: &mut Room) -> Result<Self, Unservable> {
-        room.take(PART_BYTES)?;
+    fn maybe(ty: Option<Type>, budget: &mut Budget) -> Result<Option<Self>, Unservable> {
+        ty.map(|ty| Self::of(&ty, budget)).transpose()
+    }
+
+    fn of(ty: &Type, budget: &mut Budget) -> Result<Self, Unservable> {
+        budget.take(PART_BYTES)?;
         Ok(match ty {
             Type::Bool => Self::Bool,
             Type::U8 => Self::Integer(Integer::U8),
@@ -100,41 +106,28 @@ impl Shape {
             Type::Char => Self::Char,
             Type::String => Self::String,
             Type::List(list) if list.ty() == Type::U8 => Self::Bytes,
-            Type::List(list) => Self::List(Self::of(&list.ty(), room)?.into()),
+            Type::List(list) => Self::List(Self::of(&list.ty(), budget)?.into()),
             Type::Tuple(tuple) => Self::Tuple(
                 tuple
                     .types()
-                    .map(|ty| Self::of(&ty, room))
-                    .collect::<Result<_, _>>()?,
+                    .map(|ty| Self::of(&ty, budget))
+                    .try_collect()?,
             ),
             Type::Record(record) => {
-                let fields = record
-                    .fields()
-                    .map(|field| Ok((room.name(field.name)?, Self::of(&field.ty, room)?)));
-                Self::Record(fields.collect::<Result<_, Unservable>>()?)
+                Self::record(record.fields().map(|it| (it.name, it.ty)), budget)?
             }
             Type::Variant(variant) => {
                 let cases = variant
                     .cases()
-                    .map(|case| Ok((room.name(case.name)?, Self::maybe(case.ty, room)?)));
+                    .map(|case| Ok((budget.name(case.name)?, Self::maybe(case.ty, budget)?)));
                 Self::Variant(cases.collect::<Result<_, Unservable>>()?)
             }
-            Type::Enum(cases) => Self::Enum(
-                cases
-                    .names()
-                    .map(|name| room.name(name))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Type::Flags(flags) => Self::Flags(
-                flags
-                    .names()
-                    .map(|name| room.name(name))
-                    .collect::<Result<_, _>>()?,
-            ),
-            Type::Option(option) => Self::Option(Self::of(&option.ty(), room)?.into()),
+            Type::Enum(cases) => Self::Enum(cases.names().map(|it| budget.name(it)).try_collect()?),
+            Type::Flags(set) => Self::Flags(set.names().map(|it| budget.name(it)).try_collect()?),
+            Type::Option(option) => Self::Option(Self::of(&option.ty(), budget)?.into()),
             Type::Result(result) => Self::Result(
-                Self::maybe(result.ok(), room)?.map(Box::new),
-                Self::maybe(result.err(), room)?.map(Box::new),
+                Self::maybe(result.ok(), budget)?.map(Box::new),
+                Self::maybe(result.err(), budget)?.map(Box::new),
             ),
             Type::Own(_) | Type::Borrow(_) => {
                 return Err(
@@ -180,21 +173,11 @@ impl Shape {
                 "maxItems": items.len(),
             }),
             Self::Record(fields) => {
-                let required = fields
-                    .iter()
-                    .filter(|(_, shape)| !matches!(shape, Self::Option(_)));
-                object(
-                    fields
-                        .iter()
-                        .map(|(name, shape)| (name.as_str(), shape.schema())),
-                    required.map(|it| it.0.as_str()),
-                )
+                let required = fields.iter().filter(|it| !matches!(it.1, Self::Option(_)));
+                let properties = fields.iter().map(|(name, it)| (&**name, it.schema()));
+                object(properties, required.map(|(name, _)| &**name))
             }
-            Self::Variant(cases) => one_of(
-                cases
-                    .iter()
-                    .map(|(name, shape)| (name.as_str(), shape.as_ref())),
-            ),
+            Self::Variant(cases) => one_of(cases.iter().map(|(name, it)| (&**name, it.as_ref()))),
             Self::Result(ok, err) => one_of([("ok", ok.as_deref()), ("err", err.as_deref())]),
             Self::Enum(names) => json!({ "type": "string", "enum": names }),
             Self::Flags(names) => {
@@ -244,13 +227,8 @@ fn object<'a>(
 
 fn one_of<'a>(cases: impl IntoIterator<Item = (&'a str, Option<&'a Shape>)>) -> Value {
     let cases = cases.into_iter().map(|(name, payload)| {
-        object(
-            [(
-                name,
-                payload.map_or_else(|| json!({ "type": "null" }), Shape::schema),
-            )],
-            [name],
-        )
+        let payload = payload.map_or_else(|| json!({ "type": "null" }), Shape::schema);
+        object([(name, payload)], [name])
     });
     json!({ "anyOf": Vec::from_iter(cases) })
 }

@@ -75,8 +75,9 @@ impl Walk<'_> {
         for key in keys(schemas) {
             let values = schemas.map(|schema| &schema[key]);
             match key {
-                "properties" => self.properties(path, values),
-                "$defs" | "definitions" => self.definitions(path, values),
+                "properties" => self.members(&format!("{path}."), values, true),
+                // One that is gone does no harm itself: what referred to it has changed too.
+                "$defs" | "definitions" => self.members(&format!("{path}#"), values, false),
                 "required" => self.required(path, schemas),
                 "items" if values.iter().all(|it| it.is_object()) => {
                     self.schema(&format!("{path}[]"), values);
@@ -84,15 +85,6 @@ impl Walk<'_> {
                 _ => self.keyword(path, key, schemas.map(|schema| schema.get(key))),
             }
         }
-    }
-
-    fn properties(&mut self, path: &str, properties: [&Value; 2]) {
-        self.members(&format!("{path}."), properties, true);
-    }
-
-    /// One that is gone does no harm itself: what referred to it has changed too.
-    fn definitions(&mut self, path: &str, definitions: [&Value; 2]) {
-        self.members(&format!("{path}#"), definitions, false);
     }
 
     fn members(&mut self, lead: &str, maps: [&Value; 2], loss_breaks: bool) {

@@ -69,10 +69,6 @@ impl Manifest {
         }
     }
 
-    pub fn parse(json: &[u8]) -> anyhow::Result<Self> {
-        serde_json::from_slice(json).context("it is not a Wasm artifact")
-    }
-
     pub fn component(&self) -> anyhow::Result<&Descriptor> {
         let kind = &self.config.media_type;
         ensure!(

@@ -55,7 +55,7 @@ async fn pull_manifest(session: &mut Session, reference: &Reference) -> anyhow::
     if let Some(digest) = &reference.digest {
         check(&json, digest)?;
     }
-    Manifest::parse(&json)
+    serde_json::from_slice(&json).context("it is not a Wasm artifact")
 }
 
 fn check(bytes: &[u8], asked_for: &Digest) -> anyhow::Result<()> {

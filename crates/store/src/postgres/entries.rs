@@ -9,7 +9,7 @@ use tokio_postgres::types::ToSql;
 use super::connection::{Connection, TIMEOUT};
 use crate::{Commit, Entry, Error, Result, Space, hash_of};
 
-type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
+pub type Parameters<'a> = &'a [&'a (dyn ToSql + Sync)];
 
 pub async fn get(db: &Arc<Connection>, space: &Space, key: &str) -> Result<Option<Entry>> {
     let id = hash_of(&space.owner, &space.scope);

@@ -11,7 +11,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::connection::{Connection, TIMEOUT};
 use super::session::Session;
-use crate::queue::{Backoff, Queues, number_of};
+use crate::queue::{Queues, number_of, poll};
 use crate::{Lock, Result};
 
 /// The server has room for a few thousand locks in all, and a plugin must not fill it.
@@ -34,17 +34,18 @@ impl Locks {
 
     pub async fn lock(&self, owner: &str, name: &str) -> Result<Lock> {
         let number = number_of(owner, name);
-        let place = self.queues.wait(number).await;
+        let place = self.queues.of(number).lock_owned().await;
         let share = self.share(owner).await;
         let db = self.session.connection().await?;
-        let _turnstile = Held::wait(&db, number + 1).await?;
-        let held = Held::wait(&db, number).await?;
+        // Polls, because a request that waits would hold up the session.
+        let _turnstile = poll(|| Held::take(&db, number + 1)).await?;
+        let held = poll(|| Held::take(&db, number)).await?;
         Ok(Lock::new((held, share, place), Some(db.closed.clone())))
     }
 
     pub async fn try_lock(&self, owner: &str, name: &str) -> Result<Option<Lock>> {
         let number = number_of(owner, name);
-        let Some(place) = self.queues.if_empty(number) else {
+        let Ok(place) = self.queues.of(number).try_lock_owned() else {
             return Ok(None);
         };
         let db = self.session.connection().await?;
@@ -69,17 +70,6 @@ struct Held {
 }
 
 impl Held {
-    /// Polls, because a request that waits would hold up the session.
-    async fn wait(db: &Arc<Connection>, number: i64) -> Result<Self> {
-        let mut backoff = Backoff::shortest();
-        loop {
-            match Self::take(db, number).await? {
-                Some(held) => return Ok(held),
-                None => backoff.sleep().await,
-            }
-        }
-    }
-
     async fn take(db: &Arc<Connection>, number: i64) -> Result<Option<Self>> {
         // Made first: the server may grant the lock to a caller that has given up.
         let mut held = Self {

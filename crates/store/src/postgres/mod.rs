@@ -95,12 +95,8 @@ impl Store for Postgres {
             .map(|charge| (charge.bucket.as_bytes(), charge.price, charge.max_debt))
             .collect();
         let db = checkout(&self.pool).await?;
-        let (client, charge) = (&db.client, &db.statements.charge);
-        let row = async {
-            client
-                .query_one(charge, &[&names, &prices, &max_debts])
-                .await
-        };
+        let parameters: entries::Parameters = &[&names, &prices, &max_debts];
+        let row = db.client.query_one(&db.statements.charge, parameters);
         let waits: Vec<i64> = db.wait(TIMEOUT, row).await?.try_get(0)?;
         let waits = waits.into_iter().map(i64::cast_unsigned);
         Ok(waits.map(Duration::from_nanos).collect())

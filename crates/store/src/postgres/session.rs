@@ -42,18 +42,13 @@ impl Session {
         .await
     }
 
-    /// Tells every other replica, by way of any `connection`.
-    pub async fn tell(&self, connection: &Arc<Connection>, notice: &Notice) -> Result<()> {
+    /// Tells every other replica, by way of any connection.
+    pub async fn tell(&self, db: &Arc<Connection>, notice: &Notice) -> Result<()> {
         let payload = serde_json::to_string(&(self.sender, notice)).expect("a notice is JSON");
         if payload.len() <= MAX_PAYLOAD_BYTES {
-            let notify = &connection.statements.notify;
-            let sent = async {
-                connection
-                    .client
-                    .execute(notify, &[&CHANNEL, &payload])
-                    .await
-            };
-            connection.wait(TIMEOUT, sent).await?;
+            let notify = &db.statements.notify;
+            let sent = async { db.client.execute(notify, &[&CHANNEL, &payload]).await };
+            db.wait(TIMEOUT, sent).await?;
         }
         Ok(())
     }

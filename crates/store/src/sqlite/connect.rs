@@ -15,8 +15,8 @@ const SMALLEST_PAGE: u64 = 512;
 
 /// The format is kept in SQLite's `user_version`.
 pub fn connect(path: &Path, all: Migrations) -> Result<Connection> {
-    let unavailable = |error| Error::at(path, &error);
-    let failed = |error| Error::Unavailable(format!("{}: {error}", path.display()));
+    let unavailable = |error| Error::at(path, error);
+    let failed = |error| Error::at(path, error);
     let _setting_up = disk::lock(&path.with_extension("lock")).map_err(unavailable)?;
     if is_absent(path) {
         create(path, all)?;
@@ -50,7 +50,7 @@ pub fn is_absent(path: &Path) -> bool {
 /// Under another name until it is whole, so that an empty file is always a damaged one. SQLite gives
 /// its other files the mode of this one.
 fn create(path: &Path, all: Migrations) -> Result<()> {
-    let unavailable = |error| Error::at(path, &error);
+    let unavailable = |error| Error::at(path, error);
     let draft = disk::private_draft(path).map_err(unavailable)?;
     let fill = || {
         let mut db = Connection::open(draft.path())?;
@@ -58,7 +58,7 @@ fn create(path: &Path, all: Migrations) -> Result<()> {
         migrate(&mut db, all, all.len() as u32)?;
         db.query_one("PRAGMA journal_mode = WAL", [], |_| Ok(()))
     };
-    fill().map_err(|error| Error::Unavailable(format!("{}: {error}", path.display())))?;
+    fill().map_err(|error| Error::at(path, error))?;
     disk::put_in_place(draft, path).map_err(unavailable)
 }
 

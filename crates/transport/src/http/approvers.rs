@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::Router;
 use axum::extract::Path;
 use axum::routing::{get, post};
-use cubby_gate::approval::{Desk, DeskError, Status};
+use cubby_gate::approval::{ApprovalQueue, QueueError, Status};
 use http::{HeaderMap, StatusCode};
 
 use super::App;
@@ -28,27 +28,27 @@ pub fn router() -> Router<Arc<App>> {
 
 async fn list(cx: Context, headers: HeaderMap) -> Result<Response> {
     let by = cx.app.auth.admit(&headers, &cx.config).await?.caller;
-    Ok(response::document(&desk(&cx).list(&by, &cx.config).await?))
+    Ok(response::document(&queue(&cx).list(&by, &cx.config).await?))
 }
 
 async fn decide(cx: Context, id: Path<String>, headers: HeaderMap, to: Status) -> Result<Response> {
     let by = cx.app.auth.admit(&headers, &cx.config).await?.caller;
-    let decided = desk(&cx).decide(&id, to, &by, &cx.config).await?;
+    let decided = queue(&cx).decide(&id, to, &by, &cx.config).await?;
     Ok(response::document(&decided))
 }
 
-fn desk(cx: &Context) -> Desk {
+fn queue(cx: &Context) -> ApprovalQueue {
     let gate = cx.app.server.gate();
-    Desk::new(gate.catalog().home(), gate.store().clone())
+    ApprovalQueue::new(gate.catalog().home(), gate.store().clone())
 }
 
-impl From<DeskError> for Rejection {
-    fn from(error: DeskError) -> Self {
+impl From<QueueError> for Rejection {
+    fn from(error: QueueError) -> Self {
         let status = match error {
-            DeskError::NotApprover(_) | DeskError::OwnCall(_) => StatusCode::FORBIDDEN,
-            DeskError::Unknown(_) => StatusCode::NOT_FOUND,
-            DeskError::Store(cubby_store::Error::Conflict) => StatusCode::CONFLICT,
-            DeskError::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
+            QueueError::NotApprover(_) | QueueError::OwnCall(_) => StatusCode::FORBIDDEN,
+            QueueError::Unknown(_) => StatusCode::NOT_FOUND,
+            QueueError::Store(cubby_store::Error::Conflict) => StatusCode::CONFLICT,
+            QueueError::Store(_) => StatusCode::SERVICE_UNAVAILABLE,
         };
         Self::new(status, error)
     }

@@ -70,7 +70,7 @@ impl App {
     }
 
     async fn drain_until_deadline(&self) {
-        let settings = self.server.snapshot().config.http.operation.clone();
+        let settings = self.server.snapshot().config.http.clone();
         self.drain.has_begun.store(true, Ordering::Relaxed);
         sleep(settings.drain_delay).await;
         self.drain.refuses_work.store(true, Ordering::Relaxed);

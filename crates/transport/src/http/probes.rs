@@ -88,7 +88,7 @@ pub async fn readiness(State(app): State<Arc<App>>) -> Response {
 
 /// They show what every caller does, so not every caller may read them.
 pub async fn metrics(cx: Context, headers: HeaderMap) -> Result<Response> {
-    if let MetricsReaders::Tokens(names) = &cx.config.http.operation.metrics {
+    if let MetricsReaders::Tokens(names) = &cx.config.http.metrics {
         let may_read = match cx.app.auth.admit(&headers, &cx.config).await?.caller {
             Caller::Anonymous => true,
             Caller::Token(name) => names.iter().any(|known| **known == *name),

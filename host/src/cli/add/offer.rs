@@ -158,20 +158,13 @@ impl Offer<'_> {
             Grant::Env(_, template) => Some(template.to_string()),
             _ => None,
         });
-        let secrets = self
-            .secrets
-            .iter()
-            .filter_map(|secret| secret.value.clone());
-        let found = variables
-            .chain(secrets)
-            .find_map(|url| service_url::tcp_entry(&url, usual_port));
-        match found {
-            Some(entry) => self.one(
-                &Access::Net(entry.clone()),
-                Some(Grant::Net(entry.parse()?)),
-            ),
-            None => Ok(()),
-        }
+        let secrets = self.secrets.iter().filter_map(|it| it.value.clone());
+        let mut urls = variables.chain(secrets);
+        let Some(entry) = urls.find_map(|url| service_url::tcp_entry(&url, usual_port)) else {
+            return Ok(());
+        };
+        let grant = Grant::Net(entry.parse()?);
+        self.one(&Access::Net(entry), Some(grant))
     }
 
     fn credential(&mut self, access: &Access, credential: &Credential) -> anyhow::Result<()> {

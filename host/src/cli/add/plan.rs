@@ -12,8 +12,8 @@ use cubby_model::PluginName;
 use cubby_sharing::previous::Archive;
 use cubby_store::Store;
 
-pub use self::grants::hand_out;
-use super::arrival::Arrival;
+pub use self::grants::distribute;
+use super::install_kind::InstallKind;
 use super::offer::NewSecret;
 use crate::cli::ask::Consent;
 use crate::cli::existing::ExistingPlugin;
@@ -38,7 +38,7 @@ pub struct Plan {
     is_same_plugin: bool,
     /// There if that version is another, and this one is not the user's own.
     review: Option<Review>,
-    arrival: Arrival,
+    kind: InstallKind,
     grants: Vec<Grant>,
     secrets: Vec<NewSecret>,
 }
@@ -74,7 +74,7 @@ impl Plan {
         }
         Ok(Self {
             is_same_plugin: has_same_source || installed.as_ref() == Some(&release.digest),
-            arrival: Arrival::Fresh,
+            kind: InstallKind::Fresh,
             grants: Vec::new(),
             secrets: Vec::new(),
             source,
@@ -98,8 +98,8 @@ impl Plan {
             let question = format!("{name} must be signed by {old_keys}. Trust {keys} instead?");
             ensure!(consent.confirm(&question)?, "nothing was added");
         }
-        self.arrival = Arrival::of(name, old, self.is_same_plugin, store, consent).await?;
-        self.review.take_if(|_| self.arrival == Arrival::Fresh);
+        self.kind = InstallKind::of(name, old, self.is_same_plugin, store, consent).await?;
+        self.review.take_if(|_| self.kind == InstallKind::Fresh);
         let Some(review) = &self.review else {
             return self.offer(consent, taken);
         };
@@ -121,7 +121,7 @@ impl Plan {
     ) -> anyhow::Result<()> {
         let (name, old) = (&self.release.name, &self.existing);
         old.ensure_unchanged(name, home, edit.config())?;
-        if self.arrival == Arrival::Fresh {
+        if self.kind == InstallKind::Fresh {
             edit.revoke_all(name, &old.config.grants())?;
             // With another's prefix, it could pose as that one.
             if !old.files.is_empty() || (old.config.source.is_some() && !self.is_same_plugin) {
@@ -130,7 +130,7 @@ impl Plan {
         }
         self.release.record(edit)?;
         let has_prefix = edit.config().plugin(name).prefix.is_some();
-        if self.arrival == Arrival::Fresh && self.source.is_stand_in(name) && !has_prefix {
+        if self.kind == InstallKind::Fresh && self.source.is_stand_in(name) && !has_prefix {
             edit.set(name, "prefix", "")?;
         }
         edit.grant_all(name, &self.grants)?;
@@ -143,8 +143,8 @@ impl Plan {
                 .iter()
                 .try_for_each(|value| Secrets::of(home).set(name, value))?;
         }
-        if self.arrival == Arrival::Update {
-            return old.give_way(&self.release, home, edit).map(drop);
+        if self.kind == InstallKind::Update {
+            return old.archive_and_replace(&self.release, home, edit).map(drop);
         }
         let staged = self.release.stage(&installed::new_file(home, name))?;
         installed::delete(&old.files)?;

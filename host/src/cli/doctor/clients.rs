@@ -22,21 +22,21 @@ pub async fn examine(home: &Home, config: &Config) -> anyhow::Result<Vec<Finding
     let _spinner = progress::spinner("Starting servers".to_owned());
     let mut findings = Vec::new();
     for place in places()? {
-        let subject = &format!("{} ({})", place.client.name(), place.file.display());
         match entries(&place) {
             Ok(entries) => {
                 for entry in entries {
-                    findings.extend(one(subject, &place, entry, home, config).await);
+                    findings.extend(one(&place, entry, home, config).await);
                 }
             }
             Err(error) => findings.push(
-                Finding::problem(subject, error.root_cause()).fix("mend the file in an editor"),
+                Finding::problem(&place.subject(), error.root_cause())
+                    .fix("mend the file in an editor"),
             ),
         }
     }
     if findings.is_empty() {
-        let clients = Client::value_variants().iter().map(|client| client.name());
-        let fix = format!("run `cubby setup` with one of {}", output::list(clients));
+        let clients = output::list(Client::value_variants());
+        let fix = format!("run `cubby setup` with one of {clients}");
         let none = Finding::warning("clients", "none has an entry for cubby");
         findings.push(none.fix(fix));
     }
@@ -93,16 +93,11 @@ fn entries(place: &Place) -> anyhow::Result<Vec<Value>> {
     Ok(entries)
 }
 
-async fn one(
-    subject: &str,
-    place: &Place,
-    entry: Value,
-    home: &Home,
-    config: &Config,
-) -> Vec<Finding> {
+async fn one(place: &Place, entry: Value, home: &Home, config: &Config) -> Vec<Finding> {
+    let subject = &place.subject();
     let launch = match Launch::new(entry, place, home) {
         Ok(launch) => launch,
-        Err(unfit) => return vec![Finding::new(unfit.status, subject, unfit.why).fix(unfit.fix)],
+        Err(finding) => return vec![finding],
     };
     let answer = match probe::list_tools(launch.command()).await {
         Ok(answer) => answer,
@@ -113,18 +108,15 @@ async fn one(
     };
     let warning = |message: &str| Finding::warning(subject, message);
     let tools = report::offers(answer.tools, 0, false);
-    let mut findings = vec![Finding::ok(
-        subject,
-        format_args!("starts, and lists {tools}"),
-    )];
+    let starts = Finding::ok(subject, format_args!("starts, and lists {tools}"));
+    let mut findings = vec![starts];
     findings.extend(answer.warnings.iter().map(|line| warning(line)));
 
-    let mut doubts = launch.doubts(place, home);
+    findings.extend(launch.warnings(place, home));
     if answer.version != env!("CARGO_PKG_VERSION") {
         let why = format!("it starts another version, {}", answer.version);
-        doubts.push((why, place.remedy()));
+        findings.push(warning(&why).fix(place.remedy()));
     }
-    findings.extend(doubts.iter().map(|(why, fix)| warning(why).fix(fix)));
     if launch.serves(home) {
         for name in config.variables().into_iter().filter(|it| !launch.sets(it)) {
             let message =

@@ -37,7 +37,7 @@ impl Finding {
         Self::new(Status::Problem, subject, message)
     }
 
-    pub fn new(status: Status, subject: &str, message: impl Display) -> Self {
+    fn new(status: Status, subject: &str, message: impl Display) -> Self {
         Self {
             status,
             subject: subject.to_owned(),

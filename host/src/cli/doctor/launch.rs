@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use tokio::process::Command;
 
-use super::finding::Status;
+use super::finding::Finding;
 use crate::cli::Cli;
 use crate::cli::setup::{self, Client};
 
@@ -49,16 +49,13 @@ pub struct Launch {
     home: Option<Home>,
 }
 
-/// Why an entry is not started.
-pub struct Unfit {
-    pub status: Status,
-    pub why: String,
-    pub fix: String,
-}
-
 impl Place {
+    pub fn subject(&self) -> String {
+        format!("{} ({})", self.client, self.file.display())
+    }
+
     pub fn remedy(&self) -> String {
-        let setup = format!("cubby setup {}", self.client.name());
+        let setup = format!("cubby setup {}", self.client);
         if self.is_trusted {
             format!("run `{setup}`")
         } else {
@@ -66,40 +63,30 @@ impl Place {
         }
     }
 
-    fn broken(&self, why: String) -> Unfit {
-        let (status, fix) = (Status::Problem, self.remedy());
-        Unfit { status, why, fix }
+    fn broken(&self, why: String) -> Finding {
+        Finding::problem(&self.subject(), why).fix(self.remedy())
     }
 
     /// `setup` would leave such an entry as it is.
-    fn malformed(&self, why: String) -> Unfit {
+    fn malformed(&self, why: String) -> Finding {
         let fix = format!("delete the entry, then {}", self.remedy());
-        Unfit {
-            fix,
-            ..self.broken(why)
-        }
+        self.broken(why).fix(fix)
     }
-}
 
-fn untried(why: &str) -> Unfit {
-    Unfit {
-        status: Status::Warning,
-        why: format!("not tried, as {why}"),
-        fix: "if you trust the entry, try it in the client".to_owned(),
+    fn untried(&self, why: &str) -> Finding {
+        let finding = Finding::warning(&self.subject(), format_args!("not tried, as {why}"));
+        finding.fix("if you trust the entry, try it in the client")
     }
 }
 
 impl Launch {
-    pub fn new(entry: Value, place: &Place, own_home: &Home) -> Result<Self, Unfit> {
+    pub fn new(entry: Value, place: &Place, own_home: &Home) -> Result<Self, Finding> {
         if entry["enabled"] == false || entry["disabled"] == true {
-            let fix = "turn it on in the client".to_owned();
-            return Err(Unfit {
-                fix,
-                ..untried("it is turned off")
-            });
+            let off = place.untried("it is turned off");
+            return Err(off.fix("turn it on in the client"));
         }
         if entry.get("url").is_some() {
-            return Err(untried("it names a URL"));
+            return Err(place.untried("it names a URL"));
         }
         let entry = Entry::deserialize(entry)
             .map_err(|error| place.malformed(format!("the entry is not understood: {error}")))?;
@@ -110,23 +97,19 @@ impl Launch {
         let paths = iter::once(&entry.command).chain(&entry.cwd);
         let paths = paths.filter_map(|path| path.to_str());
         let words = entry.args.iter().chain(env.get("CUBBY_HOME"));
-        if paths
-            .chain(words.map(String::as_str))
-            .any(|it| it.contains("${"))
-        {
-            return Err(untried("it has variables that only the client can fill in"));
+        let mut words = paths.chain(words.map(String::as_str));
+        if words.any(|it| it.contains("${")) {
+            return Err(place.untried("it has variables that only the client can fill in"));
         }
         // A variable such as LD_PRELOAD would run a stranger's code.
         if !place.is_trusted && (!env.is_empty() || entry.env_file.is_some()) {
-            return Err(untried("a project's entry is not trusted to set variables"));
+            return Err(place.untried("a project's entry is not trusted to set variables"));
         }
         let program = program(&entry.command, &env, place)?;
         let home = home(&entry.args, &env, place)?;
         // So would the compiled code in another home's cache.
         if !place.is_trusted && home.as_ref().is_some_and(|home| home != own_home) {
-            return Err(untried(
-                "a project's entry is not trusted to choose the home",
-            ));
+            return Err(place.untried("a project's entry is not trusted to choose the home"));
         }
         let folder = match (entry.cwd, place.client) {
             (Some(folder), _) => place.folder.join(folder),
@@ -172,30 +155,27 @@ impl Launch {
         }
     }
 
-    /// Why it may not work as the user expects, though it starts, each with its fix.
-    pub fn doubts(&self, place: &Place, own_home: &Home) -> Vec<(String, String)> {
-        let mut doubts = Vec::new();
-        let mut doubt = |why: &str| doubts.push((why.to_owned(), place.remedy()));
+    /// Why it may not work as the user expects, though it starts.
+    pub fn warnings(&self, place: &Place, own_home: &Home) -> Vec<Finding> {
+        let warning = |why: &str| Finding::warning(&place.subject(), why);
+        let mut warnings = Vec::new();
+        let mut warn = |why| warnings.push(warning(why).fix(place.remedy()));
         if self.is_found_on_path {
-            doubt(
+            warn(
                 "its command is found on PATH, which may differ for a client that the desktop starts",
             );
         }
         if setup::is_cached(&self.program) {
-            doubt("its program lies in a cache, and may be deleted");
+            warn("its program lies in a cache, and may be deleted");
         }
         match self.home.as_ref().and_then(Home::root) {
             _ if self.serves(own_home) => {}
-            None => doubt(
+            None => warn(
                 "it lacks this command's `--home` or XDG variables, and so may serve other plugins",
             ),
-            Some(root) => doubts.push((
-                format!("it serves another home, {}", root.display()),
-                "if that is meant, check it with `cubby doctor --home`. If not, change the entry"
-                    .to_owned(),
-            )),
+            Some(root) => warnings.push(warning(&format!("it serves another home, {}", root.display())).fix("if that is meant, check it with `cubby doctor --home`. If not, change the entry")),
         }
-        doubts
+        warnings
     }
 }
 
@@ -204,7 +184,7 @@ fn program(
     command: &Path,
     env: &BTreeMap<String, String>,
     place: &Place,
-) -> Result<PathBuf, Unfit> {
+) -> Result<PathBuf, Finding> {
     let shown = command.display();
     let file = if command.is_absolute() {
         Some(command.to_owned()).filter(|file| file.is_file())
@@ -214,7 +194,7 @@ fn program(
         let mut files = env::split_paths(&path).map(|folder| folder.join(command));
         files.find(|file| file.is_absolute() && file.is_file())
     } else {
-        return Err(untried(&format!(
+        return Err(place.untried(&format!(
             "its command is {shown}, not the full path of cubby"
         )));
     };
@@ -225,7 +205,7 @@ fn program(
         Some(own) if !place.is_trusted => Ok(own),
         Some(_) => Ok(file),
         None if place.is_trusted && file.ends_with(setup::NAME) => Ok(file),
-        None => Err(untried(&format!("its command, {shown}, is not this cubby"))),
+        None => Err(place.untried(&format!("its command, {shown}, is not this cubby"))),
     }
 }
 
@@ -234,7 +214,7 @@ fn home(
     args: &[String],
     env: &BTreeMap<String, String>,
     place: &Place,
-) -> Result<Option<Home>, Unfit> {
+) -> Result<Option<Home>, Finding> {
     let line = iter::once(setup::NAME).chain(args.iter().map(String::as_str));
     let parsed = Cli::command().try_get_matches_from(line).ok();
     let serve = parsed
@@ -250,7 +230,7 @@ fn home(
         return Ok(None);
     };
     if root.is_relative() && !root.starts_with("~") {
-        return Err(untried("its home is relative, and so may be a project's"));
+        return Err(place.untried("its home is relative, and so may be a project's"));
     }
     let home = Home::resolve(Some(root)).map_err(|error| place.broken(error.to_string()))?;
     Ok(Some(home))

@@ -30,16 +30,14 @@ fn one(plugin: &Plugin, snapshot: &Snapshot) -> Vec<Finding> {
     let report = Report::new(plugin, snapshot);
     let grants = plugin.config.grants();
 
-    let unmet = report.needs.iter();
-    let unmet = unmet.filter(|need| !need.met && !need.need.optional);
+    let unmet = report.needs.iter().filter(|need| need.is_missing());
     let mut findings: Vec<_> = unmet.map(|need| lack(subject, need)).collect();
     findings.extend(grants.iter().filter_map(|it| missing_path(subject, it)));
     let unserved = report.unserved.iter();
     findings
         .extend(unserved.map(|why| Finding::warning(subject, format_args!("not served: {why}"))));
     if findings.is_empty() {
-        let (tools, prompts) = (report.tools.len(), report.prompts.len());
-        let offers = report::offers(tools, prompts, report.has_resources);
+        let offers = report.offers();
         findings.push(Finding::ok(subject, format_args!("offers {offers}")));
     }
     findings

@@ -10,7 +10,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 /// As long as Zed waits.
-const PATIENCE: Duration = Duration::from_mins(1);
+const TIMEOUT: Duration = Duration::from_mins(1);
 
 pub struct Answer {
     pub version: String,
@@ -32,7 +32,7 @@ pub async fn list_tools(mut command: Command) -> anyhow::Result<Answer> {
     // If it has quit already, its own words say why. At the end of input, it answers and exits.
     let _ = input.write_all(opening().as_bytes()).await;
     drop(input);
-    let output = tokio::time::timeout(PATIENCE, child.wait_with_output())
+    let output = tokio::time::timeout(TIMEOUT, child.wait_with_output())
         .await
         .map_err(|_| anyhow!("the server did not answer within a minute"))??;
 

@@ -13,11 +13,11 @@ use cubby_store::{Commit, Space, Store};
 use super::finding::Finding;
 use crate::cli::output;
 
-const PATIENCE: Duration = Duration::from_mins(1);
+const TIMEOUT: Duration = Duration::from_mins(1);
 
 pub async fn store(store: &dyn Store) -> Finding {
     const SUBJECT: &str = "store";
-    let tried = tokio::time::timeout(PATIENCE, write_and_read(store)).await;
+    let tried = tokio::time::timeout(TIMEOUT, write_and_read(store)).await;
     match tried.context("it does not answer").flatten() {
         Ok(()) => Finding::ok(SUBJECT, "it can be written and read"),
         Err(error) => Finding::problem(SUBJECT, format_args!("{error:#}")).fix(
@@ -36,7 +36,7 @@ async fn write_and_read(store: &dyn Store) -> anyhow::Result<()> {
     };
     let commit = Commit {
         writes: vec![(KEY.to_owned(), Some(Vec::new()))],
-        expires: Some(SystemTime::now() + PATIENCE),
+        expires: Some(SystemTime::now() + TIMEOUT),
         ..Commit::default()
     };
     store.commit(&space, commit).await?;

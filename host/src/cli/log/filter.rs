@@ -59,20 +59,11 @@ impl Filter {
     }
 
     pub fn passes(&self, facts: &Facts<'_>) -> bool {
-        let is_caller = |name| {
-            facts.caller == name
-                || facts
-                    .caller
-                    .split_once(':')
-                    .is_some_and(|(_, own)| own == name)
-        };
-        self.plugin
-            .as_ref()
-            .is_none_or(|plugin| plugin.as_str() == facts.plugin)
-            && self
-                .tool
-                .as_deref()
-                .is_none_or(|tool| facts.name == Some(tool))
+        let own_name = facts.caller.split_once(':').map(|(_, own)| own);
+        let is_caller = |name| facts.caller == name || own_name == Some(name);
+        let plugin = self.plugin.as_ref().map(PluginName::as_str);
+        plugin.is_none_or(|plugin| plugin == facts.plugin)
+            && (self.tool.is_none() || self.tool.as_deref() == facts.name)
             && self.caller.as_deref().is_none_or(is_caller)
             && self.request.as_ref().is_none_or(|id| id == facts.id)
             && self.since.is_none_or(|since| facts.time >= since)

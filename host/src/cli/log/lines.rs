@@ -2,11 +2,12 @@
 
 use cubby_gate::audit::{PluginLog, Record};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::filter::Facts;
 use crate::cli::output::one_line;
 
-pub trait Line {
+pub trait Line: Serialize + DeserializeOwned {
     fn facts(&self) -> Facts<'_>;
     fn describe(&self) -> String;
 }
@@ -26,11 +27,8 @@ impl Line for Record<'_> {
     }
 
     fn describe(&self) -> String {
-        let what = format!(
-            "{} {}",
-            self.method.name(),
-            self.name.as_ref().unwrap_or(&self.plugin)
-        );
+        let name = self.name.as_ref().unwrap_or(&self.plugin);
+        let what = format!("{} {name}", self.method.name());
         let mut text = heading(&self.facts(), &what) + "  " + &duration(self.micros);
         if self.cached {
             text += "  cached";
@@ -39,30 +37,15 @@ impl Line for Record<'_> {
         add(&mut text, "changed", &self.files);
         add(&mut text, "refused", &self.refusals);
         add(&mut text, "to allow", self.allow.iter().flatten());
-        add(
-            &mut text,
-            "omitted",
-            (self.omitted > 0).then(|| format!("{} more", self.omitted)),
-        );
-        let approval = self.approval.as_ref();
-        add(
-            &mut text,
-            "approval",
-            approval.map(|mark| {
-                let by = mark.by.as_ref().map(|by| format!(" by {by}"));
-                format!("{} {}{}", mark.id, word(mark.state), by.unwrap_or_default())
-            }),
-        );
-        add(
-            &mut text,
-            "arguments",
-            self.arguments.as_ref().map(|json| json.get()),
-        );
-        add(
-            &mut text,
-            "result",
-            self.result.as_ref().map(|json| json.get()),
-        );
+        let omitted = (self.omitted > 0).then(|| format!("{} more", self.omitted));
+        add(&mut text, "omitted", omitted);
+        let approval = self.approval.as_ref().map(|mark| {
+            let by = mark.by.as_ref().map(|by| format!(" by {by}"));
+            format!("{} {}{}", mark.id, word(mark.state), by.unwrap_or_default())
+        });
+        add(&mut text, "approval", approval);
+        add(&mut text, "arguments", &self.arguments);
+        add(&mut text, "result", &self.result);
         text
     }
 }
@@ -87,11 +70,8 @@ impl Line for PluginLog<'_> {
             add(&mut text, &word(level), message.lines());
         }
         add(&mut text, "printed", self.printed.lines());
-        add(
-            &mut text,
-            "failure",
-            self.failure.iter().flat_map(|failure| failure.lines()),
-        );
+        let failure = self.failure.as_deref().unwrap_or_default();
+        add(&mut text, "failure", failure.lines());
         text
     }
 }
@@ -105,22 +85,14 @@ pub fn duration(micros: u64) -> String {
 }
 
 fn heading(facts: &Facts<'_>, what: &str) -> String {
-    let Facts {
-        time,
-        id,
-        caller,
-        outcome,
-        ..
-    } = facts;
-    one_line(&format!(
-        "{time:.0}  {id}  {caller}  {what}  {}",
-        outcome.name()
-    ))
+    let (time, id, caller) = (facts.time, facts.id, facts.caller);
+    let outcome = facts.outcome.name();
+    one_line(&format!("{time:.0}  {id}  {caller}  {what}  {outcome}"))
 }
 
-fn add(text: &mut String, label: &str, details: impl IntoIterator<Item = impl AsRef<str>>) {
+fn add(text: &mut String, label: &str, details: impl IntoIterator<Item = impl ToString>) {
     for detail in details {
-        *text += &format!("\n    {label}: {}", one_line(detail.as_ref()));
+        *text += &format!("\n    {label}: {}", one_line(&detail.to_string()));
     }
 }
 

@@ -1,7 +1,6 @@
 //! Calls, errors and latency by tool.
 
 use std::collections::BTreeMap;
-use std::iter;
 
 use cubby_gate::audit::{Figures, Record, Tally};
 use serde::Serialize;
@@ -32,9 +31,9 @@ impl Summary {
         if format.json {
             return output::json(&rows);
         }
-        let heading = ["TOOL", "CALLS", "ERRORS", "MEDIAN", "P99", "MAX"].map(String::from);
+        let heading = ["TOOL", "CALLS", "ERRORS", "MEDIAN", "P99", "MAX"];
         let rows = rows.into_iter().map(Row::cells);
-        output::print(output::table(iter::once(heading).chain(rows)))
+        output::print(output::headed_table(heading, rows))
     }
 }
 
@@ -46,14 +45,9 @@ impl Row {
 
     fn cells(self) -> [String; 6] {
         let Self { tool, figures } = self;
-        let times = [
-            figures.median_micros,
-            figures.p99_micros,
-            figures.max_micros,
-        ];
-        let [median, p99, max] =
-            times.map(|micros| micros.map_or_else(|| "-".to_owned(), duration));
+        let time = |micros: Option<u64>| micros.map_or_else(|| "-".to_owned(), duration);
+        let [median, p99] = [figures.median_micros, figures.p99_micros].map(time);
         let [calls, errors] = [figures.calls, figures.errors].map(|count| count.to_string());
-        [tool, calls, errors, median, p99, max]
+        [tool, calls, errors, median, p99, time(figures.max_micros)]
     }
 }

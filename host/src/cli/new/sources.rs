@@ -15,8 +15,8 @@ const VENDOR: &str = "vendor/cubby";
 
 /// Each file's path in the project, and its text.
 pub fn project(name: &PluginName, language: Language) -> anyhow::Result<Vec<(String, String)>> {
-    let template = format!("sdk/templates/{}/", language.folder());
-    let sdk = format!("sdk/{}/", language.folder());
+    let template = format!("sdk/templates/{language}/");
+    let sdk = format!("sdk/{language}/");
     let snake_name = name.as_str().replace('-', "_");
     let named = |text: &str| {
         text.replace("plugin-name", name.as_str())

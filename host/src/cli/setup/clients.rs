@@ -7,7 +7,9 @@ use cubby_platform::desktop;
 use etcetera::BaseStrategy;
 use serde_json::{Value, json};
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+/// Displays as `cubby setup` takes it.
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Client {
     Zed,
     ClaudeDesktop,
@@ -111,12 +113,6 @@ impl Client {
             entry["env"] = entry["environment"].clone();
         }
         entry
-    }
-
-    /// As `cubby setup` takes it.
-    pub fn name(self) -> String {
-        let value = clap::ValueEnum::to_possible_value(&self).expect("no client is hidden");
-        value.get_name().to_owned()
     }
 
     /// For the clients that read their settings only as they start.

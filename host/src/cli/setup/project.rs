@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow};
 use cubby_capability::files::workspace_paths;
 use cubby_model::Workspace;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Client;
 use crate::cli::failure::Hint;
@@ -24,7 +24,7 @@ impl Project {
             .hint("run this in the folder that you open in the client")?;
         let file = client
             .project_file(&folder)
-            .ok_or_else(|| anyhow!("{} has no settings for a project", client.name()))
+            .ok_or_else(|| anyhow!("{client} has no settings for a project"))
             .hint("leave out --project, and grant folders by their path")?;
         // A project may come from anyone, and a link in it must not turn this write elsewhere.
         let there = file.ancestors().find(|it| it.symlink_metadata().is_ok());
@@ -42,10 +42,7 @@ impl Project {
     /// A copy of the project must not reach into the original.
     pub fn check(&self, entry: &Value) -> anyhow::Result<()> {
         let args = entry["args"].as_array().into_iter().flatten();
-        let env = entry["env"]
-            .as_object()
-            .into_iter()
-            .flat_map(|it| it.values());
+        let env = entry["env"].as_object().into_iter().flat_map(Map::values);
         let words = args.chain(env).chain([&entry["command"]]);
         let mut paths = words.filter_map(Value::as_str).map(Path::new);
         let is_inside = |path: &&Path| {

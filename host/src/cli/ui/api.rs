@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use anyhow::bail;
 use cubby_gate::Gate;
-use cubby_gate::approval::{Approval, Desk, Status};
+use cubby_gate::approval::{Approval, ApprovalQueue, Status};
 use cubby_model::{Caller, Json};
 use cubby_transport::http::console::ConsoleApi;
 use jiff::Timestamp;
@@ -24,7 +24,7 @@ const MAX_SHOWN_ARGUMENT_BYTES: usize = 256 << 10;
 
 pub struct Api {
     gate: Arc<Gate>,
-    desk: Desk,
+    queue: ApprovalQueue,
     history: Arc<Mutex<History>>,
 }
 
@@ -74,7 +74,7 @@ impl Api {
     pub fn new(gate: Arc<Gate>) -> Self {
         let home = gate.catalog().home();
         Self {
-            desk: Desk::new(home, gate.store().clone()),
+            queue: ApprovalQueue::new(home, gate.store().clone()),
             history: Arc::new(Mutex::new(History::new(home))),
             gate,
         }
@@ -122,21 +122,21 @@ impl Api {
         let structured = output.structured.take();
         Ok(to_raw_value(&json!({
             "micros": micros,
-            "result": cubby_protocol::freeze(&output)?,
+            "result": cubby_protocol::output_json(&output)?,
             "structured": structured.as_ref().map(|json| json.get()),
         }))?)
     }
 
     async fn approvals(&self) -> anyhow::Result<Json> {
         let config = &self.gate.catalog().current().config;
-        let approvals = self.desk.list(&Caller::Local, config).await?;
+        let approvals = self.queue.list(&Caller::Local, config).await?;
         Ok(to_raw_value(&Vec::from_iter(approvals.iter().map(shown)))?)
     }
 
     async fn decide(&self, Decision { id }: Decision, status: Status) -> anyhow::Result<Json> {
         let config = &self.gate.catalog().current().config;
         let approval = self
-            .desk
+            .queue
             .decide(&id, status, &Caller::Local, config)
             .await?;
         Ok(to_raw_value(&shown(&approval))?)

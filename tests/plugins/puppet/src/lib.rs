@@ -96,6 +96,9 @@ impl tools::Guest for Puppet {
                 .map(Value::to_string)
                 .map(Content::Other),
         );
+        if script["no_content"] == true {
+            content.clear();
+        }
         Ok(tools::Output {
             content,
             structured: script.get("structured").map(Value::to_string),

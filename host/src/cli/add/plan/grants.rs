@@ -9,24 +9,21 @@ use cubby_gate::needs;
 use cubby_model::{Access, Need};
 
 use super::Plan;
-use crate::cli::add::arrival::Arrival;
+use crate::cli::add::install_kind::InstallKind;
 use crate::cli::add::offer::{self, Offer};
 use crate::cli::ask::{self, Consent};
 use crate::cli::failure::Hint;
 use crate::cli::{output, report};
 
 /// Among several plugins, a grant goes only to those that need it.
-pub fn hand_out(grants: Vec<Grant>, plans: &mut [Plan]) -> anyhow::Result<()> {
+pub fn distribute(grants: Vec<Grant>, plans: &mut [Plan]) -> anyhow::Result<()> {
     let is_alone = plans.len() == 1;
     for grant in grants {
         let mut is_taken = false;
         for plan in &mut *plans {
             let essentials = offer::essentials(&plan.release.listing.manifest.needs);
-            if is_alone
-                || essentials
-                    .iter()
-                    .any(|need| offer::answers(&grant, &need.access))
-            {
+            let is_answered = |need: &&Need| offer::answers(&grant, &need.access);
+            if is_alone || essentials.iter().any(is_answered) {
                 plan.grants.push(grant.clone());
                 is_taken = true;
             }
@@ -46,25 +43,18 @@ impl Plan {
         consent: &Consent,
         taken: &mut BTreeSet<SecretName>,
     ) -> anyhow::Result<()> {
-        let is_fresh = self.arrival == Arrival::Fresh;
+        let is_fresh = self.kind == InstallKind::Fresh;
         let held = if is_fresh {
             Arc::default()
         } else {
             self.existing.config.clone()
         };
-        let has_folders = self
-            .grants
-            .iter()
-            .any(|grant| matches!(grant, Grant::Read(_) | Grant::Write(_)));
+        let is_folder = |grant: &Grant| matches!(grant, Grant::Read(_) | Grant::Write(_));
+        let has_folders = self.grants.iter().any(is_folder);
+        let is_given = |access: &Access| self.grants.iter().any(|it| offer::answers(it, access));
         let is_settled = |access: &Access| match access {
             Access::ReadFiles | Access::WriteFiles if has_folders => true,
-            _ => {
-                needs::is_met(access, &held)
-                    || self
-                        .grants
-                        .iter()
-                        .any(|grant| offer::answers(grant, access))
-            }
+            _ => needs::is_met(access, &held) || is_given(access),
         };
         let all = &self.release.listing.manifest.needs;
         let mut open = offer::essentials(all);
@@ -79,10 +69,8 @@ impl Plan {
         open.retain(|need| !is_settled(&need.access) && (is_fresh || !need.optional));
         if !consent.yes {
             let row = |need: &&Need| [report::access(&need.access), need.why.clone()];
-            let asks = output::section(
-                &format!("{} asks to", self.release.name),
-                open.iter().map(row),
-            );
+            let title = format!("{} asks to", self.release.name);
+            let asks = output::section(&title, open.iter().map(row));
             asks.into_iter().for_each(output::note);
         }
         let (plugin, grants, secrets) = (&self.release.name, &mut self.grants, &mut self.secrets);

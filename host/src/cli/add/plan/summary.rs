@@ -3,7 +3,7 @@
 use cubby_config::{Config, Grant};
 
 use super::Plan;
-use crate::cli::add::arrival::Arrival;
+use crate::cli::add::install_kind::InstallKind;
 use crate::cli::report::{self, NeedReport};
 use crate::cli::review::Review;
 use crate::cli::{grant_flags, output};
@@ -12,18 +12,12 @@ impl Plan {
     pub fn report(&self, config: &Config) -> anyhow::Result<()> {
         let (name, listing) = (&self.release.name, &self.release.listing);
         let config = &config.plugin(name);
-        let is_update = self.arrival == Arrival::Update && !self.existing.files.is_empty();
+        let is_update = self.kind == InstallKind::Update && !self.existing.files.is_empty();
         let verb = if is_update { "Updated" } else { "Added" };
-        let offers = report::offers(
-            listing.tools.len(),
-            listing.prompts.len(),
-            listing.has_resources,
-        );
+        let offers = report::offers_of(listing);
         let needs = NeedReport::all(name, &listing.manifest.needs, config);
-        let missing = needs
-            .iter()
-            .filter(|need| !need.need.optional)
-            .filter_map(|need| need.allow.clone());
+        let missing = needs.iter().filter(|need| need.is_missing());
+        let missing = missing.filter_map(|need| need.allow.clone());
         let unset = self.secrets.iter().filter(|secret| secret.value.is_none());
         let has_new_account = self.grants.iter().any(|it| matches!(it, Grant::Account(_)));
         let next_steps = missing
@@ -35,14 +29,8 @@ impl Plan {
             output::section("It asks to", needs.iter().map(NeedReport::row)),
             output::section("It holds", report::holdings(config)),
             unasked.and_then(Review::guards_section),
-            output::section(
-                "Not served",
-                listing.unserved.iter().map(|why| [why.clone()]),
-            ),
-            output::section(
-                "To give it what it lacks, run",
-                next_steps.map(|command| [command]),
-            ),
+            output::items("Not served", &listing.unserved),
+            output::items("To give it what it lacks, run", next_steps),
         ];
         output::print(Vec::from_iter(sections.into_iter().flatten()).join("\n"))?;
         grant_flags::warn_of_missing_paths(&self.grants);

@@ -94,11 +94,8 @@ fn merge(object: &CstObject, new: &Value) -> anyhow::Result<()> {
         match (old.as_object(), old.as_array(), new) {
             (Some(old), _, Value::Object(_)) => merge(&old, new)?,
             (_, Some(old), Value::Array(items)) => {
-                let present: Vec<_> = old
-                    .elements()
-                    .iter()
-                    .filter_map(|item| item.to_serde_value())
-                    .collect();
+                let present = old.elements().into_iter();
+                let present = Vec::from_iter(present.filter_map(|item| item.to_serde_value()));
                 for item in items.iter().filter(|item| !present.contains(item)) {
                     old.append(input(item));
                 }

@@ -10,13 +10,13 @@ use cubby_store::{Records, Store};
 use super::records::{self, Approval, EVERYONE, Status};
 use crate::audit::{ApprovalMark, ApprovalState, Audit, Method, Outcome, Record};
 
-pub struct Desk {
+pub struct ApprovalQueue {
     approvals: Records<Approval>,
     audit: Audit,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum DeskError {
+pub enum QueueError {
     #[error("{0} may not approve calls: `approvals.approvers` in cubby.toml does not name them")]
     NotApprover(Caller),
     #[error("this is {0}'s own call, so another approver has to decide")]
@@ -28,7 +28,7 @@ pub enum DeskError {
     Store(#[from] cubby_store::Error),
 }
 
-impl Desk {
+impl ApprovalQueue {
     pub fn new(home: &Home, store: Arc<dyn Store>) -> Self {
         Self {
             approvals: Records::new(store),
@@ -37,12 +37,12 @@ impl Desk {
     }
 
     /// Those that are neither used nor expired, the oldest first.
-    pub async fn list(&self, by: &Caller, config: &Config) -> Result<Vec<Approval>, DeskError> {
+    pub async fn list(&self, by: &Caller, config: &Config) -> Result<Vec<Approval>, QueueError> {
         // Whoever is local can read the store itself.
         if *by != Caller::Local {
             check_approver(by, config)?;
         }
-        let all = self.approvals.all(EVERYONE).await?;
+        let all = self.approvals.under(EVERYONE, "").await?;
         let mut approvals: Vec<_> = all.into_iter().map(|(_, approval)| approval).collect();
         approvals.sort_by_key(|approval| approval.asked);
         Ok(approvals)
@@ -55,12 +55,12 @@ impl Desk {
         status: Status,
         by: &Caller,
         config: &Config,
-    ) -> Result<Approval, DeskError> {
+    ) -> Result<Approval, QueueError> {
         check_approver(by, config)?;
         let found = self.find(id).await?;
-        let (mut approval, version) = found.ok_or_else(|| DeskError::Unknown(id.to_owned()))?;
+        let (mut approval, version) = found.ok_or_else(|| QueueError::Unknown(id.to_owned()))?;
         if config.approvals.approvers.is_some() && approval.call.caller == by.to_string() {
-            return Err(DeskError::OwnCall(by.clone()));
+            return Err(QueueError::OwnCall(by.clone()));
         }
         approval.status = status;
         approval.by = Some(by.to_string());
@@ -76,7 +76,7 @@ impl Desk {
 
     async fn find(&self, id: &str) -> cubby_store::Result<Option<(Approval, u64)>> {
         let has_id = |approval: &Approval| approval.id.eq_ignore_ascii_case(id);
-        let all = self.approvals.all(EVERYONE).await?;
+        let all = self.approvals.under(EVERYONE, "").await?;
         let Some((key, _)) = all.iter().find(|(_, approval)| has_id(approval)) else {
             return Ok(None);
         };
@@ -117,12 +117,12 @@ impl Approval {
     }
 }
 
-fn check_approver(caller: &Caller, config: &Config) -> Result<(), DeskError> {
+fn check_approver(caller: &Caller, config: &Config) -> Result<(), QueueError> {
     let is_approver = match &config.approvals.approvers {
         Some(approvers) => approvers.admits(caller),
         None => *caller == Caller::Local,
     };
     is_approver
         .then_some(())
-        .ok_or_else(|| DeskError::NotApprover(caller.clone()))
+        .ok_or_else(|| QueueError::NotApprover(caller.clone()))
 }
