@@ -68,7 +68,7 @@ impl Exchange {
             });
         let advice: Vec<_> = advice.collect();
         if !advice.is_empty() {
-            result.value("instructions", &advice.join("\n\n"));
+            result.value("instructions", advice.join("\n\n"));
         }
     }
 }

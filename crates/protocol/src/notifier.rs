@@ -77,7 +77,7 @@ impl Sink for Notifier {
             .send(envelope::notification("notifications/message", |params| {
                 params.value("level", level);
                 params.value("logger", plugin.as_str());
-                params.value("data", &clipped(message));
+                params.value("data", clipped(message));
             }));
     }
 }

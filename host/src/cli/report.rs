@@ -231,7 +231,9 @@ pub fn offers_of(listing: &Listing) -> String {
 /// Such as "2 tools, 1 prompt".
 pub fn offers(tools: usize, prompts: usize, has_resources: bool) -> String {
     let counts = [(tools, "tool"), (prompts, "prompt")].into_iter();
-    let counts = counts.filter_map(|(n, noun)| (n > 0).then(|| counted(n, noun)));
+    let counts = counts
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(count, noun));
     let resources = has_resources.then(|| "resources".to_owned());
     or_nothing(output::list(counts.chain(resources)))
 }

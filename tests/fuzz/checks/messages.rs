@@ -150,7 +150,7 @@ fn what_is_written_reads_back(input: &mut Input) -> Option<()> {
     );
     let meant = value(raw).filter(|value| depth(value) < 100)?;
     let written = json::object(|members| {
-        members.text("text", text);
+        members.value("text", text);
         members.splice(&json::object(|members| members.raw("raw", raw)));
         members.object("all", |all| {
             all.all_of(&Object::from_iter([(text.to_owned(), meant.clone())]))

@@ -18,7 +18,7 @@ use crate::work::Work;
 
 impl Exchange {
     pub(super) fn task<'a>(&'a self, id: &'a str) -> TaskHandle<'a> {
-        self.task(id).handle()
+        self.server.tasks.handle(&self.peer.caller, id)
     }
 
     pub(super) async fn start_and_follow(&self, work: Work, request: Request) -> Result<Reply> {

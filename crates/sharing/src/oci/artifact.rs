@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 use cubby_model::Digest;
 use serde::{Deserialize, Serialize};
 use serde_json::json;

@@ -109,7 +109,7 @@ proptest! {
         let json = to_raw_value(&Typed(&value, &shape)).unwrap();
         let schema = Schema::compile(&to_raw_value(&shape.schema()).unwrap()).unwrap();
         prop_assert_eq!(schema.check(&json), Ok(()));
-        prop_assert_eq!(read(serde_json::from_str(json.get()).unwrap(), &shape), Ok(value));
+        prop_assert_eq!(read(serde_json::from_str(json.get()).unwrap(), &shape).unwrap(), value);
     }
 }
 
