@@ -2,7 +2,7 @@ FROM rust:1-trixie AS build
 RUN rustup target add wasm32-wasip2
 WORKDIR /source
 COPY . .
-RUN cargo install --locked --path host --root /built
+RUN cargo install --locked --profile dist --path host --root /built
 
 FROM debian:trixie-slim
 # curl is for the health check.

@@ -66,6 +66,12 @@ pub(super) fn new_store(code: &Code, memory: u64) -> Store<Guest> {
     store
 }
 
+/// A store drops its data first, which would free its part of the budget before its memory.
+pub(super) fn wipe(mut store: Store<Guest>) {
+    let _reservation = store.data_mut().meter.reservation.take();
+    drop(store);
+}
+
 impl Run {
     /// Hands `work` an instance that nothing has called before.
     pub(super) async fn in_instance<T>(
@@ -105,6 +111,8 @@ impl Run {
         let lacked_memory = store.data().meter.is_waiting;
         if is_for_a_caller && matches!(outcome, Ok(Ok(_))) {
             runtime.spares.retire(&code, store);
+        } else {
+            wipe(store);
         }
         match outcome {
             Ok(answer) => answer

@@ -13,7 +13,7 @@ pub(super) struct Meter {
     pub(super) used: u64,
     pub(super) limit: u64,
     /// Its part of the process's budget. A spare has none until its call begins.
-    reservation: Option<Reservation>,
+    pub(super) reservation: Option<Reservation>,
     /// Still set after a call whose time ran out while it waited for the budget.
     pub(super) is_waiting: bool,
 }

@@ -15,7 +15,7 @@ use wasmtime::Store;
 use wasmtime::component::Instance;
 
 use super::code::Code;
-use super::instance::{Guest, new_store};
+use super::instance::{Guest, new_store, wipe};
 
 /// How many used instances are renewed together.
 const BATCH: usize = 8;
@@ -99,7 +99,9 @@ impl Spares {
                     renew(&mut instances);
                 });
             }
+        } else {
             drop(instances);
+            wipe(store);
         }
     }
 }
@@ -111,7 +113,11 @@ fn renew(instances: &mut MutexGuard<'_, Instances>) {
     }
     let used = Vec::from_iter(instances.used.drain(..));
     instances.away += used.len();
-    let wipe = |Used { code, store }| (code, is_small(&store), store.data().meter.limit);
+    let wipe = |Used { code, store }| {
+        let wiped = (code, is_small(&store), store.data().meter.limit);
+        wipe(store);
+        wiped
+    };
     let wiped = MutexGuard::unlocked(instances, || Vec::from_iter(used.into_iter().map(wipe)));
 
     // For a component that starts by asking the host to wait.

@@ -63,14 +63,17 @@ struct PageRequest {
 
 pub fn router() -> Router<Arc<App>> {
     let missing = async |_: PageRequest| not_found("There is no such page.");
+    // These two spend a code, and `get` alone would run them for a link checker's HEAD too.
+    let signed_in = get(PageRequest::finish_sign_in).head(missing);
+    let callback = get(PageRequest::callback).head(missing);
     Router::new()
         .route("/", get(PageRequest::overview))
         .route("/token", post(PageRequest::sign_in_by_token))
         .route("/sign-in", post(PageRequest::begin_sign_in))
-        .route("/signed-in", get(PageRequest::finish_sign_in))
+        .route("/signed-in", signed_in)
         .route("/sign-out", post(PageRequest::sign_out))
         .route("/connect/{plugin}", post(PageRequest::connect))
-        .route("/callback/{plugin}", get(PageRequest::callback))
+        .route("/callback/{plugin}", callback)
         .route("/disconnect/{plugin}", post(PageRequest::disconnect))
         .method_not_allowed_fallback(missing)
         .fallback(missing)
