@@ -15,7 +15,7 @@ use crate::LoadError;
 const LARGE_FILE: u64 = 4 << 20;
 
 /// The version of a file that was described.
-#[derive(Clone)]
+#[derive(Clone, Default, PartialEq)]
 pub struct PluginFile {
     pub path: PathBuf,
     pub size: u64,

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use cubby_accounts::Accounts;
 use cubby_config::{Home, Limits, PluginConfig};
-use cubby_model::{Caller, ListKind, PluginName};
+use cubby_model::{Caller, Exceeded, ListKind, Listing, PluginName, Request};
 use cubby_store::Store;
 
 /// All that a person has granted one plugin.
@@ -14,6 +15,8 @@ pub struct PluginGrants {
     pub config: Arc<PluginConfig>,
     pub limits: Arc<Limits>,
     pub home: Arc<Home>,
+    /// Whether cubby serves with `--read-only`.
+    pub read_only: bool,
     /// The plugin files that are symlinks. No grant reaches their targets.
     pub linked_plugins: Vec<PathBuf>,
     pub accounts: Option<Arc<Accounts>>,
@@ -26,12 +29,23 @@ impl PluginGrants {
     pub fn memory(&self) -> u64 {
         self.config.memory_limit(&self.limits)
     }
+
+    /// How long `request` may run, and what to report when that time is over.
+    pub fn time_limit(&self, request: &Request) -> (Duration, fn(Duration) -> Exceeded) {
+        if request.in_task {
+            (self.limits.task_timeout, Exceeded::TaskTime)
+        } else {
+            (self.config.time_limit(&self.limits), Exceeded::Time)
+        }
+    }
 }
 
 /// Passes on one plugin's news that outlasts the request. The plugin may call it without pause.
 pub trait Announcer: Send + Sync {
     fn resource_updated(&self, caller: &Caller, uri: &str);
     fn list_changed(&self, kind: ListKind);
+    /// The running plugin offers this now, which describing its file again would not show.
+    fn relisted(&self, listing: Listing);
 }
 
 /// A plugin's hold on its name. It outlasts updates.
@@ -47,5 +61,10 @@ pub fn listing_variables(config: &PluginConfig, home: &Home) -> Vec<(String, Str
         .iter()
         .filter(|(_, template)| template.secrets().next().is_none())
         .filter_map(|(name, template)| Some((name.clone(), template.resolve(home).ok()?)))
+        .chain(
+            config
+                .placeholders()
+                .map(|it| (it.variable.clone(), it.text())),
+        )
         .collect()
 }

@@ -6,10 +6,11 @@
 mod file;
 mod grants;
 
+use std::future;
+use std::pin::Pin;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cubby_config::{Limits, PluginConfig};
 use cubby_model::{
     CallError, CallLog, Completion, Contents, Conversation, Effect, Listing, Output, Page, Request,
 };
@@ -50,21 +51,34 @@ pub trait Backend: Send + Sync {
         call: Call<'_>,
         completion: Completion,
     ) -> Result<Vec<String>, CallError>;
+
+    /// Has the plugin announce changes of a resource. Most do that unasked.
+    async fn subscribe(&self, _call: Call<'_>, _uri: &str) -> Result<Subscription, CallError> {
+        Ok(Box::pin(future::pending()))
+    }
 }
+
+/// Lasts until it is dropped, and completes if the plugin has forgotten it.
+pub type Subscription = Pin<Box<dyn Future<Output = ()> + Send>>;
 
 /// Gets from a plugin's file to its [`Backend`].
 #[async_trait]
 pub trait Loader: Send + Sync {
-    /// Asks a plugin what it offers. It has no grants meanwhile, as the answer is cached.
+    /// Asks a plugin what it offers. If it has to use its grants for that, `call_log` says how.
     async fn describe(
         &self,
         wasm: Wasm,
-        config: &PluginConfig,
-        limits: &Limits,
+        grants: Arc<PluginGrants>,
+        call_log: &CallLog,
     ) -> Result<Listing, LoadError>;
 
     /// Called for every plugin at start-up, so all real work waits for the first call.
-    fn open(&self, file: PluginFile, grants: Arc<PluginGrants>) -> Box<dyn Backend>;
+    fn open(
+        &self,
+        file: PluginFile,
+        listing: &Arc<Listing>,
+        grants: Arc<PluginGrants>,
+    ) -> Arc<dyn Backend>;
 
     /// Sets up what pays off only in a process that serves many calls.
     async fn warm_up(&self);

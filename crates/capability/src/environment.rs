@@ -25,6 +25,10 @@ impl Capabilities {
                 }
             }
         }
+        for placeholder in grants.config.placeholders() {
+            variables.retain(|(name, _)| *name != placeholder.variable);
+            variables.push((placeholder.variable.clone(), placeholder.text()));
+        }
         variables
     }
 }
@@ -35,7 +39,11 @@ impl environment::Host for Capabilities {
     }
 
     fn get_arguments(&mut self) -> Result<Vec<String>> {
-        Ok(Vec::new())
+        let Some(Served { grants, .. }) = self.command.as_ref().and(self.call.served.as_ref())
+        else {
+            return Ok(Vec::new());
+        };
+        Ok([&[grants.plugin.to_string()], &grants.config.args[..]].concat())
     }
 
     fn initial_cwd(&mut self) -> Result<Option<String>> {

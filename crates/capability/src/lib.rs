@@ -1,6 +1,7 @@
 //! What a plugin can reach. Each module holds one capability: its grant, its link and its refusal.
 
 pub mod bindings;
+mod command;
 mod context;
 mod environment;
 pub mod files;
@@ -16,6 +17,8 @@ use cubby_model::{CallLog, Effect, Request};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 
 use self::bindings::cubby::plugin::files as contract;
+use self::command::CommandState;
+pub use self::command::{Allowance, Pipes};
 use self::files::p2::FilesView;
 use self::files::{FileRules, Files};
 use self::net::p2::{HasNet, NetCtx, NetView};
@@ -84,11 +87,12 @@ pub struct Capabilities {
     system: system::System,
     /// What stands in for the `env` grant where no request is served.
     listing_variables: Vec<(String, String)>,
+    command: Option<Box<CommandState>>,
     call: CallState,
 }
 
 /// The part that belongs to the call in hand, and not to the instance: its rights, its log, and
-/// what has to be let go when it ends.
+/// what has to be let go when it ends. A command's whole run is one call here.
 #[derive(Default)]
 struct CallState {
     /// None while a plugin describes itself.
@@ -105,14 +109,24 @@ impl Capabilities {
     pub const MAX_HANDLES: usize = 10_000;
 
     pub fn for_call(permissions: &Permissions, call: Call<'_>) -> Box<Self> {
+        let read_only = call.effect == Effect::Reads;
+        Self::for_request(permissions, call.request.clone(), read_only, call.call_log)
+    }
+
+    fn for_request(
+        permissions: &Permissions,
+        request: Request,
+        read_only: bool,
+        call_log: &CallLog,
+    ) -> Box<Self> {
         let Permissions { grants, files, net } = permissions.clone();
-        let mut capabilities = Self::for_listing(Vec::new(), &grants.limits, call.call_log);
+        let mut capabilities = Self::for_listing(Vec::new(), &grants.limits, call_log);
         capabilities.call.served = Some(Served {
             grants,
             files,
             net,
-            request: call.request.clone(),
-            read_only: call.effect == Effect::Reads,
+            request,
+            read_only,
         });
         capabilities
     }
@@ -129,6 +143,7 @@ impl Capabilities {
             table,
             system: system::System::new(limits.printed_size),
             listing_variables: variables,
+            command: None,
             call: CallState {
                 log: call_log.clone(),
                 ..CallState::default()
@@ -149,8 +164,12 @@ impl Capabilities {
     fn files(&mut self) -> FilesView<'_> {
         self.drop_files_if_a_lock_is_lost();
         let granted = || Some(Box::new(self.call.served.as_ref()?.files(&self.call.log)));
+        let files = (self.call.files).get_or_insert_with(|| granted().unwrap_or_default());
+        if (self.command.as_ref()).is_some_and(|command| command.allowance.take_stale_files()) {
+            files.renew();
+        }
         FilesView {
-            files: (self.call.files).get_or_insert_with(|| granted().unwrap_or_default()),
+            files,
             table: &mut self.table,
         }
     }

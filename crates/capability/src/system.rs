@@ -1,4 +1,4 @@
-//! The parts of WASI that need no grant: streams, clocks, randomness, and stdio that leads nowhere.
+//! The parts of WASI that need no grant: streams, clocks, randomness and stdio.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,10 +8,13 @@ use bytes::Bytes;
 use cubby_model::{CallLog, Exceeded};
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker, Resource, ResourceTable};
-use wasmtime_wasi::cli::{WasiCli, WasiCliCtx, WasiCliCtxView};
+use wasmtime_wasi::cli::{StdinStream, StdoutStream, WasiCli, WasiCliCtx, WasiCliCtxView};
 use wasmtime_wasi::clocks::{WasiClocks, WasiClocksCtx, WasiClocksCtxView};
 use wasmtime_wasi::p2::bindings::{cli, clocks, io, random};
-use wasmtime_wasi::p2::{DynOutputStream, OutputStream, Pollable, StreamError, StreamResult};
+use wasmtime_wasi::p2::pipe::ClosedInputStream;
+use wasmtime_wasi::p2::{
+    DynInputStream, DynOutputStream, OutputStream, Pollable, StreamError, StreamResult,
+};
 use wasmtime_wasi::random::{WasiRandom, WasiRandomCtx};
 
 use super::{Capabilities, HasCapabilities};
@@ -22,7 +25,7 @@ pub(super) struct System {
     cli: Option<WasiCliCtx>,
     clocks: Option<WasiClocksCtx>,
     random: Option<WasiRandomCtx>,
-    printed: Option<Arc<AtomicU64>>,
+    pub(super) printed: Option<Arc<AtomicU64>>,
     print_limit: u64,
 }
 
@@ -45,7 +48,7 @@ pub(super) fn link<T: HasCapabilities>(linker: &mut Linker<T>) -> Result<()> {
     random::insecure::add_to_linker::<T, WasiRandom>(linker, random)?;
     random::insecure_seed::add_to_linker::<T, WasiRandom>(linker, random)?;
     cli::exit::add_to_linker::<T, WasiCli>(linker, cli)?;
-    cli::stdin::add_to_linker::<T, WasiCli>(linker, cli)?;
+    cli::stdin::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)?;
     cli::terminal_input::add_to_linker::<T, WasiCli>(linker, cli)?;
     cli::terminal_output::add_to_linker::<T, WasiCli>(linker, cli)?;
     cli::terminal_stdin::add_to_linker::<T, WasiCli>(linker, cli)?;
@@ -86,9 +89,21 @@ impl Capabilities {
     }
 }
 
+impl cli::stdin::Host for Capabilities {
+    fn get_stdin(&mut self) -> Result<Resource<DynInputStream>> {
+        Ok(self.table.push(match &self.command {
+            Some(command) => command.stdin.p2_stream(),
+            None => Box::new(ClosedInputStream),
+        })?)
+    }
+}
+
 impl cli::stdout::Host for Capabilities {
     fn get_stdout(&mut self) -> Result<Resource<DynOutputStream>> {
-        self.printer()
+        match &self.command {
+            Some(command) => Ok(self.table.push(command.stdout.p2_stream())?),
+            None => self.printer(),
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The plugins folder and `cubby.toml`, as a snapshot that is swapped whole when either changes.
 
 mod caching;
+mod describe;
 mod folder;
 mod mentions;
 mod notifier;
@@ -24,9 +25,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use cubby_backend::{CacheQuota, LoadError, Loader, Wasm};
-use cubby_config::{Config, ConfigError, Home, Limits, PluginConfig};
-use cubby_model::{Change, ListKind, Listing, PluginName};
+use cubby_backend::{CacheQuota, Loader};
+use cubby_config::{Config, ConfigError, Home, Limits};
+use cubby_model::{Change, ListKind, PluginName};
 use cubby_store::Store;
 use cubby_support::executor;
 use parking_lot::Mutex;
@@ -34,6 +35,7 @@ use tokio::sync::{Notify, broadcast};
 use tokio::time::Instant;
 
 pub use caching::Caching;
+pub use describe::{ListingRun, Recorder};
 pub use folder::{files, names};
 pub use mentions::ToolRules;
 pub use plugin::Plugin;
@@ -85,6 +87,7 @@ pub struct Catalog {
     store: Arc<dyn Store>,
     selection: Selection,
     loader: Box<dyn Loader>,
+    recorder: Box<dyn Recorder>,
     sweeper: Arc<Sweeper>,
     opened: Instant,
     /// In microseconds from `opened`.
@@ -104,6 +107,7 @@ impl Catalog {
     pub fn open<L: Loader + 'static>(
         home: Home,
         selection: Selection,
+        recorder: impl Recorder + 'static,
         new_loader: impl FnOnce(Arc<Home>, &Limits, Arc<dyn CacheQuota>) -> L,
     ) -> Result<Arc<Self>, ConfigError> {
         // Stamped before it is read, so that a save in between is noticed.
@@ -124,6 +128,7 @@ impl Catalog {
             store,
             selection,
             loader,
+            recorder: Box::new(recorder),
             sweeper,
             opened: Instant::now(),
             fresh_until: AtomicU64::new(0),
@@ -211,40 +216,6 @@ impl Catalog {
         }
         self.scanner.lock().refresh(self);
         self.snapshot()
-    }
-
-    /// Compiles a component and has it describe itself, as if it were installed as `name`.
-    pub async fn examine(
-        &self,
-        name: &PluginName,
-        bytes: Vec<u8>,
-    ) -> Result<Arc<Listing>, LoadError> {
-        let snapshot = self.snapshot();
-        let limits = &snapshot.config.limits;
-        let mut config = PluginConfig::clone(&snapshot.config.plugin(name));
-        // The variables are those of whichever plugin has the name now, and may hold its secrets.
-        config.env.clear();
-        folder::check_size(bytes.len() as u64, limits.plugin_size)?;
-        let wasm = Wasm::new(bytes);
-        if let Some(installed) = snapshot.plugins.get(name)
-            && installed.digest == wasm.digest.hex()
-            && installed.config.env.is_empty()
-        {
-            return Ok(installed.program.listing.clone());
-        }
-        self.describe(wasm, &config, limits).await
-    }
-
-    async fn describe(
-        &self,
-        wasm: Wasm,
-        config: &PluginConfig,
-        limits: &Limits,
-    ) -> Result<Arc<Listing>, LoadError> {
-        let listing = self.loader.describe(wasm, config, limits).await?;
-        executor::unblock(|| vet::listing(listing))
-            .await
-            .map(Arc::new)
     }
 
     pub fn changes(&self) -> broadcast::Receiver<Change> {

@@ -65,6 +65,9 @@ impl<'a> ToolRules<'a> {
             };
             warn("tools", entry, effect);
         }
+        for entry in config.reads.iter().filter(is_no_own_name) {
+            warn("reads", entry, "that changes nothing");
+        }
         for entry in config.describe.keys().filter(is_no_own_name) {
             warn("describe", entry, "that describes nothing");
         }

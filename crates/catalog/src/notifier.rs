@@ -4,13 +4,13 @@ use std::num::NonZeroU32;
 use std::sync::{Arc, OnceLock, Weak};
 
 use cubby_backend::Announcer;
-use cubby_model::{Caller, Change, ListKind, PluginName, ResourceUpdate};
+use cubby_model::{Caller, Change, ListKind, Listing, PluginName, ResourceUpdate};
 use cubby_store::Notice;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
-use super::Catalog;
+use super::{Catalog, vet};
 
 const UPDATES_A_SECOND: NonZeroU32 = NonZeroU32::new(256).unwrap();
 
@@ -58,6 +58,12 @@ impl Announcer for ChangeNotifier {
             // Repeats merge, and the watcher takes them up at its own pace.
             catalog.relist.lock().insert((self.plugin.clone(), kind));
             catalog.disturbed.notify_one();
+        }
+    }
+
+    fn relisted(&self, listing: Listing) {
+        if let (Some(catalog), Ok(listing)) = (self.catalog.upgrade(), vet::listing(listing)) {
+            (catalog.scanner.lock()).relist(&catalog, &self.plugin, self, listing);
         }
     }
 }

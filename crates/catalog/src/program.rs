@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use cubby_backend::PluginFile;
 use cubby_model::Listing;
-use cubby_schema::{Schema, SchemaError};
+use cubby_schema::Schema;
 
 use super::template::Template;
 
@@ -19,8 +19,8 @@ pub(super) struct Program {
 
 #[derive(Default)]
 pub(super) struct Schemas {
-    pub(super) input: OnceLock<Result<Box<Schema>, SchemaError>>,
-    pub(super) output: OnceLock<Result<Box<Schema>, SchemaError>>,
+    pub(super) input: OnceLock<Option<Box<Schema>>>,
+    pub(super) output: OnceLock<Option<Box<Schema>>>,
 }
 
 impl Program {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 const FOLDER: &str = "listings";
 
 /// Another version of cubby may judge a file differently, so its records are made anew.
-const FORMAT: &str = concat!("3/", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("4/", env!("CARGO_PKG_VERSION"));
 
 /// All that a load result depends on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +22,8 @@ pub(super) struct Key {
     pub(super) stamp: Stamp,
     /// A digest of the variables that the plugin describes itself with.
     env: Option<String>,
+    /// A digest of the arguments and grants, which only a server has while it describes itself.
+    grants: String,
     pub(super) pin: Pin,
 }
 
@@ -30,8 +32,21 @@ impl Key {
         let env = listing_variables(config, home);
         let env =
             (!env.is_empty()).then(|| Digest::of(format!("{env:?}").as_bytes()).hex().to_owned());
+        let grants = format!("{:?}", (&config.args, config.grants(), &config.files.hide));
+        let grants = Digest::of(grants.as_bytes()).hex().to_owned();
         let pin = config.pin.clone();
-        Self { stamp, env, pin }
+        Self {
+            stamp,
+            env,
+            grants,
+            pin,
+        }
+    }
+
+    /// Whether the result for this key is that for `other` too.
+    pub(super) fn holds_for(&self, other: &Self, is_component: bool) -> bool {
+        (self.stamp, &self.env, &self.pin) == (other.stamp, &other.env, &other.pin)
+            && (is_component || self.grants == other.grants)
     }
 }
 
@@ -58,7 +73,10 @@ struct Record {
 /// A record that is missing, damaged or out of date is simply not there.
 pub(super) fn read(home: &Home, name: &PluginName, key: &Key) -> Option<LoadResult> {
     let record = load(home, name)?;
-    (record.format == FORMAT && record.key == *key).then_some(record.load_result)
+    let is_component =
+        matches!(&record.load_result, LoadResult::Loaded { listing, .. } if !listing.is_server);
+    (record.format == FORMAT && record.key.holds_for(key, is_component))
+        .then_some(record.load_result)
 }
 
 /// The digest of the file that last loaded under `name`.

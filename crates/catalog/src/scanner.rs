@@ -1,14 +1,14 @@
 //! Keeps the snapshot in step with the folder and with `cubby.toml`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use cubby_accounts::Accounts;
 use cubby_backend::{LoadError, PluginGrants};
 use cubby_config::{Config, ConfigError, Home, Limits};
-use cubby_model::{Change, ListKind, PluginName};
+use cubby_model::{Change, ListKind, Listing, PluginName};
 use cubby_platform::disk::Stamp;
 use cubby_support::{executor, memory};
 
@@ -87,6 +87,26 @@ impl Scanner {
     pub(super) fn unsettle(&mut self, name: &PluginName) {
         if let Some(slot) = self.slots.get_mut(name) {
             slot.unsettled = true;
+        }
+    }
+
+    /// Serves `listing` in place of the cached one, if `notifier` is that of the plugin being served.
+    pub(super) fn relist(
+        &mut self,
+        catalog: &Arc<Catalog>,
+        name: &PluginName,
+        notifier: &ChangeNotifier,
+        listing: Listing,
+    ) {
+        let as_json = |listing: &Listing| serde_json::to_string(listing).ok();
+        if let Some(plugin) = catalog.snapshot().plugins.get(name)
+            && std::ptr::addr_eq(&*plugin.grants.announcer, notifier)
+            && let Some(slot) = self.slots.get_mut(name)
+            && let LoadState::Loaded(program) = &mut slot.state
+            && as_json(&program.listing) != as_json(&listing)
+        {
+            *program = Arc::new(Program::new(program.file.clone(), Arc::new(listing)));
+            self.publish(catalog);
         }
     }
 
@@ -217,7 +237,8 @@ impl Scanner {
                 _ => Slot::new(catalog, &name, file, key),
             };
             if self.loads && slot.unsettled && self.is_in_focus(&name) {
-                slot.load(catalog, &name, &self.settings.config);
+                let grants = self.grants(catalog, &name, &slot.file);
+                slot.load(catalog, Arc::new(grants));
             }
             self.slots.insert(name, slot);
         }
@@ -253,11 +274,15 @@ impl Scanner {
                     plugins.extend(replaced.map(|plugin| (name.clone(), plugin.clone())));
                 }
                 LoadState::Loaded(program) => {
-                    let plugin = match old.plugins.get(name) {
-                        Some(old) if Arc::ptr_eq(&old.program, program) && self.is_current(old) => {
-                            old.clone()
+                    let plugin = match old.plugins.get(name).filter(|old| self.is_current(old)) {
+                        Some(old) if Arc::ptr_eq(&old.program, program) => old.clone(),
+                        Some(old) if old.program.file == program.file => {
+                            Arc::new(old.relisted(program.clone()))
                         }
-                        _ => Arc::new(self.grant(catalog, name, program)),
+                        _ => {
+                            let grants = Arc::new(self.grants(catalog, name, &slot.file));
+                            Arc::new(Plugin::new(program.clone(), grants, &*catalog.loader))
+                        }
                     };
                     plugins.insert(name.clone(), plugin);
                 }
@@ -307,12 +332,19 @@ impl Scanner {
             && plugin.config.is_same_but_for_version(&config)
     }
 
-    fn grant(&self, catalog: &Arc<Catalog>, name: &PluginName, program: &Arc<Program>) -> Plugin {
+    /// What `cubby.toml` gives the plugin `name`, whose file is `file`.
+    pub(super) fn grants(
+        &self,
+        catalog: &Arc<Catalog>,
+        name: &PluginName,
+        file: &Path,
+    ) -> PluginGrants {
         let config = self.settings.config.plugin(name);
-        let grants = PluginGrants {
+        PluginGrants {
             plugin: name.clone(),
             limits: self.limits.clone(),
             home: catalog.home.clone(),
+            read_only: catalog.selection.read_only,
             linked_plugins: self.links.clone(),
             accounts: Accounts::of(name, &self.settings.config, &catalog.home, &catalog.store),
             store: catalog.store.clone(),
@@ -320,12 +352,11 @@ impl Scanner {
             installation: Box::new(Installed {
                 catalog: Arc::downgrade(catalog),
                 name: name.clone(),
-                file: program.file.path.clone(),
+                file: file.to_owned(),
                 source: config.source.clone(),
             }),
             config,
-        };
-        Plugin::new(program.clone(), Arc::new(grants), &*catalog.loader)
+        }
     }
 }
 

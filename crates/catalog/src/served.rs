@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use ahash::{HashMap, HashMapExt};
 use cubby_config::{Callers, PluginConfig};
 use cubby_model::{CallError, PluginName, Prompt, Tool};
-use cubby_schema::{Schema, SchemaError};
+use cubby_schema::Schema;
 use itertools::Itertools;
 use serde_json::value::RawValue;
 
@@ -38,24 +38,21 @@ impl ServedTool {
         caching::wish(self.tool()).is_some()
     }
 
-    pub fn input_schema(&self) -> Result<&Schema, SchemaError> {
+    /// None for a server's schema that the validator can't take. The server checks for itself.
+    pub fn input_schema(&self) -> Option<&Schema> {
         let cell = &self.plugin.program.schemas[self.index].input;
         compiled(cell, &self.tool().input_schema)
     }
 
-    pub fn output_schema(&self) -> Option<Result<&Schema, SchemaError>> {
+    pub fn output_schema(&self) -> Option<&Schema> {
         let cell = &self.plugin.program.schemas[self.index].output;
-        Some(compiled(cell, self.tool().output_schema.as_ref()?))
+        compiled(cell, self.tool().output_schema.as_ref()?)
     }
 }
 
-fn compiled<'a>(
-    cell: &'a OnceLock<Result<Box<Schema>, SchemaError>>,
-    text: &RawValue,
-) -> Result<&'a Schema, SchemaError> {
-    cell.get_or_init(|| Schema::compile(text).map(Box::new))
+fn compiled<'a>(cell: &'a OnceLock<Option<Box<Schema>>>, text: &RawValue) -> Option<&'a Schema> {
+    cell.get_or_init(|| Schema::compile(text).ok().map(Box::new))
         .as_deref()
-        .map_err(Clone::clone)
 }
 
 pub struct ServedPrompt {
@@ -87,9 +84,13 @@ pub(super) fn served_name(
     kind: &'static str,
     own_name: &str,
 ) -> Result<String, BadName> {
-    let name = prefixed(&plugin.name, &plugin.config, own_name);
-    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_-".contains(&byte);
-    let why = if own_name.is_empty() || !name.bytes().all(is_allowed) {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+    let mut name = prefixed(&plugin.name, &plugin.config, own_name);
+    // MCP allows more than the models' APIs do, and a server's author can't be asked to rename.
+    if plugin.listing.is_server {
+        name = name.replace(|c| !is_allowed(c), "_");
+    }
+    let why = if own_name.is_empty() || !name.chars().all(is_allowed) {
         "a name is made of ASCII letters, digits, `_` and `-`"
     } else if name.len() > MAX_NAME_LEN {
         "a name has 64 characters at most. Set a shorter `prefix` in cubby.toml"

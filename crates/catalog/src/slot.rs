@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cubby_backend::{LoadError, PluginFile, Wasm};
-use cubby_config::Config;
+use cubby_backend::{LoadError, PluginFile, PluginGrants, Wasm};
 use cubby_model::PluginName;
 use cubby_sharing::pin::{self, Mismatch};
 use cubby_sharing::staged;
@@ -58,9 +57,10 @@ impl Slot {
         self.file == file && self.key.stamp == key.stamp && self.key.pin == key.pin
     }
 
-    /// The same file goes on serving while it describes itself with other variables.
+    /// The same file goes on serving while it describes itself with other settings.
     pub(super) fn rekeyed(self, key: Key) -> Self {
-        if key == self.key {
+        let is_component = matches!(&self.state, LoadState::Loaded(it) if !it.listing.is_server);
+        if self.key.holds_for(&key, is_component) {
             return self;
         }
         Self {
@@ -72,16 +72,16 @@ impl Slot {
     }
 
     /// Starts to examine the file in the background, if that is due.
-    pub(super) fn load(&mut self, catalog: &Arc<Catalog>, name: &PluginName, config: &Arc<Config>) {
+    pub(super) fn load(&mut self, catalog: &Arc<Catalog>, grants: Arc<PluginGrants>) {
         if !self.unsettled || self.job.is_some() {
             return;
         }
         self.unsettled = false;
-        let (catalog, name, config) = (catalog.clone(), name.clone(), config.clone());
+        let (catalog, name) = (catalog.clone(), grants.plugin.clone());
         let (file, key) = (self.file.clone(), self.key.clone());
         self.job = Some(AbortOnDropHandle::new(executor::handle().spawn(
             async move {
-                let load_result = judge(&catalog, &config, &name, &file, &key).await;
+                let load_result = judge(&catalog, grants, &file, &key).await;
                 if matches!(load_result, LoadResult::Failed { .. }) && key.pin.digest.is_some() {
                     catch_up_with_installer(&catalog).await;
                 }
@@ -129,21 +129,14 @@ fn with_remedy(mismatch: &Mismatch, name: &PluginName) -> String {
     format!("{mismatch}. `cubby sync` gets the right file from its source. {other_way}")
 }
 
-async fn judge(
-    catalog: &Catalog,
-    config: &Config,
-    name: &PluginName,
-    file: &Path,
-    key: &Key,
-) -> LoadResult {
+async fn judge(catalog: &Catalog, grants: Arc<PluginGrants>, file: &Path, key: &Key) -> LoadResult {
+    let name = &grants.plugin;
     let examined = async {
         let wasm = Wasm::read(file, key.stamp.size).await?;
         pin::check(&key.pin, &catalog.home, &wasm.bytes, &wasm.digest)
             .map_err(|mismatch| LoadError::Rejected(with_remedy(&mismatch, name)))?;
         let digest = wasm.digest.hex().to_owned();
-        let listing = catalog
-            .describe(wasm, &config.plugin(name), &config.limits)
-            .await?;
+        let listing = catalog.describe(wasm, grants.clone()).await?;
         Ok(LoadResult::Loaded { digest, listing })
     };
     examined.await.unwrap_or_else(|fault: LoadError| {

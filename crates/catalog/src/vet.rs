@@ -26,6 +26,11 @@ pub(super) fn listing(mut listing: Listing) -> Result<Listing, LoadError> {
     let (tools, prompts) = (&mut listing.tools, &mut listing.prompts);
     let (templates, unserved) = (&mut listing.templates, &mut listing.unserved);
     let template = |link: &Link| Ok(Template::vet(&link.uri)?);
+    let schemas = if listing.is_server {
+        |_: &Tool| Ok(())
+    } else {
+        schemas
+    };
     keep_sound(tools, "tool", unserved, |it| &it.label.name, schemas);
     keep_sound(prompts, "prompt", unserved, |it| &it.label.name, |_| Ok(()));
     keep_sound(templates, "template", unserved, |it| &it.uri, template);

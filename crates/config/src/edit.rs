@@ -50,6 +50,14 @@ impl<'a> ConfigEdit<'a> {
         self.change(plugin, |document, table| document.set(table, key, text))
     }
 
+    /// Sets a key of the plugin's table to a list. An empty one removes the key.
+    pub fn set_list(&mut self, plugin: &PluginName, key: &str, items: &[String]) -> Result<()> {
+        self.change(plugin, |document, table| match items {
+            [] => document.remove(table, key),
+            _ => document.set(table, key, toml_edit::Array::from_iter(items)),
+        })
+    }
+
     pub fn unset(&mut self, plugin: &PluginName, key: &str) -> Result<()> {
         self.change(plugin, |document, table| document.remove(table, key))
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use bytesize::MIB;
-use cubby_model::PluginName;
+use cubby_model::{PluginName, Question, Refusal};
 use cubby_platform::memory;
 use serde::Deserialize;
 
@@ -210,6 +210,10 @@ pub struct PluginConfig {
     pub credentials: Vec<CredentialRule>,
     pub account: Option<Box<AccountRule>>,
     pub env: BTreeMap<String, Template>,
+    /// A server's command line, after its name.
+    pub args: Vec<String>,
+    /// A server's tools that the person counts as only reading.
+    pub reads: BTreeSet<String>,
     pub client: ClientGrants,
     pub access: Access,
     pub approve: Approve,
@@ -272,6 +276,18 @@ pub enum PathGrant {
 pub struct ClientGrants {
     pub sampling: bool,
     pub roots: bool,
+}
+
+impl ClientGrants {
+    /// Some if a plugin with these grants may not ask `question`.
+    pub fn refusal(self, question: &Question) -> Option<Refusal> {
+        let (action, grant) = match question {
+            Question::Sample(_) if !self.sampling => ("use the client's model", "sampling"),
+            Question::Roots if !self.roots => ("see the client's roots", "roots"),
+            _ => return None,
+        };
+        Some(Refusal::allowable(action.to_owned(), "--client", grant))
+    }
 }
 
 /// Which calls wait for a person.

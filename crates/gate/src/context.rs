@@ -23,8 +23,6 @@ use super::{Gate, needs, questions};
 const LIST_PATIENCE: Duration = Duration::from_millis(500);
 /// How long a call keeps those that have to follow it from beginning.
 const MAX_LEAD: Duration = Duration::from_millis(500);
-/// The plugin chose part of a refusal, and must not fill the log with it.
-const MAX_REFUSAL_BYTES: usize = 1024;
 
 pub struct RequestContext<'a> {
     pub config: &'a Config,
@@ -142,6 +140,11 @@ impl<'a> RequestContext<'a> {
             Err(busy) => busy.to_string(),
         };
         Err(self.turn_away(Outcome::Limited, CallError::Failed(why)))
+    }
+
+    /// Frees the slot of a request that goes on, but mostly waits.
+    pub fn release_slot(&mut self) {
+        self.permit = None;
     }
 
     pub async fn end_run<T: Sync>(&self, result: &Result<T, CallError>) {
@@ -308,13 +311,10 @@ impl<'a> RequestContext<'a> {
     /// All of the record but what the call touched.
     fn record(&mut self, took: Duration) -> Record<'static> {
         let (request, plugin) = (self.request, self.plugin);
-        let refusals = self.refusals(self.outcome != Outcome::Ok);
-        Record {
+        let mut record = Record {
             name: self.name.map(|name| name.to_owned().into()),
             micros: took.as_micros() as u64,
             cached: self.is_cached,
-            allow: refusals.iter().map(|it| line_for_log(it, plugin)).collect(),
-            refusals: refusals.into_iter().map(action_for_log).collect(),
             approval: self.approval.take(),
             arguments: self.arguments.take(),
             result: self.result.take(),
@@ -326,7 +326,9 @@ impl<'a> RequestContext<'a> {
                 self.method,
                 self.outcome,
             )
-        }
+        };
+        record.set_refusals(self.refusals(self.outcome != Outcome::Ok), &plugin.name);
+        record
     }
 }
 
@@ -359,18 +361,4 @@ impl Drop for RequestContext<'_> {
 async fn last_step(unfinished: &TaskTracker) {
     unfinished.close();
     drop(tokio::time::timeout(Duration::from_millis(250), unfinished.wait()).await);
-}
-
-/// A line that was cut would grant something else.
-fn line_for_log(refusal: &Refusal, plugin: &Plugin) -> Option<String> {
-    let line = refusal.line(&plugin.name);
-    line.filter(|line| line.len() <= MAX_REFUSAL_BYTES)
-}
-
-fn action_for_log(Refusal { mut action, .. }: Refusal) -> String {
-    if action.len() > MAX_REFUSAL_BYTES {
-        action.truncate(action.floor_char_boundary(MAX_REFUSAL_BYTES));
-        action.push('…');
-    }
-    action
 }

@@ -13,6 +13,7 @@ mod questions;
 mod reply;
 mod resources;
 mod routes;
+mod subscriptions;
 pub mod telemetry;
 pub mod tokens;
 mod tools;

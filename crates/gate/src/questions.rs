@@ -5,9 +5,7 @@ use std::borrow::Cow;
 use cubby_catalog::Plugin;
 use cubby_config::{PluginConfig, StateScope};
 use cubby_model::text::escape;
-use cubby_model::{
-    CallError, CallLog, Object, Question, Questions, Refusal, Request, Round, Workspace,
-};
+use cubby_model::{CallError, CallLog, Object, Question, Questions, Request, Round, Workspace};
 use serde_json::Value;
 
 const HOST_PREFIX: &str = "cubby/";
@@ -87,14 +85,13 @@ fn vet_one(
     if key.starts_with(HOST_PREFIX) {
         return Err("asked a question under a key that starts with `cubby/`, which is the host's");
     }
-    let granted = plugin.config.client;
-    let (action, grant) = match question {
-        Question::Elicit(params) => return mark(params, plugin),
-        Question::Sample(_) if !granted.sampling => ("use the client's model", "sampling"),
-        Question::Roots if !granted.roots => ("see the client's roots", "roots"),
-        Question::Sample(_) | Question::Roots => return Ok(()),
+    if let Question::Elicit(params) = question {
+        return mark(params, plugin);
+    }
+    let Some(refusal) = plugin.config.client.refusal(question) else {
+        return Ok(());
     };
-    call_log.refused(Refusal::allowable(action.to_owned(), "--client", grant));
+    call_log.refused(refusal);
     Err("asked the client for something that it is not granted")
 }
 

@@ -135,3 +135,12 @@ impl PluginReply for Vec<String> {
         self
     }
 }
+
+/// The answer to a subscription.
+impl PluginReply for () {
+    const MAY_ASK: bool = false;
+
+    fn hold_addresses(&mut self, _: &Plugin, _: &CallLog) {}
+
+    fn for_audit(&self) -> impl Serialize {}
+}

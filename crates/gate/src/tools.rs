@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use cubby_catalog::{Caching, ServedTool};
 use cubby_model::{CallError, Exceeded, Output, Request, TaskSupport};
-use cubby_schema::footprint;
+use cubby_schema::{ValueError, footprint};
 use cubby_support::executor;
 use cubby_support::memory::{self, Reservation};
 use serde_json::value::RawValue;
@@ -188,8 +188,11 @@ async fn take_arguments<'a>(
     taken.map_err(|problem| invalid(context, tool, problem))
 }
 
-fn coerce<'a>(tool: &ServedTool, arguments: &'a RawValue) -> anyhow::Result<Cow<'a, RawValue>> {
-    Ok(tool.input_schema()?.coerce(arguments)?)
+fn coerce<'a>(tool: &ServedTool, arguments: &'a RawValue) -> Result<Cow<'a, RawValue>, ValueError> {
+    match tool.input_schema() {
+        Some(schema) => schema.coerce(arguments),
+        None => cubby_schema::parse(arguments).map(|_| Cow::Borrowed(arguments)),
+    }
 }
 
 /// Whether checking it takes more than a time slice.
@@ -229,10 +232,9 @@ fn check_output(tool: &ServedTool, mut output: Output) -> Result<Output, CallErr
     let Some(schema) = tool.output_schema() else {
         return Ok(output);
     };
-    let checked = match (schema, &output.structured) {
-        (Ok(schema), Some(structured)) => schema.check(structured).map_err(|it| it.to_string()),
-        (Err(problem), _) => Err(problem.to_string()),
-        (_, None) => Err("it has no structured content".to_owned()),
+    let checked = match &output.structured {
+        Some(structured) => schema.check(structured).map_err(|it| it.to_string()),
+        None => Err("it has no structured content".to_owned()),
     };
     match checked {
         Ok(()) => {}

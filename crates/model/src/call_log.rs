@@ -31,6 +31,8 @@ pub struct CallEvents {
     pub stopped: bool,
     /// Whether the plugin read the request's `_meta`, so that its result may depend on it.
     pub saw_meta: bool,
+    /// A sentence that says why a server no longer has what it held in memory.
+    pub lost_memory: Option<String>,
     /// How many notes were left out because there were too many of their kind.
     pub omitted: u64,
 }
@@ -48,7 +50,16 @@ impl CallEvents {
         let withheld = count.map(|count| {
             format!("Entries withheld from {plugin} (possible secrets, `hide` patterns, or names that are not UTF-8): {count}")
         });
-        effects.into_iter().chain(withheld)
+        (effects.into_iter().chain(withheld)).chain(self.lost_memory.clone())
+    }
+
+    /// Whether there is anything for the logs.
+    pub fn is_empty(&self) -> bool {
+        self.hosts.is_empty()
+            && self.effects.is_empty()
+            && self.refusals.is_empty()
+            && self.logs.is_empty()
+            && self.printed.is_empty()
     }
 }
 
@@ -140,6 +151,27 @@ impl CallLog {
 
     pub fn saw_meta(&self) {
         self.0.lock().saw_meta = true;
+    }
+
+    pub fn lost_memory(&self, sentence: String) {
+        self.0.lock().lost_memory = Some(sentence);
+    }
+
+    /// Empties this log into each of `others`.
+    pub fn move_to<'a>(&self, others: impl IntoIterator<Item = &'a Self>) {
+        let events = std::mem::take(&mut *self.0.lock());
+        for other in others {
+            (events.hosts.iter()).for_each(|host| other.reached(host.clone()));
+            (events.effects.files.iter()).for_each(|file| _ = other.changed(file.clone()));
+            (events.effects.requests.iter()).for_each(|request| other.sent(request.clone()));
+            (events.withheld.iter()).for_each(|path| other.withheld(path.clone()));
+            (events.refusals.iter()).for_each(|refusal| other.refused(refusal.clone()));
+            (events.refused_lookups.iter()).for_each(|it| other.refused_lookup(it.clone()));
+            (events.logs.iter()).for_each(|(level, message)| other.logged(*level, message));
+            other.changed_state(events.effects.state);
+            other.printed(&events.printed);
+            other.0.lock().omitted += events.omitted;
+        }
     }
 
     pub fn read<T>(&self, read: impl FnOnce(&CallEvents) -> T) -> T {

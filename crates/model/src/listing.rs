@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Json, Label, Link, Object};
 
-/// Everything that can be known of a plugin without granting it anything.
+/// What is known of a plugin before any call.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Listing {
     pub manifest: Manifest,
@@ -15,6 +15,16 @@ pub struct Listing {
     pub has_completions: bool,
     /// What the plugin offers that can't be served, each with its reason.
     pub unserved: Vec<String>,
+    /// Whether it is an MCP server, which was not written to cubby's rules for names and schemas.
+    pub is_server: bool,
+    /// What a server listed when it was described, so that listing need not start it.
+    pub resources: Option<Vec<Link>>,
+    /// Whether it announces changes of a resource only after a subscription.
+    pub takes_subscriptions: bool,
+}
+
+impl Listing {
+    pub const MAX_BYTES: u64 = 4 << 20;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,6 +100,8 @@ pub enum Effect {
     Reads,
     Adds,
     Overwrites,
+    /// That of a server's tool. Its own hints can't be enforced, so it counts as changing things.
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

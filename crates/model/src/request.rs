@@ -67,6 +67,8 @@ pub struct Request {
     pub workspace: Workspace,
     /// The client's MCP capabilities, an object. None reads as `{}`.
     pub capabilities: Option<Arc<serde_json::value::RawValue>>,
+    /// How often the client has said that its roots changed.
+    pub roots_changes: u64,
     /// Whether the client can put a form to its user.
     pub offers_forms: bool,
     /// Whether a call that has no approval yet stops with [`super::CallError::NeedsApproval`].
@@ -88,6 +90,7 @@ impl Request {
             caller,
             workspace,
             capabilities: None,
+            roots_changes: 0,
             offers_forms: false,
             waits_for_approval: false,
             client_left: None,

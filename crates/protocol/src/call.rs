@@ -244,7 +244,7 @@ impl Exchange {
 
 /// `arguments` less the one that the client `added`, unless the tool has one of that name itself.
 fn without(added: &str, arguments: &RawValue, tool: Option<&ServedTool>) -> Option<Json> {
-    let schema = tool.and_then(|tool| tool.input_schema().ok());
+    let schema = tool.and_then(|tool| tool.input_schema());
     if schema.is_some_and(|schema| schema.names(added)) {
         return None;
     }

@@ -42,7 +42,9 @@ impl Server {
                 match (method.as_str(), params.request_id) {
                     ("notifications/cancelled", Some(id)) => session.cancel(&id),
                     ("notifications/roots/list_changed", _) => {
-                        session.state.lock().workspace = None
+                        let state = &mut *session.state.lock();
+                        state.workspace = None;
+                        state.roots_changes += 1;
                     }
                     _ => {}
                 }

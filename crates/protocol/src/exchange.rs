@@ -52,7 +52,7 @@ impl Exchange {
             "initialize" if !is_stateless => self.initialize(),
             "ping" if !is_stateless => Ok(self.reply(|_| {})),
             "logging/setLevel" if !is_stateless => self.set_log_level(),
-            "resources/subscribe" if !is_stateless => self.subscribe(),
+            "resources/subscribe" if !is_stateless => self.subscribe().boxed().await,
             "resources/unsubscribe" if !is_stateless => self.unsubscribe(),
 
             "tasks/get" if has_tasks => self.get_task().boxed().await,
@@ -100,6 +100,8 @@ impl Exchange {
             caller: self.peer.caller.clone(),
             workspace: self.workspace(),
             capabilities: self.client.capabilities.clone(),
+            roots_changes: (self.peer.session.as_ref())
+                .map_or(0, |it| it.state.lock().roots_changes),
             offers_forms: self.client.offers.forms,
             waits_for_approval: self.waits_for_approval(),
             client_left: None,

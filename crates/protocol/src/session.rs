@@ -1,6 +1,6 @@
 //! What lasts from one message of a client to the next: a stdio connection, or an HTTP session.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use tokio::sync::{broadcast, oneshot};
 use tokio::task::AbortHandle;
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::client::Client;
 use super::wire::envelope;
@@ -43,8 +44,9 @@ pub(super) struct State {
     pub client: Option<Client>,
     /// From the client's roots, until it says that they changed.
     pub workspace: Option<Workspace>,
-    /// The URIs of `resources/subscribe`.
-    pub subscriptions: BTreeSet<String>,
+    pub roots_changes: u64,
+    /// The URIs of `resources/subscribe`, each with the task that keeps its plugin announcing.
+    pub subscriptions: BTreeMap<String, AbortOnDropHandle<()>>,
     /// The requests that did not end at once, by the text of their id.
     pub running: HashMap<Box<str>, AbortHandle>,
     asked: HashMap<u64, oneshot::Sender<Result<Json, Json>>>,
@@ -60,6 +62,7 @@ impl Session {
     /// The client will send no more: ends whatever waits for it, and lets the rest finish.
     pub fn hang_up(&self) {
         self.hung_up.cancel();
+        self.state.lock().subscriptions.clear();
     }
 
     /// The client has gone: stops all that it asked for.

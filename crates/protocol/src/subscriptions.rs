@@ -4,11 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cubby_model::{Change, ListKind, Object};
+use cubby_model::{Change, ListKind, Object, Request};
+use cubby_support::executor;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::error::Result;
 use super::exchange::Exchange;
@@ -46,7 +49,7 @@ struct Listener<'a> {
 }
 
 impl Exchange {
-    pub async fn listen(&self) -> Result<Reply> {
+    pub async fn listen(&mut self) -> Result<Reply> {
         let filter: Filter = typed(self.params.notifications.as_deref(), "notifications")?;
         if !filter.task_ids.is_empty() {
             self.require_tasks()?;
@@ -55,6 +58,12 @@ impl Exchange {
             check_limits(filter.resource_subscriptions.len(), uri)?;
         }
         let mut changes = self.server.gate.catalog().changes();
+        let (unconfirmed, mut confirmed) = mpsc::channel(1);
+        let request = self.request_to_follow();
+        let follow = |uri: &String| self.follow_resource(&request, uri, unconfirmed.clone());
+        let _following = Vec::from_iter(filter.resource_subscriptions.iter().map(follow));
+        drop(unconfirmed);
+        confirmed.recv().await;
         let listener = Listener {
             server: &self.server,
             peer: &self.peer,
@@ -72,16 +81,42 @@ impl Exchange {
         Ok(self.reply_as("complete", Some(&meta), |_| {}))
     }
 
-    pub fn subscribe(&mut self) -> Result<Reply> {
+    pub async fn subscribe(&mut self) -> Result<Reply> {
         let uri = required(self.params.uri.take(), "uri")?;
+        let request = self.request_to_follow();
         let session = self.peer.session.as_ref().ok_or_else(|| {
             RpcError::invalid_request("A subscription needs a session. Send `initialize` first.")
         })?;
-        let subscriptions = &mut session.state.lock().subscriptions;
-        let is_new = !subscriptions.contains(&uri);
-        check_limits(subscriptions.len() + usize::from(is_new), &uri)?;
-        subscriptions.insert(uri);
+        let (unconfirmed, mut confirmed) = mpsc::channel(1);
+        {
+            let subscriptions = &mut session.state.lock().subscriptions;
+            let is_new = !subscriptions.contains_key(&uri);
+            check_limits(subscriptions.len() + usize::from(is_new), &uri)?;
+            (subscriptions.entry(uri))
+                .or_insert_with_key(|uri| self.follow_resource(&request, uri, unconfirmed));
+        }
+        confirmed.recv().await;
         Ok(self.reply(|_| {}))
+    }
+
+    /// It outlasts this request, so it must not hold the request's stream.
+    fn request_to_follow(&mut self) -> Request {
+        Request {
+            sink: None,
+            ..self.first_round()
+        }
+    }
+
+    /// `unconfirmed` is dropped once the resource's plugin knows of the subscription.
+    fn follow_resource(
+        &self,
+        request: &Request,
+        uri: &str,
+        unconfirmed: mpsc::Sender<()>,
+    ) -> AbortOnDropHandle<()> {
+        let (gate, request, uri) = (self.server.gate.clone(), request.clone(), uri.to_owned());
+        let following = async move { gate.follow_resource(&request, &uri, unconfirmed).await };
+        AbortOnDropHandle::new(executor::handle().spawn(following))
     }
 
     pub fn unsubscribe(&self) -> Result<Reply> {
@@ -133,7 +168,7 @@ impl Listener<'_> {
                     // The call may have had a wider token than this stream has.
                     let snapshot = self.server.snapshot();
                     if *update.caller == caller.to_string()
-                        && self.with_uris(|uris| uris.contains(&*update.uri))
+                        && self.is_subscribed(&update.uri)
                         && snapshot.seen_by(caller).has_plugin(&update.plugin)
                     {
                         self.updated(&update.uri);
@@ -169,16 +204,24 @@ impl Listener<'_> {
 
     fn all_updated(&self) {
         self.list_changed(ListKind::Resources);
-        for uri in self.with_uris(Clone::clone) {
+        for uri in self.uris() {
             self.updated(&uri);
         }
     }
 
-    fn with_uris<T>(&self, read: impl FnOnce(&BTreeSet<String>) -> T) -> T {
+    fn is_subscribed(&self, uri: &str) -> bool {
         match (self.subscription, &self.peer.session) {
-            (Some((_, filter)), _) => read(&filter.resource_subscriptions),
-            (None, Some(session)) => read(&session.state.lock().subscriptions),
-            (None, None) => read(&BTreeSet::new()),
+            (Some((_, filter)), _) => filter.resource_subscriptions.contains(uri),
+            (None, Some(session)) => session.state.lock().subscriptions.contains_key(uri),
+            (None, None) => false,
+        }
+    }
+
+    fn uris(&self) -> BTreeSet<String> {
+        match (self.subscription, &self.peer.session) {
+            (Some((_, filter)), _) => filter.resource_subscriptions.clone(),
+            (None, Some(session)) => session.state.lock().subscriptions.keys().cloned().collect(),
+            (None, None) => BTreeSet::new(),
         }
     }
 

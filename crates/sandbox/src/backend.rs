@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use cubby_backend::{Backend, Call, PluginFile, PluginGrants};
+use cubby_backend::{Backend, Call, PluginGrants};
 use cubby_capability::{Capabilities, Permissions};
 use cubby_model::{CallError, Completion, Contents, Conversation, Exceeded, Output, Page};
 use cubby_support::executor::blocking::{self, Blocked};
@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use crate::contract::Answer;
 use crate::error::RunError;
 use crate::instance::{Bounds, Run};
-use crate::loader::{ComponentLoader, LazyCode};
+use crate::loader::LazyCode;
 use crate::scheduler::Turns;
 
 /// Longer arguments take more than a time slice to convert.
@@ -25,13 +25,9 @@ pub(crate) struct ComponentBackend {
 }
 
 impl ComponentBackend {
-    pub(crate) fn new(
-        loader: ComponentLoader,
-        file: PluginFile,
-        grants: Arc<PluginGrants>,
-    ) -> Self {
+    pub(crate) fn new(code: LazyCode, grants: Arc<PluginGrants>) -> Self {
         Self {
-            code: LazyCode::new(loader, file),
+            code,
             permissions: Permissions::new(grants),
             turns: Turns::default(),
         }
@@ -75,11 +71,7 @@ impl ComponentBackend {
 
     fn bounds(&self, call: Call<'_>) -> Bounds {
         let grants = &self.permissions.grants;
-        let (time, out_of_time): (_, fn(_) -> _) = if call.request.in_task {
-            (grants.limits.task_timeout, Exceeded::TaskTime)
-        } else {
-            (grants.config.time_limit(&grants.limits), Exceeded::Time)
-        };
+        let (time, out_of_time) = grants.time_limit(call.request);
         Bounds {
             time,
             out_of_time,

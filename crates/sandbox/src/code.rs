@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU32;
 
 use cubby_model::{Json, Listing, Output};
 use wasmtime::component::types::ComponentItem;
-use wasmtime::component::{Component, InstancePre, Linker};
+use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Linker};
 
 use super::contract::{Answer, Exports};
 use super::error::RunError;
@@ -54,6 +54,11 @@ impl Code {
             pre,
             spare_misses: 0.into(),
         })
+    }
+
+    /// Some for a WASI command.
+    pub(super) fn main(&self) -> Option<ComponentExportIndex> {
+        self.functions.as_ref()?.main()
     }
 }
 

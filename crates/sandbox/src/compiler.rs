@@ -17,6 +17,7 @@ use wasmparser::Parser;
 
 use crate::engine::{self, Layout};
 use crate::error::RunError;
+use crate::preview1;
 
 /// The hidden subcommand that calls [`serve`].
 pub const SUBCOMMAND: &str = "internal-compile";
@@ -40,14 +41,14 @@ impl Compiled {
 }
 
 pub async fn compile(wasm: &[u8], layout: Layout) -> Result<Compiled, RunError> {
-    if Parser::is_core_wasm(wasm) {
+    if Parser::is_core_wasm(wasm) && !preview1::is_command(wasm) {
         return Err(RunError::Rejected(
-            "it is a core WebAssembly module, not a component. Build it for the target \
+            "it is a core WebAssembly module, and no WASI command. Build it for the target \
              wasm32-wasip2, or wrap it with `wasm-tools component new`"
                 .into(),
         ));
     }
-    if !Parser::is_component(wasm) {
+    if !Parser::is_component(wasm) && !Parser::is_core_wasm(wasm) {
         return Err(RunError::Rejected(
             "it is not a WebAssembly component. If it is a download or a copy, make it again"
                 .into(),
@@ -125,7 +126,9 @@ pub fn serve(layout: Layout, allowance: u64) -> anyhow::Result<ExitCode> {
         }
         std::process::exit(OUT_OF_MEMORY.into());
     });
-    match engine::for_compiling(layout)?.precompile_component(&wasm) {
+    let engine = engine::for_compiling(layout)?;
+    let component = preview1::as_component(wasm);
+    match component.and_then(|wasm| Ok(engine.precompile_component(&wasm)?)) {
         Ok(code) => {
             let mut output = io::stdout().lock();
             output.write_all(&code)?;

@@ -21,7 +21,6 @@ pub type Answer<T> = Result<Result<T, CallError>, RunError>;
 type Export = Option<ComponentExportIndex>;
 
 /// Listings are cached, and sent to every client.
-const MAX_LISTING_BYTES: u64 = 4 << 20;
 
 /// Where each function of the contract is, if the component has it.
 pub(super) struct Exports {
@@ -73,7 +72,7 @@ impl Run {
                 Ok((manifest, tools, templates, prompts))
             })
             .await?;
-        let mut reader = Reader::new(MAX_LISTING_BYTES);
+        let mut reader = Reader::new(Listing::MAX_BYTES);
         let mut unserved = Vec::new();
         let listing = (|| {
             Ok(Listing {
@@ -94,6 +93,7 @@ impl Run {
                 has_resources: exports.read_resource.is_some(),
                 has_completions: exports.complete.is_some(),
                 unserved,
+                ..Listing::default()
             })
         })();
         listing.map_err(|fault| match fault {

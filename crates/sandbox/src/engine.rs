@@ -47,6 +47,8 @@ pub(super) fn for_compiling(layout: Layout) -> wasmtime::Result<Engine> {
 fn config(layout: Layout) -> Config {
     let mut config = Config::new();
     config.epoch_interruption(true);
+    // Enough for the few thousand frames that interpreters allow, with room for the host's calls.
+    config.max_wasm_stack(2 << 20).async_stack_size(7 << 19);
     // Only debuggers and profilers read these, and they cost time when code is mapped.
     config.generate_address_map(false);
     config.native_unwind_info(false);

@@ -66,6 +66,14 @@ pub(super) fn new_store(code: &Code, memory: u64) -> Store<Guest> {
     store
 }
 
+/// Gives an instance what it can reach, and its first time slice.
+pub(super) fn begin(store: &mut Store<Guest>, capabilities: Box<Capabilities>, result_size: u64) {
+    store.data_mut().capabilities = Some(capabilities);
+    store.set_epoch_deadline(FIRST_SLICE);
+    let transfer = result_size.max(MIN_TRANSFER);
+    store.set_hostcall_fuel(transfer.try_into().unwrap_or(usize::MAX));
+}
+
 impl Run {
     /// Hands `work` an instance that nothing has called before.
     pub(super) async fn in_instance<T>(
@@ -81,10 +89,7 @@ impl Run {
         let (runtime, is_for_a_caller) = (&code.runtime, caller.is_some());
         let (store, spare) = runtime.spares.take(&code, bounds.memory).unzip();
         let mut store = store.unwrap_or_else(|| new_store(&code, bounds.memory));
-        store.data_mut().capabilities = Some(self.capabilities);
-        store.set_epoch_deadline(FIRST_SLICE);
-        let transfer = bounds.result_size.max(MIN_TRANSFER);
-        store.set_hostcall_fuel(transfer.try_into().unwrap_or(usize::MAX));
+        begin(&mut store, self.capabilities, bounds.result_size);
 
         let outcome = {
             let call = pin!(async {

@@ -1,8 +1,10 @@
-//! The backend for WebAssembly components. Each call runs in a new instance, within its limits.
+//! Runs WebAssembly within its limits: a component in a new instance for each call, and a WASI
+//! command on pipes.
 
 mod backend;
 mod code;
 mod code_file;
+mod command;
 mod compile_lock;
 pub mod compiler;
 mod contract;
@@ -13,10 +15,14 @@ mod lift;
 mod loader;
 mod meter;
 pub mod plain;
+mod preview1;
 mod runtime;
 mod scheduler;
 mod spares;
 
+pub use command::{Command, Controls, Running};
+pub use cubby_capability::{Allowance, Pipes};
 pub use engine::Layout;
-pub use loader::ComponentLoader;
+pub use error::RunError;
+pub use loader::{ComponentLoader, Examined};
 pub use plain::Docs;

@@ -4,18 +4,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use async_trait::async_trait;
 use cubby_backend::{
-    Backend, CacheQuota, LoadError, Loader, PluginFile, PluginGrants, Wasm, listing_variables,
+    Backend, CacheQuota, LoadError, PluginFile, PluginGrants, Wasm, listing_variables,
 };
 use cubby_capability::Capabilities;
-use cubby_config::{Home, Limits, PluginConfig};
+use cubby_config::{Home, Limits};
 use cubby_model::{CallLog, Exceeded, Listing};
 use cubby_support::executor::unblock;
 use tokio::sync::{OnceCell, Semaphore};
 
 use crate::backend::ComponentBackend;
 use crate::code::Code;
+use crate::command::Command;
 use crate::compile_lock::CompileLock;
 use crate::error::RunError;
 use crate::instance::{Bounds, Run};
@@ -96,15 +96,26 @@ impl ComponentLoader {
     }
 }
 
-#[async_trait]
-impl Loader for ComponentLoader {
-    async fn describe(
+/// What a file has turned out to be.
+pub enum Examined {
+    Component(Listing),
+    /// Only running it can tell what it offers.
+    Command(Command),
+}
+
+impl ComponentLoader {
+    /// A component has no grants while it describes itself, as the answer is cached.
+    pub async fn examine(
         &self,
         wasm: Wasm,
-        config: &PluginConfig,
-        limits: &Limits,
-    ) -> Result<Listing, LoadError> {
+        grants: Arc<PluginGrants>,
+    ) -> Result<Examined, LoadError> {
         let (code, docs) = (self.compile(&wasm).await?, Docs::of(&wasm.bytes));
+        if code.main().is_some() {
+            let code = LazyCode::compiled(self.clone(), wasm.digest.hex(), code);
+            return Ok(Examined::Command(Command::new(code, grants)));
+        }
+        let (config, limits) = (&grants.config, &grants.limits);
         // Makes way for the next file.
         drop(wasm);
         let (variables, call_log) = (listing_variables(config, &self.home), CallLog::default());
@@ -122,14 +133,18 @@ impl Loader for ComponentLoader {
             call_log,
             caller: None,
         };
-        Ok(run.describe(&docs).await?)
+        Ok(Examined::Component(run.describe(&docs).await?))
     }
 
-    fn open(&self, file: PluginFile, grants: Arc<PluginGrants>) -> Box<dyn Backend> {
-        Box::new(ComponentBackend::new(self.clone(), file, grants))
+    pub fn component(&self, file: PluginFile, grants: Arc<PluginGrants>) -> impl Backend + use<> {
+        ComponentBackend::new(LazyCode::new(self.clone(), file), grants)
     }
 
-    async fn warm_up(&self) {
+    pub fn command(&self, file: PluginFile, grants: Arc<PluginGrants>) -> Command {
+        Command::new(LazyCode::new(self.clone(), file), grants)
+    }
+
+    pub async fn warm_up(&self) {
         self.runtimes.warm_up().await;
     }
 }
@@ -139,7 +154,7 @@ pub(crate) struct LazyCode {
     loader: ComponentLoader,
     file: PluginFile,
     main: OnceCell<Arc<Code>>,
-    early: OnceCell<Option<Arc<Code>>>,
+    unpooled: OnceCell<Arc<Code>>,
 }
 
 impl LazyCode {
@@ -148,7 +163,19 @@ impl LazyCode {
             loader,
             file,
             main: OnceCell::new(),
-            early: OnceCell::new(),
+            unpooled: OnceCell::new(),
+        }
+    }
+
+    /// For bytes that may have no file yet.
+    fn compiled(loader: ComponentLoader, digest: &str, code: Arc<Code>) -> Self {
+        let file = PluginFile {
+            digest: digest.to_owned(),
+            ..PluginFile::default()
+        };
+        Self {
+            main: code.into(),
+            ..Self::new(loader, file)
         }
     }
 
@@ -160,13 +187,30 @@ impl LazyCode {
         }
     }
 
+    /// For an instance that lasts.
+    pub(crate) async fn get_unpooled(&self) -> Result<Arc<Code>, RunError> {
+        if let Some(code) = self.map_unpooled().await {
+            return Ok(code);
+        }
+        let compiled = self.get().await?;
+        Ok(self.map_unpooled().await.unwrap_or(compiled))
+    }
+
+    async fn map_unpooled(&self) -> Option<Arc<Code>> {
+        let runtime = self.loader.runtimes.unpooled()?;
+        let map = async || {
+            let mapped = self.loader.cached(runtime, &self.file.digest).await;
+            mapped.ok().flatten().ok_or(())
+        };
+        self.unpooled.get_or_try_init(map).await.ok().cloned()
+    }
+
     async fn load(&self) -> Result<Arc<Code>, RunError> {
         let Self { loader, file, .. } = self;
-        if let Some(runtime) = loader.runtimes.early() {
-            let map = async || loader.cached(runtime, &file.digest).await.ok()?;
-            if let Some(code) = self.early.get_or_init(map).await {
-                return Ok(code.clone());
-            }
+        if !loader.runtimes.has_main()
+            && let Some(code) = self.map_unpooled().await
+        {
+            return Ok(code);
         }
         let load = async || {
             if let Some(code) = loader

@@ -26,11 +26,12 @@ pub(crate) const LISTING_SLOTS: u32 = 8;
 const HEAD_START: Duration = Duration::from_millis(20);
 
 /// Reserving the instance pool takes a fifth of the time to a first result. So until it is needed
-/// or warmed up, an early runtime without one runs the same code within the same limits.
+/// or warmed up, a runtime without one runs the same code within the same limits. Commands stay
+/// on that one, as they would keep their slots.
 pub(crate) struct Runtimes {
     slots: u32,
     main: OnceCell<Arc<Runtime>>,
-    early: OnceLock<Option<Arc<Runtime>>>,
+    unpooled: OnceLock<Option<Arc<Runtime>>>,
 }
 
 impl Runtimes {
@@ -38,7 +39,7 @@ impl Runtimes {
         Self {
             slots: limits.calls + limits.tasks + LISTING_SLOTS + Spares::SLOTS,
             main: OnceCell::new(),
-            early: OnceLock::new(),
+            unpooled: OnceLock::new(),
         }
     }
 
@@ -54,18 +55,19 @@ impl Runtimes {
             .map_err(RunError::of_setup)
     }
 
-    /// None once there is a main one, or where address space is limited.
-    pub(crate) fn early(&self) -> Option<&Arc<Runtime>> {
+    /// None where address space is limited.
+    pub(crate) fn unpooled(&self) -> Option<&Arc<Runtime>> {
         let make = || Runtime::new(engine::without_pool()?, Layout::Pooled, false).ok();
-        match self.main.get() {
-            Some(_) => None,
-            None => self.early.get_or_init(make).as_ref(),
-        }
+        self.unpooled.get_or_init(make).as_ref()
+    }
+
+    pub(crate) fn has_main(&self) -> bool {
+        self.main.initialized()
     }
 
     pub(crate) async fn warm_up(&self) {
         // Ready by the time that the handshake is over.
-        self.early();
+        self.unpooled();
         tokio::time::sleep(HEAD_START).await;
         // A failure is reported to the call that meets it.
         let _ = self.main().await;

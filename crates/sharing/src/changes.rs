@@ -201,6 +201,7 @@ fn effect(tool: &Tool) -> &'static str {
         Effect::Reads => "only reads",
         Effect::Adds => "adds",
         Effect::Overwrites => "overwrites",
+        Effect::Unknown => "may change anything",
     }
 }
 

@@ -23,6 +23,17 @@ pub fn set_limit(limit: u64) {
     PROCESS.change(|usage| usage.limit = limit);
 }
 
+/// Waits until some work is over the budget.
+pub async fn shortage() {
+    loop {
+        let changed = pin!(PROCESS.changed.notified());
+        if PROCESS.usage.lock().is_overdrawn {
+            return;
+        }
+        changed.await;
+    }
+}
+
 struct Budget {
     usage: Mutex<Usage>,
     changed: Notify,
@@ -96,6 +107,7 @@ impl Reservation {
                 return false;
             }
             (usage.is_overdrawn, self.overdraws) = (true, true);
+            self.budget.changed.notify_waiters();
         }
         usage.working += bytes;
         self.bytes += bytes;

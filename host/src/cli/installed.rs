@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use cubby_catalog::{Catalog, Selection, Snapshot};
-use cubby_config::{Config, Home, NetRule, PluginConfig, nearest};
+use cubby_config::{Config, ConfigError, Home, NetRule, PluginConfig, nearest};
+use cubby_gate::audit::Audit;
 use cubby_model::{Listing, PluginName};
 use cubby_platform::disk;
-use cubby_sandbox::ComponentLoader;
+use cubby_server::PluginLoader;
 use cubby_sharing::staged;
 use itertools::Itertools;
 
@@ -18,8 +19,13 @@ use super::{output, progress};
 
 pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
     staged::recover(&home).context("can't finish installing a plugin")?;
-    let catalog = Catalog::open(home, Selection::default(), ComponentLoader::new);
-    Ok(catalog?)
+    Ok(catalog(home, Selection::default())?)
+}
+
+/// A catalog with every kind of plugin.
+pub fn catalog(home: Home, selection: Selection) -> Result<Arc<Catalog>, ConfigError> {
+    let audit = Audit::new(&home);
+    Catalog::open(home, selection, audit, PluginLoader::new)
 }
 
 /// Compiles whatever was dropped into the folder and has not been seen yet.
@@ -41,7 +47,7 @@ pub async fn conclude(catalog: &Arc<Catalog>) {
 
 /// Compiles and describes a component that is not installed.
 pub async fn examine(
-    catalog: &Catalog,
+    catalog: &Arc<Catalog>,
     name: &PluginName,
     component: Vec<u8>,
 ) -> anyhow::Result<Arc<Listing>> {

@@ -32,7 +32,7 @@ impl Release {
         name: &PluginName,
         source: &Source,
         keys: &[TrustedKey],
-        catalog: &Catalog,
+        catalog: &Arc<Catalog>,
     ) -> anyhow::Result<Self> {
         let limit = catalog.snapshot().config.limits.plugin_size;
         let package = source.fetch(None, !keys.is_empty(), limit).await?;
@@ -46,7 +46,7 @@ impl Release {
         source: Option<&Source>,
         package: Package,
         keys: &[TrustedKey],
-        catalog: &Catalog,
+        catalog: &Arc<Catalog>,
     ) -> anyhow::Result<Self> {
         let component = package.component;
         let mut signature = None;

@@ -1,5 +1,7 @@
 //! `cubby restore`: goes back to the version that the installed one replaced, with no network.
 
+use std::sync::Arc;
+
 use anyhow::{Context, ensure};
 use cubby_catalog::Catalog;
 use cubby_config::Home;
@@ -30,7 +32,7 @@ impl Args {
         Ok(())
     }
 
-    async fn restore(&self, catalog: &Catalog) -> anyhow::Result<()> {
+    async fn restore(&self, catalog: &Arc<Catalog>) -> anyhow::Result<()> {
         let (name, home) = (&self.plugin, catalog.home());
         let existing = ExistingPlugin::of(name, &Folder::read(home), &catalog.snapshot().config);
         let pin = &existing.config.pin;

@@ -2,6 +2,8 @@
 
 mod guards;
 
+use std::sync::Arc;
+
 use anyhow::anyhow;
 use cubby_catalog::Catalog;
 use cubby_config::{ConfigEdit, Home, PluginConfig};
@@ -32,7 +34,7 @@ impl Review {
         existing: &ExistingPlugin,
         component: Option<Vec<u8>>,
         release: &Release,
-        catalog: &Catalog,
+        catalog: &Arc<Catalog>,
     ) -> Self {
         let (name, config, new) = (&release.name, &*existing.config, &*release.listing);
         let old = match component {

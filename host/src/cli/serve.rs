@@ -6,13 +6,12 @@ mod web;
 use std::net::SocketAddr;
 
 use anyhow::Context;
-use cubby_catalog::{Catalog, Selection};
+use cubby_catalog::Selection;
 use cubby_config::Home;
 use cubby_gate::Gate;
 use cubby_gate::telemetry::{Metrics, Telemetry, Traces};
 use cubby_model::PluginName;
 use cubby_protocol::Server;
-use cubby_sandbox::ComponentLoader;
 use cubby_transport::stdio;
 
 use super::{ask, logging, output};
@@ -58,7 +57,7 @@ impl Args {
             only: self.only.map(FromIterator::from_iter),
             read_only: self.read_only,
         };
-        let catalog = Catalog::open(home, selection, ComponentLoader::new)?;
+        let catalog = super::installed::catalog(home, selection)?;
         catalog.watch();
         let gate = Gate::with_telemetry(catalog, telemetry(listener.is_some()));
         let server = Server::new(gate.clone(), self.project);

@@ -1,5 +1,7 @@
 //! `cubby sync`: makes the plugins folder hold what `cubby.toml` records.
 
+use std::sync::Arc;
+
 use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
@@ -113,7 +115,7 @@ impl<'a> Entry<'a> {
         output::section(&title, facts.chain(report::holdings(config))).unwrap_or(title)
     }
 
-    async fn install(&self, catalog: &Catalog) -> anyhow::Result<()> {
+    async fn install(&self, catalog: &Arc<Catalog>) -> anyhow::Result<()> {
         let (name, home, config) = (self.name, catalog.home(), &self.existing.config);
         let source = Source::recorded(config.source.as_deref().unwrap_or_default(), home)?;
         let mut release = self.fetch(&source, catalog).await?;
@@ -135,7 +137,7 @@ impl<'a> Entry<'a> {
     }
 
     /// Only a bundled plugin can have another digest than the recorded one.
-    async fn fetch(&self, source: &Source, catalog: &Catalog) -> anyhow::Result<Release> {
+    async fn fetch(&self, source: &Source, catalog: &Arc<Catalog>) -> anyhow::Result<Release> {
         let (name, pin) = (self.name, &self.existing.config.pin);
         let mut recorded = pin.signature.clone();
         recorded.take_if(|text| pin.digest.is_none() || !signature::claims_one_of(text, &pin.keys));

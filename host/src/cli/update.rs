@@ -1,5 +1,7 @@
 //! `cubby update`: fetches what each plugin's source has now, shows how it differs, and asks.
 
+use std::sync::Arc;
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -61,7 +63,7 @@ async fn update(
     name: &PluginName,
     from: Option<&Path>,
     folder: &Folder,
-    catalog: &Catalog,
+    catalog: &Arc<Catalog>,
     consent: &Consent,
 ) -> anyhow::Result<()> {
     let home = catalog.home();

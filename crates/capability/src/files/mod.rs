@@ -129,11 +129,27 @@ impl Files {
         synced.map_err(NotSynced)
     }
 
+    /// Begins one more call of an instance that lasts. What it has open stays open.
+    pub fn renew(&mut self) {
+        match self.filesystem.take() {
+            Some(mut filesystem) => {
+                filesystem.policy = self.policy();
+                filesystem.quota.renew();
+                self.filesystem = filesystem.into();
+            }
+            None => self.filesystem().unsynced.stop_deferring(),
+        }
+    }
+
     fn filesystem(&self) -> &Filesystem {
         self.filesystem.get_or_init(|| {
-            let (rules, caller) = (self.rules.clone(), self.caller.as_ref());
-            let policy = Policy::new(rules, &self.workspace, caller, self.read_only);
-            Filesystem::new(policy, Quota::new(self.write_limit, self.call_log.clone()))
+            let quota = Quota::new(self.write_limit, self.call_log.clone());
+            Filesystem::new(self.policy(), quota)
         })
+    }
+
+    fn policy(&self) -> Policy {
+        let (rules, caller) = (self.rules.clone(), self.caller.as_ref());
+        Policy::new(rules, &self.workspace, caller, self.read_only)
     }
 }

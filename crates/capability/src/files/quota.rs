@@ -35,6 +35,10 @@ impl Quota {
         }
     }
 
+    pub fn renew(&self) {
+        self.written.store(0, Ordering::Relaxed);
+    }
+
     /// Counts `bytes` that are about to be written, unless they would pass the limit.
     pub fn spend(&self, bytes: u64, path: &CheckedPath) -> Result<()> {
         let add = |written: u64| {

@@ -1,10 +1,10 @@
 //! The edits that give and take grants.
 
 use cubby_model::PluginName;
-use toml_edit::{Table, value};
+use toml_edit::{Array, Table, value};
 
 use super::{ConfigEdit, Result};
-use crate::{CredentialRule, Grant, Placement};
+use crate::{CredentialRule, Grant, Placeholder, Placement};
 
 impl ConfigEdit<'_> {
     /// Whether each grant is new. A variable, credential or account takes the place of its earlier value.
@@ -33,7 +33,7 @@ impl ConfigEdit<'_> {
         };
         if let Grant::Credential(new) = first {
             let mut replaced = self.config.plugin(plugin).credentials.clone();
-            replaced.retain(|old| old.net == new.net && old.place == new.place);
+            replaced.retain(|old| old.net == new.net && old.place.is_same_place(&new.place));
             let replaced = Vec::from_iter(replaced.into_iter().map(Grant::Credential));
             self.revoke_all(plugin, &replaced)?;
         }
@@ -84,7 +84,17 @@ fn credential(rule: &CredentialRule) -> Table {
         Placement::Header(name) => ("header", value(name.as_str())),
         Placement::Query(name) => ("query", value(name)),
         Placement::Basic => ("basic", value(true)),
+        Placement::Variable(placeholder) => ("variable", value(&placeholder.variable)),
     };
     let net = ("net", value(rule.net.to_string()));
-    Table::from_iter([net, place, ("value", value(rule.value.to_string()))])
+    let mut table = Table::from_iter([net, place, ("value", value(rule.value.to_string()))]);
+    if let Placement::Variable(Placeholder { prefix, fields, .. }) = &rule.place {
+        if !prefix.is_empty() {
+            table["prefix"] = value(prefix);
+        }
+        if !fields.is_empty() {
+            table["fields"] = value(Array::from_iter(fields.iter().map(ToString::to_string)));
+        }
+    }
+    table
 }

@@ -10,8 +10,9 @@ mod writer;
 use std::sync::Arc;
 use std::time::Duration;
 
+use cubby_catalog::{ListingRun, Recorder};
 use cubby_config::{AuditConfig, Home};
-use cubby_model::CallLog;
+use cubby_model::{CallLog, Caller, RequestId};
 use tokio::time::timeout;
 
 pub use self::log::Log;
@@ -65,6 +66,20 @@ impl Audit {
     /// Waits until the calls' records are in their files, unless the disk hangs.
     pub async fn flush(&self) {
         drop(timeout(FLUSH_PATIENCE, self.calls.clone().flush()).await);
+    }
+}
+
+impl Recorder for Audit {
+    fn record(&self, run: ListingRun<'_>, settings: &AuditConfig) {
+        if !settings.enabled {
+            return;
+        }
+        let outcome = run.failure.map_or(Outcome::Ok, |_| Outcome::Error);
+        let (id, caller) = (RequestId::next(), Caller::Local);
+        let mut record = Record::new(id, caller, run.plugin, run.digest, Method::List, outcome);
+        record.set_refusals(run.call_log.read(|log| log.refusals.clone()), run.plugin);
+        let failure = run.failure.map(ToString::to_string);
+        self.write_call(record, run.call_log, failure, settings);
     }
 }
 

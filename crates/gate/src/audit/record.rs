@@ -2,12 +2,14 @@
 
 use std::borrow::Cow;
 
-use cubby_model::{CallEvents, Json, Level};
+use cubby_model::{CallEvents, Json, Level, PluginName, Refusal};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::{IntoStaticStr, VariantArray};
 
 pub const FORMAT: u32 = 1;
+/// The plugin chose part of a refusal, and must not fill the log with it.
+const MAX_REFUSAL_BYTES: usize = 1024;
 
 /// One round of one request, as one plugin saw it.
 #[derive(Debug, Serialize, Deserialize)]
@@ -77,6 +79,20 @@ impl Record<'_> {
             approval: None,
             arguments: None,
             result: None,
+        }
+    }
+
+    pub(crate) fn set_refusals(&mut self, refusals: Vec<Refusal>, plugin: &PluginName) {
+        for refusal in refusals {
+            // A line that was cut would grant something else.
+            let line = refusal.line(plugin);
+            (self.allow).push(line.filter(|line| line.len() <= MAX_REFUSAL_BYTES));
+            let mut action = refusal.action;
+            if action.len() > MAX_REFUSAL_BYTES {
+                action.truncate(action.floor_char_boundary(MAX_REFUSAL_BYTES));
+                action.push('…');
+            }
+            self.refusals.push(action);
         }
     }
 }

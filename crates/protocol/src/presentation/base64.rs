@@ -19,7 +19,7 @@ pub fn declared(structured: &RawValue, tool: Option<&ServedTool>) -> HashSet<Str
     let schema = tool
         .filter(may_have_any)
         .and_then(ServedTool::output_schema);
-    let strings = schema.and_then(|schema| Some(schema.ok()?.base64_strings(structured)));
+    let strings = schema.map(|schema| schema.base64_strings(structured));
     strings.unwrap_or_default()
 }
 

@@ -45,9 +45,14 @@ pub(crate) fn tool(out: &mut Members, name: &str, shown: &Label, tool: &Tool, cl
     if revision >= Revision::V2025_03_26 {
         out.object("annotations", |hints| {
             hints.text_if_some("title", shown.title.as_deref());
-            hints.value("readOnlyHint", tool.effect == Effect::Reads);
-            hints.value("destructiveHint", tool.effect == Effect::Overwrites);
-            if let Some(Value::Object(own)) = shown.extra.get("annotations") {
+            let own = shown.extra.get("annotations").and_then(Value::as_object);
+            if tool.effect != Effect::Unknown {
+                hints.value("readOnlyHint", tool.effect == Effect::Reads);
+                hints.value("destructiveHint", tool.effect == Effect::Overwrites);
+            } else if let Some(own) = own {
+                extra(hints, own, shapes::EFFECT_HINTS, revision);
+            }
+            if let Some(own) = own {
                 extra(hints, own, shapes::TOOL_HINTS, revision);
             }
         });

@@ -57,6 +57,10 @@ const ICONS: Field = Optional("icons", Since(V2025_11_25, &List(&ICON)));
 
 /// Of a tool or a prompt.
 pub const LABEL: &[Field] = &[ICONS, META];
+pub const EFFECT_HINTS: &[Field] = &[
+    Optional("readOnlyHint", Flag),
+    Optional("destructiveHint", Flag),
+];
 pub const TOOL_HINTS: &[Field] = &[
     Optional("idempotentHint", Flag),
     Optional("openWorldHint", Flag),

@@ -27,6 +27,7 @@ pub(super) struct Functions {
     served: Vec<Function>,
     unserved: Vec<String>,
     budget: Budget,
+    main: Option<ComponentExportIndex>,
 }
 
 struct Function {
@@ -76,17 +77,15 @@ impl Functions {
         ) {
             return;
         }
-        let signature = if interface.is_some_and(|it| it.starts_with("wasi:cli/run")) {
-            Err(
-                "it is a command's `main`, which has no arguments or result. Export functions instead",
-            )
-        } else {
-            Shape::of_function(ty, &mut self.budget)
-        };
         let parent = interface.and_then(|interface| component.get_export_index(None, interface));
         let export = component
             .get_export_index(parent.as_ref(), name)
             .ok_or("it can't be found");
+        if interface.is_some_and(|it| it.starts_with("wasi:cli/run@0.2.")) {
+            self.main = export.ok();
+            return;
+        }
+        let signature = Shape::of_function(ty, &mut self.budget);
         match signature.and_then(|signature| Ok((signature, export?))) {
             Ok(((parameters, result), export)) => self.served.push(Function {
                 tool_name: name.to_owned(),
@@ -109,6 +108,11 @@ impl Functions {
                 function.tool_name = format!("{interface}_{}", function.name);
             }
         }
+    }
+
+    /// The `main` of a command. One that has functions for tools is served by those.
+    pub(super) fn main(&self) -> Option<ComponentExportIndex> {
+        self.main.filter(|_| self.served.is_empty())
     }
 
     pub(super) fn listing(&self, docs: &Docs) -> Result<Listing, RunError> {

@@ -3,6 +3,8 @@
 mod grants;
 mod summary;
 
+use std::sync::Arc;
+
 use std::collections::BTreeSet;
 
 use anyhow::ensure;
@@ -51,7 +53,7 @@ impl Plan {
         author: Author,
         keys: &[TrustedKey],
         folder: &installed::Folder,
-        catalog: &Catalog,
+        catalog: &Arc<Catalog>,
     ) -> anyhow::Result<Self> {
         let home = catalog.home();
         let existing = ExistingPlugin::of(&name, folder, &catalog.snapshot().config);

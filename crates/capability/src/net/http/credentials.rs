@@ -6,8 +6,10 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use cubby_accounts::Tokens;
-use cubby_config::{CredentialRule, Home, Origin, Placement, PluginConfig, Unresolved};
-use cubby_model::Refusal;
+use cubby_config::{
+    CredentialRule, Home, KeyField, Origin, Placeholder, Placement, PluginConfig, Unresolved,
+};
+use cubby_model::{CallLog, Refusal};
 use http::header::{
     ACCEPT_CHARSET, ACCEPT_ENCODING, AUTHORIZATION, CONTENT_ENCODING, CONTENT_RANGE, RANGE,
     TRANSFER_ENCODING,
@@ -15,12 +17,13 @@ use http::header::{
 use http::{HeaderMap, HeaderName, HeaderValue, Response, StatusCode};
 use http_body::Body;
 use parking_lot::Mutex;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use url::form_urlencoded;
 
 use self::CredentialError::Unusable;
 use super::HttpBody;
 use super::coding::codings;
+use super::placeholder::Substitution;
 use super::redact::Redactor;
 
 /// Each caller with an account needs one of their own.
@@ -39,6 +42,12 @@ pub struct Credentials {
     home: Home,
     /// By the values that each hides, as they are slow to build.
     redactors: Mutex<HashMap<Vec<String>, Arc<Redactor>>>,
+}
+
+/// What is left to do once a request's head has its credentials.
+pub struct Signed {
+    pub redactor: Arc<Redactor>,
+    pub for_body: Vec<Substitution>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -67,18 +76,34 @@ impl Credentials {
     }
 
     /// Puts each credential, and the token of the caller's account, in place of whatever the
-    /// plugin put there, and gives the redactor for the reply.
+    /// plugin put there.
     pub fn add(
         &self,
         headers: &mut HeaderMap,
         query: &mut Option<String>,
         tokens: Option<&Tokens>,
-    ) -> Result<Arc<Redactor>, Refusal> {
+        call_log: &CallLog,
+    ) -> Result<Signed, Refusal> {
         ask_for_searchable_reply(headers);
-        let mut hidden = Vec::new();
+        let (mut hidden, mut for_body) = (Vec::new(), Vec::new());
         for rule in &self.rules {
-            self.add_one(rule, headers, query, &mut hidden)
-                .map_err(|why| self.refusal(why))?;
+            match (&rule.place, self.value(rule, &mut hidden)) {
+                (Placement::Variable(placeholder), Ok(key)) => {
+                    let substitution = Substitution::new(placeholder, key);
+                    hidden.extend(substitution.in_headers(headers));
+                    *query = query.as_deref().map(|query| substitution.in_query(query));
+                    let left_in = substitution.left_in(headers, query.as_deref().unwrap_or(""));
+                    if let Some(field) = left_in {
+                        call_log.refused_lookup(self.misplaced(placeholder, &field));
+                    }
+                    for_body.extend(Some(substitution).filter(Substitution::has_body_fields));
+                }
+                // The request may not need the key, as when a server lists its tools.
+                (Placement::Variable(_), Err(why)) => call_log.refused_lookup(self.refusal(why)),
+                (place, value) => value
+                    .and_then(|value| put(place, value, headers, query, &mut hidden))
+                    .map_err(|why| self.refusal(why))?,
+            }
         }
         if let Some(tokens) = tokens {
             hidden.push(tokens.access.clone());
@@ -86,7 +111,8 @@ impl Credentials {
             set_header(headers, AUTHORIZATION, format!("Bearer {}", tokens.access))
                 .map_err(|why| self.refusal(why))?;
         }
-        self.redactor(hidden)
+        let redactor = self.redactor(hidden)?;
+        Ok(Signed { redactor, for_body })
     }
 
     fn redactor(&self, hidden: Vec<String>) -> Result<Arc<Redactor>, Refusal> {
@@ -104,13 +130,11 @@ impl Credentials {
     }
 
     /// Adds to `hidden` each part of the credential that a server might repeat by itself.
-    fn add_one(
+    fn value(
         &self,
         rule: &CredentialRule,
-        headers: &mut HeaderMap,
-        query: &mut Option<String>,
         hidden: &mut Vec<String>,
-    ) -> Result<(), CredentialError> {
+    ) -> Result<String, CredentialError> {
         let first = hidden.len();
         let value = (rule.value).resolve_noting(&self.home, |part| hidden.push(part.to_owned()))?;
         if rule.value.is_literal() {
@@ -122,31 +146,55 @@ impl Credentials {
         if value.contains(char::is_control) {
             return Err(Unusable("has a line break or another control character"));
         }
-        match &rule.place {
-            Placement::Query(name) => *query = Some(with_parameter(query.as_deref(), name, &value)),
-            Placement::Header(name) => {
-                if name == AUTHORIZATION {
-                    hidden.extend(value.split_once(' ').map(|(_, token)| token.to_owned()));
-                }
-                set_header(headers, name.clone(), value)?;
-            }
-            Placement::Basic => {
-                let (user, password) =
-                    (value.split_once(':')).ok_or(Unusable("is not of the form user:password"))?;
-                // Some services take a key as the user, with no password or a letter for one.
-                hidden.push(if password.len() > 1 { password } else { user }.to_owned());
-                let encoded = BASE64_STANDARD.encode(&value);
-                hidden.push(encoded.trim_end_matches('=').to_owned());
-                set_header(headers, AUTHORIZATION, format!("Basic {encoded}"))?;
-            }
-        }
-        Ok(())
+        Ok(value)
+    }
+
+    fn misplaced(&self, placeholder: &Placeholder, field: &KeyField) -> Refusal {
+        Refusal::never(
+            format!(
+                "send the key in {} to {} as {:.100}",
+                placeholder.variable,
+                self.origin,
+                field.to_string()
+            ),
+            "If the service takes its key there, the user can add that place to the credential's `fields` in cubby.toml.",
+        )
     }
 
     fn refusal(&self, why: CredentialError) -> Refusal {
         let action = format!("connect to {} without its credential", self.origin);
         Refusal::never(action, why.to_string())
     }
+}
+
+/// Puts `value` at a fixed place, and adds its further forms to `hidden`.
+fn put(
+    place: &Placement,
+    value: String,
+    headers: &mut HeaderMap,
+    query: &mut Option<String>,
+    hidden: &mut Vec<String>,
+) -> Result<(), CredentialError> {
+    match place {
+        Placement::Query(name) => *query = Some(with_parameter(query.as_deref(), name, &value)),
+        Placement::Header(name) => {
+            if name == AUTHORIZATION {
+                hidden.extend(value.split_once(' ').map(|(_, token)| token.to_owned()));
+            }
+            set_header(headers, name.clone(), value)?;
+        }
+        Placement::Variable(_) => {}
+        Placement::Basic => {
+            let (user, password) =
+                (value.split_once(':')).ok_or(Unusable("is not of the form user:password"))?;
+            // Some services take a key as the user, with no password or a letter for one.
+            hidden.push(if password.len() > 1 { password } else { user }.to_owned());
+            let encoded = BASE64_STANDARD.encode(&value);
+            hidden.push(encoded.trim_end_matches('=').to_owned());
+            set_header(headers, AUTHORIZATION, format!("Basic {encoded}"))?;
+        }
+    }
+    Ok(())
 }
 
 fn set_header(
@@ -160,13 +208,16 @@ fn set_header(
     Ok(())
 }
 
+pub fn in_query(text: &str) -> PercentEncode<'_> {
+    utf8_percent_encode(text, ESCAPED_IN_QUERY)
+}
+
 fn with_parameter(query: Option<&str>, name: &str, value: &str) -> String {
     let has_other_name = |pair: &&str| {
         let mut parsed = form_urlencoded::parse(pair.as_bytes());
         parsed.any(|(own, _)| !own.eq_ignore_ascii_case(name))
     };
-    let [name, value] = [name, value].map(|text| utf8_percent_encode(text, ESCAPED_IN_QUERY));
-    let parameter = format!("{name}={value}");
+    let parameter = format!("{}={}", in_query(name), in_query(value));
     let others = query.unwrap_or_default().split('&').filter(has_other_name);
     others.chain([&*parameter]).collect::<Vec<_>>().join("&")
 }

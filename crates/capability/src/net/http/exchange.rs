@@ -10,13 +10,14 @@ use cubby_config::{InvalidNetRule, Origin, RequestLine, is_safe_method};
 use cubby_model::{CallLog, Level, Refusal};
 use http::header::{CONTENT_LENGTH, USER_AGENT};
 use http::{HeaderValue, Method, Request, Response, StatusCode};
-use http_body_util::BodyExt;
+use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
 use hyper_util::client::legacy::{self, connect::capture_connection};
 
 use super::body::{BodyLimit, Direction, with_frame_timeout, within};
 use super::connect::ConnectError;
-use super::redact::Redactor;
+use super::credentials::Signed;
+use super::placeholder::Substitution;
 use super::{HttpBody, HttpError, coding, credentials, route};
 use crate::net::Net;
 use crate::net::grants::{Reach, not_public};
@@ -92,7 +93,13 @@ impl Exchange {
                 .map_err(|error| deny(&call_log, account.refusal(&error)))?,
             None => None,
         };
-        let redactor = self.sign(tokens.as_ref())?;
+        let redactor = match self.sign(tokens.as_ref())? {
+            Some(Signed { redactor, for_body }) => {
+                self.sign_body(&for_body).await?;
+                Some(redactor)
+            }
+            None => None,
+        };
         // The host undoes the compression that it asked for, and any that could hide a credential.
         let decodes = coding::negotiate(&mut self.request) || redactor.is_some();
         let limit = self.limit;
@@ -123,17 +130,36 @@ impl Exchange {
         }))
     }
 
-    /// Gives the request its checked address and any credentials, with the redactor for those.
-    fn sign(&mut self, tokens: Option<&Tokens>) -> Result<Option<Arc<Redactor>>, HttpError> {
+    /// Gives the request its checked address and any credentials.
+    fn sign(&mut self, tokens: Option<&Tokens>) -> Result<Option<Signed>, HttpError> {
         let (request, Destination { origin, net, .. }) = (&mut self.request, &self.destination);
         let mut query = request.uri().query().map(str::to_owned);
-        let redactor = (net.rules.credentials.get(origin))
-            .map(|credentials| credentials.add(request.headers_mut(), &mut query, tokens))
+        let signed = (net.rules.credentials.get(origin))
+            .map(|credentials| {
+                credentials.add(request.headers_mut(), &mut query, tokens, &net.call_log)
+            })
             .transpose()
             .map_err(|why| deny(&net.call_log, why))?;
         *request.uri_mut() = route::uri_of(origin, request.uri().path(), query.as_deref())
             .ok_or(HttpError::InvalidUri)?;
-        Ok(redactor)
+        Ok(signed)
+    }
+
+    /// Waits for the whole body, if a key may have to go in it.
+    async fn sign_body(&mut self, substitutions: &[Substitution]) -> Result<(), HttpError> {
+        let request = &mut self.request;
+        if substitutions.is_empty() || lacks_content(request) {
+            return Ok(());
+        }
+        let mut body = request.body_mut().collect().await?.to_bytes();
+        for substitution in substitutions {
+            body = (substitution.in_body(request.headers(), &body)).map_or(body, Into::into);
+        }
+        (request.headers_mut()).insert(CONTENT_LENGTH, body.len().into());
+        *request.body_mut() = Full::new(body)
+            .map_err(|never| match never {})
+            .boxed_unsync();
+        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@ mod connect;
 mod credentials;
 mod error;
 mod exchange;
+pub mod placeholder;
 mod pool;
 pub mod redact;
 mod route;

@@ -1,0 +1,123 @@
+//! The requests that an instance has open. It runs only while there is one, and what it touches
+//! goes in the log of each, since nothing shows which of them it was working for.
+
+use std::sync::Arc;
+
+use cubby_model::text::shorten;
+use cubby_model::{CallLog, Level, PluginName, Progress, Sink};
+use cubby_sandbox::{Allowance, Controls};
+use parking_lot::Mutex;
+use rmcp::model::ProgressToken;
+use tokio::sync::watch;
+
+/// The longest message that is passed on in a notification.
+const MAX_NOTICE_BYTES: usize = 64 << 10;
+
+#[derive(Default)]
+pub struct Activity {
+    /// What the instance has done since a call last began or ended.
+    pub log: CallLog,
+    allowance: Allowance,
+    demand: watch::Sender<usize>,
+    calls: Mutex<Vec<Arc<OpenCall>>>,
+}
+
+struct OpenCall {
+    log: CallLog,
+    sink: Option<Arc<dyn Sink>>,
+    progress_token: Mutex<Option<ProgressToken>>,
+}
+
+/// Keeps the instance running.
+pub struct Demand(Arc<Activity>);
+
+/// Keeps the instance running for one call, whose log is complete once this is dropped.
+pub struct CallGuard {
+    call: Arc<OpenCall>,
+    demand: Demand,
+}
+
+impl Activity {
+    pub fn controls(&self) -> Controls {
+        Controls {
+            demand: self.demand.subscribe(),
+            call_log: self.log.clone(),
+            allowance: self.allowance.clone(),
+        }
+    }
+
+    /// For the host's own short requests. What happens meanwhile is logged with the next call.
+    pub fn demand(self: &Arc<Self>) -> Demand {
+        self.demand.send_modify(|count| *count += 1);
+        Demand(self.clone())
+    }
+
+    pub fn open(self: &Arc<Self>, log: &CallLog, sink: Option<Arc<dyn Sink>>) -> CallGuard {
+        let call = Arc::new(OpenCall {
+            log: log.clone(),
+            sink,
+            progress_token: Mutex::default(),
+        });
+        self.change_calls(|calls| calls.push(call.clone()));
+        self.allowance.renew();
+        let demand = self.demand();
+        CallGuard { call, demand }
+    }
+
+    fn change_calls(&self, change: impl FnOnce(&mut Vec<Arc<OpenCall>>)) {
+        let mut calls = self.calls.lock();
+        if !calls.is_empty() {
+            self.log.move_to(calls.iter().map(|call| &call.log));
+        }
+        change(&mut calls);
+    }
+
+    /// Completes if `wait`, which starts anew after each request, ends while none is open.
+    pub async fn idle_until<F: Future>(&self, wait: impl Fn() -> F) -> F::Output {
+        let mut demand = self.demand.subscribe();
+        loop {
+            let is_idle = *demand.borrow_and_update() == 0;
+            tokio::select! {
+                biased;
+                _ = demand.changed() => {}
+                output = wait(), if is_idle => return output,
+            }
+        }
+    }
+
+    pub fn progress(&self, token: &ProgressToken, mut progress: Progress) {
+        let calls = self.calls.lock();
+        let is_meant = |call: &&Arc<OpenCall>| call.progress_token.lock().as_ref() == Some(token);
+        if let Some(sink) = calls.iter().find(is_meant).and_then(|it| it.sink.as_ref()) {
+            progress.message = (progress.message).map(|it| shorten(&it, MAX_NOTICE_BYTES).into());
+            sink.progress(progress);
+        }
+    }
+
+    pub fn logged(&self, plugin: &PluginName, level: Level, message: &str) {
+        self.log.logged(level, message);
+        let calls = self.calls.lock();
+        if let Some(sink) = calls.iter().rev().find_map(|call| call.sink.as_ref()) {
+            sink.log(plugin, level, &shorten(message, MAX_NOTICE_BYTES));
+        }
+    }
+}
+
+impl CallGuard {
+    pub fn hear_progress(&self, token: &ProgressToken) {
+        *self.call.progress_token.lock() = Some(token.clone());
+    }
+}
+
+impl Drop for CallGuard {
+    fn drop(&mut self) {
+        let is_other = |call: &Arc<OpenCall>| !Arc::ptr_eq(call, &self.call);
+        self.demand.0.change_calls(|calls| calls.retain(is_other));
+    }
+}
+
+impl Drop for Demand {
+    fn drop(&mut self) {
+        self.0.demand.send_modify(|count| *count -= 1);
+    }
+}

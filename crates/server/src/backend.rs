@@ -1,0 +1,174 @@
+//! Finds each request its caller's instance.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use async_trait::async_trait;
+use cubby_backend::{Backend, Call, Subscription};
+use cubby_model::{
+    CallError, Caller, Completion, Contents, Conversation, Listing, Output, Page, Request, Target,
+    Workspace,
+};
+use cubby_sandbox::Command;
+use cubby_support::executor;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use crate::instance::{Instance, Method};
+use crate::listing;
+use crate::messages::{
+    WrittenCompletion, WrittenContents, WrittenConversation, WrittenOutput, WrittenPage,
+};
+
+pub struct ServerBackend {
+    command: Arc<Command>,
+    listing: Arc<Listing>,
+    instances: Mutex<HashMap<Owner, Arc<Instance>>>,
+}
+
+type Owner = (Caller, Workspace);
+
+impl ServerBackend {
+    pub fn new(command: Command, listing: Arc<Listing>) -> Self {
+        Self {
+            command: Arc::new(command),
+            listing,
+            instances: Mutex::default(),
+        }
+    }
+
+    fn owner(&self, request: &Request) -> Owner {
+        let workspace = match self.command.grants().config.files.name_the_workspace() {
+            true => request.workspace.clone(),
+            false => Workspace::None,
+        };
+        (request.caller.clone(), workspace)
+    }
+
+    /// The caller's instance, which is started if there is none that runs.
+    fn instance(&self, call: Call<'_>) -> Arc<Instance> {
+        let (owner, mut instances) = (self.owner(call.request), self.instances.lock());
+        let earlier = instances.get(&owner);
+        match earlier.map(|earlier| (earlier, earlier.connection.ending())) {
+            Some((running, None)) => return running.clone(),
+            Some((ended, Some(ending))) if !ended.is_loss_reported.load(Ordering::Relaxed) => {
+                let plugin = &self.command.grants().plugin;
+                call.call_log.lost_memory(format!(
+                    "{plugin} has started afresh, as {ending}. What it held in memory is lost."
+                ));
+            }
+            _ => {}
+        }
+        let instance = Instance::start(self.command.clone(), call.request);
+        // All callers see one list, so only the person who runs cubby can have it changed.
+        if call.request.caller == Caller::Local {
+            if earlier.is_some() {
+                instance.connection.lists_changed.notify_one();
+            }
+            executor::handle().spawn(listing::follow_changes(instance.connection.clone()));
+        }
+        instances
+            .entry(owner)
+            .insert_entry(Arc::new(instance))
+            .get()
+            .clone()
+    }
+
+    /// `W` is the result as MCP writes it.
+    async fn call<W: DeserializeOwned + Into<T>, T>(
+        &self,
+        call: Call<'_>,
+        name: &'static str,
+        params: Value,
+    ) -> Result<T, CallError> {
+        let may_ask = matches!(name, "tools/call" | "resources/read" | "prompts/get");
+        let instance = self.instance(call);
+        let result = instance
+            .call(
+                call,
+                Method {
+                    name,
+                    params,
+                    may_ask,
+                },
+            )
+            .await?;
+        let written = serde_json::from_value::<W>(result);
+        written
+            .map(Into::into)
+            .map_err(|why| instance.malformed(call, why))
+    }
+}
+
+#[async_trait]
+impl Backend for ServerBackend {
+    async fn call_tool(
+        &self,
+        call: Call<'_>,
+        name: &str,
+        arguments: &RawValue,
+    ) -> Result<Output, CallError> {
+        let params = json!({"name": name, "arguments": arguments});
+        self.call::<WrittenOutput, _>(call, "tools/call", params)
+            .await
+    }
+
+    async fn list_resources(
+        &self,
+        call: Call<'_>,
+        cursor: Option<&str>,
+    ) -> Result<Page, CallError> {
+        let owner = self.owner(call.request);
+        let is_running = |instance: &Arc<Instance>| instance.connection.ending().is_none();
+        // Clients list when they connect, which must not start every server.
+        if let (None, Some(links)) = (cursor, &self.listing.resources)
+            && !self.instances.lock().get(&owner).is_some_and(is_running)
+        {
+            let links = links.clone();
+            return Ok(Page { links, next: None });
+        }
+        let params = cursor.map_or(json!({}), |cursor| json!({"cursor": cursor}));
+        self.call::<WrittenPage, _>(call, "resources/list", params)
+            .await
+    }
+
+    async fn read_resource(&self, call: Call<'_>, uri: &str) -> Result<Contents, CallError> {
+        self.call::<WrittenContents, _>(call, "resources/read", json!({"uri": uri}))
+            .await
+    }
+
+    async fn get_prompt(
+        &self,
+        call: Call<'_>,
+        name: &str,
+        arguments: Vec<(String, String)>,
+    ) -> Result<Conversation, CallError> {
+        let params = json!({"name": name, "arguments": Value::from_iter(arguments)});
+        self.call::<WrittenConversation, _>(call, "prompts/get", params)
+            .await
+    }
+
+    async fn complete(
+        &self,
+        call: Call<'_>,
+        completion: Completion,
+    ) -> Result<Vec<String>, CallError> {
+        let params = json!({
+            "ref": match completion.target {
+                Target::Prompt(name) => json!({"type": "ref/prompt", "name": name}),
+                Target::Template(uri) => json!({"type": "ref/resource", "uri": uri}),
+            },
+            "argument": {"name": completion.argument, "value": completion.typed},
+            "context": {"arguments": Value::from_iter(completion.chosen)},
+        });
+        self.call::<WrittenCompletion, _>(call, "completion/complete", params)
+            .await
+    }
+
+    async fn subscribe(&self, call: Call<'_>, uri: &str) -> Result<Subscription, CallError> {
+        self.instance(call).subscribe(call, uri).await
+    }
+}
