@@ -7,17 +7,9 @@ from pathlib import Path
 
 from ._json import Object
 
-_REASONS = {
-    ("ssl", "_ssl"): (
-        "needs `ssl`, which Python lacks inside a plugin. Make requests with `cubby_sdk.http`:"
-        " the host does the TLS."
-    ),
-    ("ctypes", "_ctypes"): "needs `ctypes`, and a plugin can't load native libraries.",
-}
-
 
 def explain(failure: Object, mounts: list[Path]) -> str:
-    """`failure` is from the snapshot's report, in which `mounts[1]` is `/1`, the project."""
+    """`failure` is from the guest's report, in which `mounts[1]` is `/1`, the project."""
     missing = failure["missing"]
     if not missing:
         return re.sub(
@@ -28,9 +20,6 @@ def explain(failure: Object, mounts: list[Path]) -> str:
     tops = [*(found[1] for found in importers if found), missing.partition(".")[0]]
     packages = [owners[top][0] for top in tops if top in owners]
     who = f"The dependency {packages[0]}" if packages else "The plugin"
-    for modules, reason in _REASONS.items():
-        if missing in modules:
-            return f"{who} {reason}"
     if missing.partition(".")[0] in sys.stdlib_module_names:
         return f"{who} needs `{missing}`, a standard module that Python lacks inside a plugin."
     for package in reversed(packages):

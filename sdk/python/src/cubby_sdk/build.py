@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import json
 import re
 import shutil
 import sys
@@ -10,35 +9,25 @@ import sysconfig
 import tempfile
 import tomllib
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 
-import componentize_py  # type: ignore[import-untyped, import-not-found, unused-ignore]
-
+from ._build import BuildError, native
+from ._build.component import PACKAGE, Component
 from ._diagnosis import explain
 from ._json import Object
 from ._plugin import plugin_of
 
-_PACKAGE = Path(__file__).resolve().parent
 _SETTINGS = {"module": str, "include": list, "data": list}
-_ENTRY = """\
-import sys
-sys.dont_write_bytecode = True
-from cubby_sdk._guest.snapshot import prepare
-globals().update(prepare({settings!r}))
-"""
 _WORLD = """\
 package cubby:python;
 world built {{
-    include cubby:python-http/client;
+    include cubby:python-guest/layer;
     import cubby:plugin/context@0.1.0;
     import cubby:plugin/state@0.1.0;
     {exports}
 }}
 """
-
-
-class BuildError(Exception):
-    """A message for the plugin's author."""
 
 
 @dataclass(frozen=True)
@@ -85,28 +74,23 @@ def build(project: Project, output: Path) -> list[str]:
     """Writes the component, and gives any warnings."""
     interfaces = _interfaces(project)
     with tempfile.TemporaryDirectory() as folder:
-        stage = Path(folder)
-        shutil.copytree(
-            _PACKAGE, stage / "cubby_sdk", ignore=shutil.ignore_patterns("__pycache__")
-        )
-        (stage / "_cubby_entry.py").write_text(
-            _ENTRY.format(settings=project.settings), "utf-8"
-        )
+        scratch = Path(folder)
         exports = " ".join(f"export cubby:plugin/{name}@0.1.0;" for name in interfaces)
-        (stage / "world.wit").write_text(_WORLD.format(exports=exports))
-        mounts = [stage, project.source, *_libraries(project)]
-        try:
-            _componentize(stage, mounts)
-        except AssertionError as error:
-            failure = _report(stage).get("failure")
-            cause = str(error).partition("\nStack backtrace:")[0]
-            raise BuildError(explain(failure, mounts) if failure else cause) from None
-        # Renamed into place, as a server may be watching the file.
-        output.parent.mkdir(parents=True, exist_ok=True)
-        Path(shutil.move(stage / "plugin.wasm", output.with_suffix(".part"))).replace(
-            output
+        (world := scratch / "world.wit").write_text(_WORLD.format(exports=exports))
+        libraries = _libraries(project)
+        mounts = [project.source, _native_packages(scratch / "native"), *libraries]
+        component = Component(
+            "snapshot",
+            project.settings,
+            "cubby:python/built",
+            [_contract(), world],
+            mounts,
         )
-        return _warnings(_report(stage), mounts)
+        report = component.build(scratch, output, tools=libraries, timeout=None)
+    mounts = [PACKAGE.parent, *mounts]
+    if "failure" in report:
+        raise BuildError(explain(report["failure"], mounts))
+    return _warnings(report, mounts)
 
 
 def _interfaces(project: Project) -> list[str]:
@@ -139,32 +123,27 @@ def _libraries(project: Project) -> list[Path]:
     return [folder for folder in folders if folder.is_dir() and folder not in left_out]
 
 
-def _componentize(stage: Path, mounts: list[Path]) -> None:
-    contract = _PACKAGE / "wit/plugin.wit"
-    if not contract.exists():
-        # Run from the repository's tree, and not from a built package.
-        contract = _PACKAGE.parents[3] / "wit/plugin.wit"
-    componentize_py.componentize(
-        wit_path=[contract, _PACKAGE / "wit/http.wit", stage / "world.wit"],
-        worlds=["cubby:python/built"],
-        features=[],
-        all_features=False,
-        world_module=None,
-        python_path=[str(mount) for mount in mounts],
-        module_worlds=[],
-        app_name="_cubby_entry",
-        output_path=stage / "plugin.wasm",
-        stub_wasi=False,
-        import_interface_names=[],
-        export_interface_names=[],
-        full_names=False,
-        intersect_world=None,
-    )
+def _native_packages(folder: Path) -> Path:
+    """Copies of the native packages that the plugin has imported, with their modules for WASI."""
+    folder.mkdir()
+    for module in native.MODULES:
+        if module.name not in sys.modules:
+            continue
+        if metadata.version(module.distribution) != module.version:
+            raise BuildError(
+                f"A plugin can have only {module.pin}. Add that to the dependencies in"
+                " pyproject.toml."
+            )
+        (source,) = sys.modules[module.package].__path__
+        copy = shutil.copytree(source, folder / module.package)
+        shutil.copy(native.find(module, lambda it: print(it, file=sys.stderr)), copy)
+    return folder
 
 
-def _report(stage: Path) -> Object:
-    file = stage / "report.json"
-    return json.loads(file.read_bytes()) if file.exists() else {}
+def _contract() -> Path:
+    packaged = PACKAGE / "wit/plugin.wit"
+    # The second is for a run from the repository's tree.
+    return packaged if packaged.exists() else PACKAGE.parents[3] / "wit/plugin.wit"
 
 
 def _warnings(report: Object, mounts: list[Path]) -> list[str]:

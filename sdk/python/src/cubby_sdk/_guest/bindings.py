@@ -1,20 +1,10 @@
-"""The generated modules, which exist only while a component is built."""
+"""The modules generated from cubby's contract, which exist only while a plugin is built."""
 
 # mypy: disable-error-code="import-not-found"
 
-from componentize_py_types import Err
 from wit_world import exports
-from wit_world.imports import context, outgoing_handler, state, streams
-from wit_world.imports import cubby_plugin_types as types
-from wit_world.imports import wasi_http_types as http
+from wit_world.imports import context, state, types
 
-__all__ = [
-    "Err",
-    "context",
-    "exports",
-    "http",
-    "outgoing_handler",
-    "state",
-    "streams",
-    "types",
-]
+from .wasi import Err
+
+__all__ = ["Err", "context", "exports", "state", "types"]

@@ -1,15 +1,19 @@
 """cubby as the SDK's host."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Iterator, Mapping
+from contextlib import closing, contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 from .._errors import Error
 from .._host import READ_ONLY, Level, Listing
 from ..context import Folder
+from ..http import Request, RequestError, Response
 from ..state import Entry
 from . import wasi_http
 from .bindings import Err, context, state
+from .wasi import block
 
 
 class Cubby:
@@ -22,7 +26,6 @@ class Cubby:
     resumed = staticmethod(context.resumed)
     progress = staticmethod(context.progress)
     resource_updated = staticmethod(context.resource_updated)
-    send = staticmethod(wasi_http.send)
 
     def folders(self) -> list[Folder]:
         return [Folder(folder.path, folder.writable) for folder in context.folders()]
@@ -59,6 +62,36 @@ class Cubby:
 
     def run(self, coroutine: Coroutine[Any, Any, Any]) -> Any:
         return asyncio.run(coroutine)
+
+    def send(self, request: Request) -> Callable[[], Response]:
+        url = urlsplit(request.url)
+        target = (url.path or "/") + (url.query and f"?{url.query}")
+        headers = [(name, value.encode()) for name, value in request.headers.items()]
+        exchange = wasi_http.Exchange(
+            wasi_http.Request(
+                *(request.method, url.scheme, url.netloc, target),
+                *(headers, request.content, request.timeout, request.timeout),
+            )
+        )
+        with _as_request_error():
+            block(exchange.send())
+        return lambda: _receive(exchange)
+
+
+def _receive(exchange: wasi_http.Exchange) -> Response:
+    with _as_request_error(), closing(exchange):
+        block(exchange.receive())
+        content = b"".join(iter(lambda: block(exchange.read()), b""))
+    headers = [(name, it.decode(errors="replace")) for name, it in exchange.headers]
+    return Response(exchange.status, headers=headers, content=content)
+
+
+@contextmanager
+def _as_request_error() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RequestError(str(error)) from None
 
 
 class _Conflict(Error):

@@ -59,7 +59,7 @@ def follow() -> dict[tuple[str, str], BaseException]:
             seen.add(code)
             package = function.__globals__.get("__package__") or ""
             owner = str(function.__globals__.get("__name__")).partition(".")[0]
-            for name, members in _imports(code, package):
+            for name, members in named_in(code, package):
                 if (
                     owner in sys.stdlib_module_names
                     and name.partition(".")[0] in _TOOLS
@@ -95,7 +95,8 @@ def _try(name: str, members: tuple[str, ...] = ()) -> BaseException | None:
     return None
 
 
-def _imports(code: CodeType, package: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+def named_in(code: CodeType, package: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each module that the code or a function in it imports, and the members that it takes."""
     if dis.opmap["IMPORT_NAME"] in code.co_code[::2]:
         steps = [it for it in dis.get_instructions(code) if it.opname != "EXTENDED_ARG"]
         for level, members, step in zip(steps, steps[1:], steps[2:], strict=False):
@@ -108,4 +109,4 @@ def _imports(code: CodeType, package: str) -> Iterator[tuple[str, tuple[str, ...
                     )
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _imports(constant, package)
+            yield from named_in(constant, package)

@@ -1,0 +1,1 @@
+"""Runs an existing MCP server, unchanged, as a WASI command."""
