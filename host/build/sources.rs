@@ -1,11 +1,11 @@
-//! Packs the files that `cubby new` copies, for `src/cli/new/sources.rs`.
+//! Packs the files that `cubby new` copies and `cubby add` converts with, for `src/sources.rs`.
 
 use std::{fs, io, path::Path};
 
 use crate::watch;
 
 /// Nothing is built in these, so they are copied and watched whole.
-const WHOLE: [&str; 4] = ["Cargo.toml", "LICENSE", "sdk/templates", "wit"];
+const WHOLE: [&str; 5] = ["Cargo.toml", "LICENSE", "recipes", "sdk/templates", "wit"];
 const SDKS: [&str; 3] = ["sdk/python", "sdk/rust", "sdk/typescript"];
 /// What tools leave among the sources.
 const LITTER: [&str; 4] = ["__pycache__", "dist", "node_modules", "target"];

@@ -2,3 +2,4 @@
 
 pub mod bundled;
 pub mod cli;
+pub mod sources;

@@ -29,5 +29,5 @@ fn each_command_is_in_the_manual_and_says_the_same_of_itself_as_the_list_does() 
 #[test]
 fn the_flags_of_revoke_take_away() {
     let help = Sandbox::new().cubby(["revoke", "--help"]).ok();
-    assert_eq!(help.matches("Take away ").count(), 6, "{help}");
+    assert_eq!(help.matches("Take away ").count(), 7, "{help}");
 }

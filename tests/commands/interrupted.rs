@@ -99,3 +99,46 @@ fn a_stranger_never_runs_with_the_grants_of_the_plugin_that_it_replaces() {
         assert_eq!(served(sandbox), "3");
     });
 }
+
+#[test]
+fn a_converted_server_always_has_the_lock_of_the_version_that_is_served() {
+    let prepare = || {
+        let registry = packages::with_notes();
+        registry.publish(2, serde_json::json!({}));
+        registry.0
+    };
+    at_each_step(prepare, &["update", "--yes"], |sandbox| {
+        let number = served(sandbox);
+        let shown = sandbox.cubby(["inspect", "notes", "--json"]).json();
+        assert_eq!(shown["version"], format!("{number}.0.0"));
+        sandbox.cubby(["update", "--yes"]).ok();
+        assert_eq!(served(sandbox), "2");
+        sandbox.cubby(["restore", "notes", "--yes"]).ok();
+        assert_eq!(served(sandbox), "1");
+        assert_eq!(converter::Registry(sandbox.clone()).locks().len(), 1);
+    });
+}
+
+#[test]
+fn sync_and_remove_of_a_converted_server_can_be_run_again() {
+    let without_file = || {
+        let sandbox = packages::with_notes().0;
+        fs::remove_file(sandbox.home().join("plugins/notes.wasm")).unwrap();
+        sandbox
+    };
+    at_each_step(without_file, &["sync", "--yes"], |sandbox| {
+        sandbox.cubby(["sync", "--yes"]).ok();
+        assert_eq!(served(sandbox), "1");
+    });
+    let remove = ["remove", "notes"];
+    at_each_step(
+        || packages::with_notes().0,
+        &remove,
+        |sandbox| {
+            if settings(sandbox).contains("notes") {
+                sandbox.cubby(remove).ok();
+            }
+            assert!(converter::Registry(sandbox.clone()).locks().is_empty());
+        },
+    );
+}

@@ -3,6 +3,7 @@
 mod add;
 mod call;
 mod completions;
+mod converter;
 mod doctor;
 mod downloads;
 mod grants;
@@ -11,6 +12,10 @@ mod home;
 mod inspect;
 #[cfg(target_os = "linux")]
 mod interrupted;
+mod keys;
+mod offers;
+mod packages;
+mod search;
 mod setup;
 mod signatures;
 mod versions;

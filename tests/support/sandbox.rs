@@ -105,16 +105,19 @@ impl Sandbox {
         self.clone()
     }
 
-    /// The binary, with nothing of the real user's environment but `PATH`.
+    /// The binary, with nothing of the real user's environment but `PATH`. Programs in the
+    /// sandbox's `bin` come first.
     pub fn command(&self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
         // `scripts/abuse` names a release build, which the tests would take long to be linked as.
         let abused = std::env::var_os("CUBBY_ABUSED");
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let folders = std::iter::once(self.root().join("bin")).chain(std::env::split_paths(&path));
         let mut command = Command::new(abused.unwrap_or(env!("CARGO_BIN_EXE_cubby").into()));
         command
             .args(args)
             .current_dir(self.work())
             .env_clear()
-            .envs(std::env::var_os("PATH").map(|path| ("PATH", path)))
+            .env("PATH", std::env::join_paths(folders).unwrap())
             .env("HOME", self.user_home())
             .env("CUBBY_HOME", self.home());
         command

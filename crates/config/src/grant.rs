@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use strum::{EnumString, IntoStaticStr};
 
-use super::{AccountRule, CredentialRule, NetRule, PathGrant, PluginConfig, SecretName, Template};
+use super::{
+    AccountRule, CredentialRule, NetRule, PathGrant, Placement, PluginConfig, SecretName, Template,
+};
 
 #[derive(Clone, Debug, PartialEq, IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -51,10 +53,25 @@ impl Grant {
             Self::Read(path) | Self::Write(path) => path.to_string(),
             Self::Net(rule) => rule.to_string(),
             Self::TcpCa(file) => file.display().to_string(),
-            Self::Credential(rule) => rule.net.to_string(),
+            Self::Credential(rule) => match self.variable() {
+                Some(variable) => format!("{variable}@{}", rule.net),
+                None => rule.net.to_string(),
+            },
             Self::Account(rule) => format!("{} {}", rule.net, rule.service),
             Self::Env(name, _) => name.clone(),
             Self::Client(access) => access.name().to_owned(),
+        }
+    }
+
+    /// The variable that it sets, to a value or to a placeholder.
+    pub fn variable(&self) -> Option<&str> {
+        match self {
+            Self::Env(name, _) => Some(name),
+            Self::Credential(CredentialRule {
+                place: Placement::Variable(placeholder),
+                ..
+            }) => Some(&placeholder.variable),
+            _ => None,
         }
     }
 

@@ -34,6 +34,7 @@ mod values;
 pub use account::{AccountRule, AccountsConfig, OAuthClient, OAuthService};
 pub use callers::{Access, Callers};
 pub use credential::{CredentialRule, Placement};
+pub use de::parsed;
 pub use edit::{ConfigEdit, Document as TomlDocument};
 pub use endpoint::{Endpoint, InvalidEndpoint, is_confidential};
 pub use error::ConfigError;
@@ -52,7 +53,7 @@ pub use references::OwnSetting;
 pub use secrets::{InvalidSecretName, SecretName, Secrets};
 pub use store::StoreConfig;
 pub use team::{ApprovalsConfig, OauthConfig, TlsConfig};
-pub use template::{InvalidTemplate, Template, Unresolved};
+pub use template::{InvalidTemplate, Template, Unresolved, is_variable};
 pub use values::{
     Approve, AuditConfig, ClientGrants, Config, FileGrants, HttpConfig, Limits, PathGrant,
     PluginConfig, Quota, Rate, StateScope,

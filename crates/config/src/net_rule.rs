@@ -75,6 +75,15 @@ impl NetRule {
         }
     }
 
+    /// The one origin that the entry names, whichever requests it allows there.
+    pub fn origin(&self) -> Option<Origin> {
+        Some(Origin {
+            scheme: self.scheme?,
+            host: self.host()?.clone(),
+            port: self.port?,
+        })
+    }
+
     pub fn matches(&self, origin: &Origin) -> bool {
         self.matches_host(origin.scheme, &origin.host) && self.has_port(Some(origin.port))
     }
@@ -242,15 +251,9 @@ impl FromStr for Origin {
     type Err = InvalidNetRule;
 
     fn from_str(text: &str) -> Result<Self, InvalidNetRule> {
-        match text.parse()? {
-            NetRule {
-                scheme: Some(scheme),
-                hosts: Hosts::One(host),
-                port: Some(port),
-                scope,
-            } if scope == Scope::default() => Ok(Self { scheme, host, port }),
-            _ => Err(InvalidNetRule::NotOneOrigin),
-        }
+        let rule: NetRule = text.parse()?;
+        let origin = rule.origin().filter(|_| rule.scope == Scope::default());
+        origin.ok_or(InvalidNetRule::NotOneOrigin)
     }
 }
 

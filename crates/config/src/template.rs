@@ -90,6 +90,15 @@ impl Template {
         })
     }
 
+    /// Its value, if it has no references.
+    pub fn literal(&self) -> Option<String> {
+        let texts = self.0.iter().map(|part| match part {
+            Part::Text(text) => Some(text.as_str()),
+            _ => None,
+        });
+        texts.collect()
+    }
+
     /// Whether the template has no references, so that showing it shows its value.
     pub fn is_literal(&self) -> bool {
         self.0.iter().all(|part| matches!(part, Part::Text(_)))
@@ -121,7 +130,8 @@ impl FromStr for Template {
     }
 }
 
-pub(crate) fn is_variable(name: &str) -> bool {
+/// Whether every shell takes `name` for that of a variable.
+pub fn is_variable(name: &str) -> bool {
     !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }
 

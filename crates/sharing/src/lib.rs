@@ -2,6 +2,7 @@
 
 pub mod changes;
 mod http;
+pub mod lock;
 pub mod oci;
 pub mod pin;
 pub mod previous;

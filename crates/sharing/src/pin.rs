@@ -38,10 +38,15 @@ pub fn covers(pin: &Pin, home: &Home, digest: &Digest) -> bool {
 
 /// Lets `own` pass for `pinned` on this machine. Each build of cubby has its own build of a bundled
 /// plugin, and teammates who each recorded theirs would keep undoing one another's `cubby.toml`.
+/// So it is with a converted server, for which `pinned` is the digest of its [lock](super::lock).
 pub fn substitute(home: &Home, pinned: &Digest, own: &Digest) -> io::Result<()> {
     disk::write_private(&substitute_file(home, pinned), own.to_string().as_bytes())
 }
 
+pub fn forget_substitute(home: &Home, pinned: &Digest) -> io::Result<()> {
+    disk::remove(&substitute_file(home, pinned)).map(drop)
+}
+
 fn substitute_file(home: &Home, pinned: &Digest) -> PathBuf {
-    home.data.join("bundled").join(pinned.hex())
+    home.data.join("builds").join(pinned.hex())
 }

@@ -13,13 +13,17 @@ use cubby_model::{Digest, PluginName};
 use cubby_platform::disk;
 use serde::{Deserialize, Serialize};
 
+use super::lock::LockFile;
+
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 pub struct Previous {
     pub source: Option<String>,
+    /// That of the component.
     pub digest: Digest,
     pub signature: Option<String>,
+    pub lock: Option<LockFile>,
     pub restrictions: Restrictions,
     /// Those with which the version that replaced it began.
     pub successors_restrictions: Restrictions,

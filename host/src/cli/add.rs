@@ -5,27 +5,37 @@ mod offer;
 mod plan;
 mod service_url;
 
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, ensure};
-use cubby_config::{ConfigEdit, Grant, Home, Secrets, TrustedKey};
+use cubby_config::{ConfigEdit, Grant, Home, TrustedKey};
 use cubby_model::PluginName;
 
-use self::plan::{Author, Plan};
+use self::plan::{Author, Plan, Request};
 use super::ask::Consent;
+use super::draft::TakenNames;
 use super::failure::Hint;
 use super::grant_flags::GrantFlags;
+use super::secret_flag::SecretFlags;
 use super::source::Source;
 use super::{installed, key, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The name of a bundled plugin, a .wasm file, an https:// URL or an oci:// reference
+    /// npm:PACKAGE[@VERSION], pypi:PACKAGE[==VERSION], a name from `cubby search`, a server's
+    /// folder, a .wasm file, an https:// URL or an oci:// reference
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
+    /// The arguments that a server starts with
+    #[arg(last = true, value_name = "ARGS")]
+    args: Vec<String>,
     /// Install it under this name
     #[arg(long = "as", value_name = "NAME")]
     name: Option<PluginName>,
+    /// Convert this executable, of a package that has several
+    #[arg(long, value_name = "NAME")]
+    bin: Option<String>,
     /// Take it only if this minisign public key signed it, now and at every update
     #[arg(long = "key", value_name = "KEY", value_parser = key::trusted)]
     keys: Vec<TrustedKey>,
@@ -33,24 +43,42 @@ pub struct Args {
     consent: Consent,
     #[command(flatten)]
     flags: GrantFlags,
+    #[command(flatten)]
+    secrets: SecretFlags,
 }
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let sources = self.named_sources()?;
-        let grants = self.flags.grants();
-        let (keys, consent) = (&self.keys, &self.consent);
-        install(&home, sources, Author::Anyone, keys, consent, grants).await
+        let request = Request {
+            author: Author::Anyone,
+            consent: &self.consent,
+            keys: &self.keys,
+            grants: self.flags.grants(),
+            secrets: &self.secrets.secrets,
+            args: &self.args,
+            bin: self.bin.as_deref(),
+        };
+        install(&home, sources, request).await
     }
 
     fn named_sources(&self) -> anyhow::Result<Vec<(PluginName, Source)>> {
-        ensure!(
-            self.name.is_none() || self.sources.len() == 1,
-            "--as takes one source at a time"
-        );
+        for (flag, is_given) in [
+            ("--as", self.name.is_some()),
+            ("--bin", self.bin.is_some()),
+            ("--secret", !self.secrets.secrets.is_empty()),
+            ("-- ARGS", !self.args.is_empty()),
+        ] {
+            let is_clear = !is_given || self.sources.len() == 1;
+            ensure!(is_clear, "{flag} takes one source at a time");
+        }
         let mut named: Vec<(PluginName, Source)> = Vec::new();
         for text in &self.sources {
             let source = Source::find(text)?;
+            ensure!(
+                self.bin.is_none() || matches!(source, Source::Server(_)),
+                "--bin is for an npm or PyPI package, and {source} is none"
+            );
             let name = self.name.clone().map_or_else(|| source.name(), Ok)?;
             if named.iter().any(|(other, _)| *other == name) {
                 return Err(anyhow!("two of these would be named {name}"))
@@ -71,39 +99,45 @@ pub async fn file(
 ) -> anyhow::Result<PluginName> {
     let source = Source::find(file)?;
     let name = source.name()?;
-    let sources = vec![(name.clone(), source)];
-    install(home, sources, Author::User, &[], consent, grants).await?;
+    let request = Request {
+        author: Author::User,
+        consent,
+        keys: &[],
+        grants,
+        secrets: &[],
+        args: &[],
+        bin: None,
+    };
+    install(home, vec![(name.clone(), source)], request).await?;
     Ok(name)
 }
 
 async fn install(
     home: &Home,
     sources: Vec<(PluginName, Source)>,
-    author: Author,
-    keys: &[TrustedKey],
-    consent: &Consent,
-    grants: Vec<Grant>,
+    mut request: Request<'_>,
 ) -> anyhow::Result<()> {
     let catalog = installed::open(home.clone())?;
     let store = &**catalog.store();
-    let config = catalog.snapshot().config.clone();
     let folder = installed::Folder::read(home);
+    let taken = TakenNames::read(&catalog.snapshot().config, home)?;
+    let shared_grants = match sources.len() {
+        1 => Vec::new(),
+        _ => mem::take(&mut request.grants),
+    };
     let mut plans = Vec::new();
     for (name, source) in sources {
         let failure = format!("can't add {source}");
-        let plan = Plan::new(name, source, author, keys, &folder, &catalog).await;
+        let plan = Plan::new(name, source, &request, &taken, &folder, &catalog).await;
         plans.push(plan.context(failure)?);
     }
-    plan::distribute(grants, &mut plans)?;
-
-    let mut taken = config.secrets();
-    taken.extend(Secrets::of(home).names()?);
+    plan::distribute(shared_grants, &mut plans)?;
     for plan in &mut plans {
-        plan.settle(store, consent, &mut taken).await?;
+        plan.settle(store, request.consent).await?;
     }
 
     let mut edit = ConfigEdit::begin(home)?;
-    for plan in &plans {
+    for plan in &mut plans {
         let installed = plan.install(home, &mut edit, store).await;
         installed.with_context(|| format!("can't add {}", plan.source))?;
     }

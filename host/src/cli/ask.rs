@@ -15,6 +15,11 @@ pub struct Consent {
 }
 
 impl Consent {
+    /// Whether a person will answer each question.
+    pub fn is_interactive(&self) -> bool {
+        has_terminal() && !self.yes
+    }
+
     /// Only a "y" or a "yes" agrees.
     pub fn confirm(&self, question: &str) -> anyhow::Result<bool> {
         if self.yes {

@@ -8,6 +8,7 @@ use anyhow::{Context, ensure};
 use cubby_config::{Config, ConfigEdit, Home, PluginConfig};
 use cubby_model::{Digest, PluginName};
 use cubby_platform::disk;
+use cubby_sharing::lock::LockFile;
 use cubby_sharing::pin;
 use cubby_sharing::previous::{Archive, Previous, Restrictions};
 
@@ -17,6 +18,7 @@ use super::{output, source};
 
 #[derive(PartialEq)]
 pub struct ExistingPlugin {
+    name: PluginName,
     pub files: Vec<PathBuf>,
     pub config: Arc<PluginConfig>,
     max_bytes: u64,
@@ -25,6 +27,7 @@ pub struct ExistingPlugin {
 impl ExistingPlugin {
     pub fn of(name: &PluginName, folder: &Folder, config: &Config) -> Self {
         Self {
+            name: name.clone(),
             files: folder.files(name).to_vec(),
             config: config.plugin(name),
             max_bytes: config.limits.plugin_size,
@@ -35,6 +38,11 @@ impl ExistingPlugin {
     pub fn component(&self, home: &Home) -> Option<(Vec<u8>, Digest)> {
         self.file()
             .filter(|(_, digest)| pin::covers(&self.config.pin, home, digest))
+    }
+
+    /// There if it is a converted server, whose lock is intact.
+    pub fn lock(&self, home: &Home) -> Option<LockFile> {
+        installed::lock(home, &self.name, &self.config)
     }
 
     fn file(&self) -> Option<(Vec<u8>, Digest)> {
@@ -52,12 +60,8 @@ impl ExistingPlugin {
     }
 
     /// What a person agreed to must be what is done.
-    pub fn ensure_unchanged(
-        &self,
-        name: &PluginName,
-        home: &Home,
-        config: &Config,
-    ) -> anyhow::Result<()> {
+    pub fn ensure_unchanged(&self, home: &Home, config: &Config) -> anyhow::Result<()> {
+        let name = &self.name;
         ensure!(
             *self == Self::of(name, &Folder::read(home), config),
             "{name} was changed meanwhile: try again"
@@ -75,11 +79,11 @@ impl ExistingPlugin {
         self.keep_unrecorded(release, home)
             .context("can't keep the file that is there")?;
         if let [only] = &self.files[..] {
-            return release.install(release.stage(only)?, edit);
+            return release.install(release.stage(only)?, home, edit);
         }
         let staged = release.stage(&installed::new_file(home, &release.name))?;
         installed::delete(&self.files)?;
-        release.install(staged, edit)
+        release.install(staged, home, edit)
     }
 
     /// A file that `cubby.toml` does not record may be the only copy of a person's own build. It may
@@ -119,6 +123,7 @@ impl ExistingPlugin {
                 source: self.config.source.clone(),
                 digest,
                 signature: self.config.pin.signature.clone(),
+                lock: self.lock(home),
                 restrictions: Restrictions::of(&self.config),
                 successors_restrictions: Restrictions::of(&edit.config().plugin(name)),
             };

@@ -9,6 +9,8 @@ use cubby_config::{ClientAccess, Grant, NetRule, PathGrant, Template};
 
 use super::output;
 
+pub const JOURNAL_SUFFIX: &str = "-journal";
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Grants (each can be repeated)")]
 pub struct GrantFlags {
@@ -50,10 +52,16 @@ pub fn warn_of_missing_paths(grants: &[Grant]) {
     for grant in grants {
         if let Grant::Read(PathGrant::Path(path)) | Grant::Write(PathGrant::Path(path)) = grant
             && !path.exists()
+            && !is_journal(path)
         {
             output::warn(format_args!("{} does not exist", path.display()));
         }
     }
+}
+
+/// SQLite's, beside a database. It is there only during a change.
+pub fn is_journal(path: &Path) -> bool {
+    path.to_string_lossy().ends_with(JOURNAL_SUFFIX)
 }
 
 /// A path that a person typed, which starts from the working directory.

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::installed;
 use super::output::{self, Format};
-use super::report::{FailureReport, GrantReport, NeedReport, Report, ToolReport};
+use super::report::{self, FailureReport, GrantReport, NeedReport, Report, ToolReport};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -53,7 +53,7 @@ impl Args {
             words.any(|word| word == name.as_str())
         };
         let inspection = Inspection {
-            plugin: Report::new(plugin, &snapshot),
+            plugin: Report::new(plugin, &snapshot, &home),
             conflicts: snapshot.conflicts.iter().filter(is_about_it).collect(),
             warnings: Vec::from_iter(installed::exposure(&home, &snapshot.config)),
         };
@@ -85,6 +85,7 @@ impl Inspection<'_> {
             ("about", summary(plugin.description)),
             ("file", plugin.file.to_string()),
             ("source", plugin.source.unwrap_or_default().to_owned()),
+            ("args", report::arguments(plugin.args).unwrap_or_default()),
             ("digest", plugin.digest.to_owned()),
         ];
         let facts = facts.into_iter().filter(|(_, fact)| !fact.is_empty());

@@ -11,11 +11,12 @@ use cubby_gate::audit::Audit;
 use cubby_model::{Listing, PluginName};
 use cubby_platform::disk;
 use cubby_server::PluginLoader;
+use cubby_sharing::lock::{LockFile, Locks};
 use cubby_sharing::staged;
 use itertools::Itertools;
 
 use super::failure::Hint;
-use super::{output, progress};
+use super::{output, progress, trial};
 
 pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
     staged::recover(&home).context("can't finish installing a plugin")?;
@@ -51,8 +52,7 @@ pub async fn examine(
     name: &PluginName,
     component: Vec<u8>,
 ) -> anyhow::Result<Arc<Listing>> {
-    let _spinner = progress::spinner(format!("Compiling {name}"));
-    Ok(catalog.examine(name, component).await?)
+    Ok(trial::list(name, component, &None, catalog).await?)
 }
 
 /// The plugins' files, as they were when it was read.
@@ -69,6 +69,13 @@ impl Folder {
     pub fn files(&self, plugin: &PluginName) -> &[PathBuf] {
         self.0.get(plugin).map_or(&[], Vec::as_slice)
     }
+}
+
+/// There if the plugin is a converted server, whose lock is intact.
+pub fn lock(home: &Home, plugin: &PluginName, table: &PluginConfig) -> Option<LockFile> {
+    Locks::of(home, plugin)
+        .read(table.pin.digest.as_ref()?)
+        .ok()
 }
 
 pub fn new_file(home: &Home, plugin: &PluginName) -> PathBuf {

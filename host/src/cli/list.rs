@@ -34,7 +34,7 @@ impl<'a> Overview<'a> {
         let plugins = snapshot.plugins.values();
         Self {
             plugins: plugins
-                .map(|plugin| Report::new(plugin, snapshot))
+                .map(|plugin| Report::new(plugin, snapshot, home))
                 .collect(),
             failures: snapshot.failures.iter().map(FailureReport::new).collect(),
             conflicts: &snapshot.conflicts,
@@ -64,7 +64,11 @@ impl<'a> Overview<'a> {
 fn row(plugin: &Report<'_>) -> [String; 4] {
     let grants = plugin.grants.iter();
     let grants = output::list(grants.map(|grant| format!("{} {}", grant.key, grant.subject)));
-    let (name, version) = (plugin.name.to_string(), plugin.version.to_owned());
+    let version = match plugin.source.filter(|_| plugin.package.is_some()) {
+        Some(source) => format!("{} ({source})", plugin.version),
+        None => plugin.version.clone(),
+    };
+    let name = plugin.name.to_string();
     [name, version, plugin.offers(), report::or_nothing(grants)]
 }
 

@@ -10,6 +10,7 @@ mod call;
 mod completions;
 mod dev;
 mod doctor;
+mod draft;
 mod existing;
 mod failure;
 mod grant_flags;
@@ -30,12 +31,16 @@ mod report;
 mod restore;
 mod review;
 mod revoke;
+mod search;
 mod secret;
+mod secret_flag;
 mod serve;
+mod server;
 pub mod setup;
 mod source;
 mod sync;
 mod token;
+mod trial;
 mod ui;
 mod update;
 
@@ -66,7 +71,9 @@ enum Command {
     Serve(serve::Args),
     /// Add cubby to a client's settings
     Setup(setup::Args),
-    /// Install plugins, and offer to grant what they need
+    /// Find the servers and plugins that `add` knows by name
+    Search(search::Args),
+    /// Install plugins and existing MCP servers, and offer to grant what they need
     Add(add::Args),
     /// Fetch plugins' new versions, show what changed, and ask
     Update(update::Args),
@@ -128,7 +135,7 @@ impl Command {
     fn run(self, home: Home) -> anyhow::Result<ExitCode> {
         if !matches!(
             self,
-            Self::Compile { .. } | Self::Completions(_) | Self::New(_)
+            Self::Compile { .. } | Self::Completions(_) | Self::New(_) | Self::Search(_)
         ) {
             // Where this can't be written, neither can a secret.
             let _ = home.mark();
@@ -145,6 +152,7 @@ impl Command {
             Self::Serve(args) => args.run(home),
             Self::Setup(args) => args.run(home),
             Self::Token(args) => runtime.block_on(args.run(home)),
+            Self::Search(args) => args.run(),
             Self::Add(args) => runtime.block_on(args.run(home)),
             Self::Update(args) => return runtime.block_on(args.run(home)),
             Self::Restore(args) => runtime.block_on(args.run(home)),

@@ -11,6 +11,7 @@ use cubby_model::PluginName;
 use cubby_model::text::shell_word;
 use cubby_platform::disk;
 
+pub use self::sources::VENDOR;
 use super::failure::Hint;
 use super::language::Language;
 use super::output;

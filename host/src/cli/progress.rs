@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use cubby_model::text::shorten;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output;
@@ -24,4 +25,21 @@ pub fn download(name: &str) -> ProgressBar {
         .with_finish(ProgressFinish::AndClear);
     bar.tick();
     bar
+}
+
+/// Shows `title`, and beside it each step that the result is told of. With no terminal to redraw,
+/// each is a line.
+pub fn steps(title: String) -> impl Fn(&str) + Sync {
+    let title = output::one_line(&title);
+    let spinner = spinner(title.clone());
+    if spinner.is_hidden() {
+        output::note(&title);
+    }
+    move |step| {
+        let step = output::one_line(&shorten(step, 200));
+        match spinner.is_hidden() {
+            true => output::note(format_args!("  {step}")),
+            false => spinner.set_message(format!("{title}: {step}")),
+        }
+    }
 }

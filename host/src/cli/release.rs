@@ -5,40 +5,34 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use cubby_catalog::Catalog;
-use cubby_config::{ConfigEdit, Pin, TrustedKey};
+use cubby_config::{ConfigEdit, Home, Pin, TrustedKey};
 use cubby_model::{Digest, Listing, PluginName};
 use cubby_sharing::Package;
+use cubby_sharing::lock::{LockFile, Locks};
 use cubby_sharing::signature::Signature;
 use cubby_sharing::staged::Staged;
 
 use super::failure::Hint;
+use super::output;
+use super::server::Build;
 use super::source::Source;
-use super::{installed, output};
+use super::trial::{Conditions, Trial};
 
 pub struct Release {
     pub name: PluginName,
     /// As `cubby.toml` is to record it.
     pub source: Option<String>,
+    /// That of its lock if it has one, and else of its component.
     pub digest: Digest,
     pub listing: Arc<Listing>,
+    pub conditions: Conditions,
+    pub lock: Option<LockFile>,
     component: Vec<u8>,
     keys: Vec<TrustedKey>,
     signature: Option<String>,
 }
 
 impl Release {
-    /// Whatever `source` has now.
-    pub async fn latest(
-        name: &PluginName,
-        source: &Source,
-        keys: &[TrustedKey],
-        catalog: &Arc<Catalog>,
-    ) -> anyhow::Result<Self> {
-        let limit = catalog.snapshot().config.limits.plugin_size;
-        let package = source.fetch(None, !keys.is_empty(), limit).await?;
-        Self::check(name, Some(source), package, keys, catalog).await
-    }
-
     /// Nothing is compiled or run unless one of `keys`, if there are any, has signed it under the
     /// name that `source` has for it.
     pub async fn check(
@@ -46,6 +40,7 @@ impl Release {
         source: Option<&Source>,
         package: Package,
         keys: &[TrustedKey],
+        trial: Trial<'_>,
         catalog: &Arc<Catalog>,
     ) -> anyhow::Result<Self> {
         let component = package.component;
@@ -59,14 +54,38 @@ impl Release {
             }
             signature = Some(verified.text());
         }
+        let (listing, conditions) = trial.run(name, &component, false, catalog).await?;
         Ok(Self {
             name: name.clone(),
             source: source.map(Source::to_string),
             digest: Digest::of(&component),
-            listing: installed::examine(catalog, name, component.clone()).await?,
+            listing,
+            conditions,
+            lock: None,
             component,
             keys: keys.to_vec(),
             signature,
+        })
+    }
+
+    pub async fn converted(
+        name: &PluginName,
+        source: Option<String>,
+        Build { component, lock }: Build,
+        trial: Trial<'_>,
+        catalog: &Arc<Catalog>,
+    ) -> anyhow::Result<Self> {
+        let (listing, conditions) = trial.run(name, &component, true, catalog).await?;
+        Ok(Self {
+            name: name.clone(),
+            source,
+            digest: lock.digest(),
+            listing: with_version(listing, Some(&lock)),
+            conditions,
+            lock: Some(lock),
+            component,
+            keys: Vec::new(),
+            signature: None,
         })
     }
 
@@ -100,9 +119,30 @@ impl Release {
     }
 
     /// Saves `edit`, which records this release, and puts its file in place.
-    pub fn install(&self, staged: Staged, edit: &mut ConfigEdit<'_>) -> anyhow::Result<()> {
+    pub fn install(
+        &self,
+        staged: Staged,
+        home: &Home,
+        edit: &mut ConfigEdit<'_>,
+    ) -> anyhow::Result<()> {
+        let locks = Locks::of(home, &self.name);
+        if let Some(lock) = &self.lock {
+            let saved = locks.save(lock, &Digest::of(&self.component));
+            saved.context("can't write its lock beside cubby.toml")?;
+        }
         edit.save()?;
         let installed = staged.put_in_place();
-        installed.with_context(|| format!("can't put the file of {} in place", self.name))
+        installed.with_context(|| format!("can't put the file of {} in place", self.name))?;
+        let pruned = locks.prune(Some(&self.digest));
+        pruned.context("can't delete its earlier lock")
     }
+}
+
+/// A server's own word on its version is often a number that its author never changed.
+pub fn with_version(mut listing: Arc<Listing>, lock: Option<&LockFile>) -> Arc<Listing> {
+    if let Some(file) = lock {
+        let manifest = &mut Arc::make_mut(&mut listing).manifest;
+        manifest.version.clone_from(&file.lock.version);
+    }
+    listing
 }

@@ -1,14 +1,15 @@
 //! `cubby remove`: deletes a plugin, and all that a stranger of its name could inherit.
 
 use anyhow::{Context, ensure};
-use cubby_config::{Config, ConfigEdit, Home, Secrets};
+use cubby_config::{Config, ConfigEdit, Home};
 use cubby_model::PluginName;
+use cubby_sharing::lock::Locks;
 use cubby_sharing::previous::Archive;
 use cubby_sharing::staged;
 use cubby_store::Store;
 
 use super::ask::Consent;
-use super::{installed, output};
+use super::{installed, output, secret};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,7 +37,7 @@ impl Args {
             removed.with_context(|| format!("can't remove {plugin}"))?;
         }
         output::print(format_args!("Removed {}.", output::list(&self.plugins)))?;
-        note_unused_secrets(&config, &home)
+        secret::note_unused(&config, &home)
     }
 }
 
@@ -49,19 +50,8 @@ async fn remove(plugin: &PluginName, home: &Home, store: &dyn Store) -> anyhow::
     edit.revoke_all(plugin, &edit.config().plugin(plugin).grants())?;
     edit.save()?;
     Archive::of(home, plugin).erase()?;
+    Locks::of(home, plugin).prune(None)?;
     store.erase(plugin.as_str()).await?;
     edit.forget(plugin)?;
     Ok(edit.save()?)
-}
-
-fn note_unused_secrets(before: &Config, home: &Home) -> anyhow::Result<()> {
-    let (after, stored) = (Config::load(home)?, Secrets::of(home).names()?);
-    for name in before.secrets().difference(&after.secrets()) {
-        if stored.contains(name) {
-            output::note(format_args!(
-                "No plugin uses the secret {name} now. To delete it, run: cubby secret remove {name}"
-            ));
-        }
-    }
-    Ok(())
 }

@@ -3,21 +3,24 @@
 use std::borrow::Cow;
 
 use cubby_catalog::{Failure, Plugin, Snapshot};
-use cubby_config::{Grant, PluginConfig, SecretName, Template};
+use cubby_config::{ClientAccess, Grant, Home, PluginConfig, SecretName, Template};
 use cubby_gate::needs;
 use cubby_model::{Access, Effect, Json, Label, Link, Listing, Need, PluginName, PromptArgument};
 use serde::Serialize;
 
-use super::output;
+use super::{installed, output};
 
 #[derive(Serialize)]
 pub struct Report<'a> {
     pub name: &'a PluginName,
-    pub version: &'a str,
+    pub version: String,
     pub description: &'a str,
     pub file: Cow<'a, str>,
     pub source: Option<&'a str>,
+    /// The name of the package that it was converted from.
+    pub package: Option<String>,
     pub digest: &'a str,
+    pub args: &'a [String],
     pub tools: Vec<ToolReport<'a>>,
     pub prompts: Vec<PromptReport<'a>>,
     pub templates: Vec<TemplateReport<'a>>,
@@ -79,7 +82,7 @@ pub struct FailureReport<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(plugin: &'a Plugin, snapshot: &'a Snapshot) -> Self {
+    pub fn new(plugin: &'a Plugin, snapshot: &'a Snapshot, home: &Home) -> Self {
         let (listing, config) = (&*plugin.listing, &*plugin.config);
         let is_own = |owner: &Plugin| owner.name == plugin.name;
         let tools = snapshot.tools().filter(|it| is_own(&it.plugin));
@@ -102,13 +105,17 @@ impl<'a> Report<'a> {
             uri: &link.uri,
             description: description(&link.label),
         };
+        let lock = installed::lock(home, &plugin.name, config).map(|file| file.lock);
+        let (package, version) = lock.map(|lock| (lock.name, lock.version)).unzip();
         Self {
             name: &plugin.name,
-            version: &listing.manifest.version,
+            version: version.unwrap_or_else(|| listing.manifest.version.clone()),
             description: &listing.manifest.description,
             file: plugin.file.to_string_lossy(),
             source: config.source.as_deref(),
+            package,
             digest: &plugin.digest,
+            args: &config.args,
             tools: tools.collect(),
             prompts: prompts.collect(),
             templates: listing.templates.iter().map(template).collect(),
@@ -191,6 +198,11 @@ pub fn holdings(config: &PluginConfig) -> Vec<[String; 2]> {
     config.grants().iter().map(row).collect()
 }
 
+/// A server's arguments, if it has any. They are quoted as in `cubby.toml`.
+pub fn arguments(args: &[String]) -> Option<String> {
+    (!args.is_empty()).then(|| format!("{args:?}"))
+}
+
 /// `subject`, and what `values` refer to. Their own text is left out, as that may be a password.
 pub fn with_references<'a>(
     subject: &str,
@@ -219,6 +231,18 @@ pub fn access(access: &Access) -> String {
         Access::Sampling => "use the client's model".to_owned(),
         Access::Roots => "learn which folders the client has open".to_owned(),
         Access::Other(_) => "have access of a kind that this cubby does not know".to_owned(),
+    }
+}
+
+/// Goes on from "it may".
+pub fn permission(grant: &Grant) -> String {
+    match grant {
+        Grant::Read(path) => format!("read {path}"),
+        Grant::Write(path) => format!("read and change {path}"),
+        Grant::Net(rule) => access(&Access::Net(rule.to_string())),
+        Grant::Client(ClientAccess::Sampling) => access(&Access::Sampling),
+        Grant::Client(ClientAccess::Roots) => access(&Access::Roots),
+        _ => format!("hold {grant}"),
     }
 }
 

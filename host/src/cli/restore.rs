@@ -15,6 +15,8 @@ use super::installed::{self, Folder};
 use super::output;
 use super::release::Release;
 use super::review::Review;
+use super::server::{self, Build};
+use super::trial::Trial;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,12 +43,18 @@ impl Args {
             None => installed::require(home, name).map(|()| None)?,
         };
         let (previous, component) = previous.context("no earlier version of it is kept")?;
-        let package = Package {
-            component,
-            signature: previous.signature.clone(),
+        let trial = Trial::Unreviewed(existing.config.clone(), &self.consent);
+        let mut release = if let Some(lock) = previous.lock.clone() {
+            server::refuse_keys(&pin.keys)?;
+            Release::converted(name, None, Build { component, lock }, trial, catalog).await?
+        } else {
+            let package = Package {
+                component,
+                signature: previous.signature.clone(),
+            };
+            // The name that it is signed under was checked when it was first installed.
+            Release::check(name, None, package, &pin.keys, trial, catalog).await?
         };
-        // The name that it is signed under was checked when it was first installed.
-        let mut release = Release::check(name, None, package, &pin.keys, catalog).await?;
         release.source.clone_from(&previous.source);
 
         let (installed, _) = existing.component(home).unzip();

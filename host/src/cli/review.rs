@@ -9,15 +9,16 @@ use cubby_catalog::Catalog;
 use cubby_config::{ConfigEdit, Home, PluginConfig};
 use cubby_model::{Listing, Manifest, Need, PluginName};
 use cubby_sharing::changes;
+use cubby_sharing::lock::LockFile;
 use cubby_sharing::previous::{Previous, Restrictions};
 use itertools::Itertools;
 
 use super::ask::Consent;
 use super::existing::ExistingPlugin;
 use super::failure::Hint;
-use super::release::Release;
+use super::release::{self, Release};
 use super::report::{self, NeedReport};
-use super::{installed, output};
+use super::{output, trial};
 
 pub struct Review {
     name: PluginName,
@@ -38,9 +39,13 @@ impl Review {
     ) -> Self {
         let (name, config, new) = (&release.name, &*existing.config, &*release.listing);
         let old = match component {
-            Some(component) => installed::examine(catalog, name, component).await.ok(),
+            Some(component) => trial::list(name, component, &release.conditions, catalog)
+                .await
+                .ok(),
             None => None,
         };
+        let old_lock = existing.lock(catalog.home());
+        let old = old.map(|old| release::with_version(old, old_lock.as_ref()));
         let guards = guards::needed(name, config, old.as_deref(), new);
         let unknown = old.is_none().then(|| {
             "The version that it replaces is missing or does not load, so all of it counts as new."
@@ -48,7 +53,12 @@ impl Review {
         });
         let old = old.unwrap_or_default();
         let sections = [
-            output::section(name.as_str(), facts(existing, &old.manifest, release)),
+            output::section(
+                name.as_str(),
+                facts(existing, &old.manifest, release)
+                    .into_iter()
+                    .chain(rebuild(old_lock.as_ref(), release)),
+            ),
             unknown,
             output::section("Changes", change_rows(&old, new)),
             needs(name, config, &old.manifest, &new.manifest),
@@ -124,7 +134,7 @@ impl Review {
         home: &Home,
     ) -> anyhow::Result<bool> {
         let mut edit = ConfigEdit::begin(home)?;
-        existing.ensure_unchanged(&self.name, home, edit.config())?;
+        existing.ensure_unchanged(home, edit.config())?;
         release.record(&mut edit)?;
         self.guard(&mut edit)?;
         existing.archive_and_replace(release, home, &mut edit)
@@ -148,6 +158,17 @@ fn facts(existing: &ExistingPlugin, old: &Manifest, new: &Release) -> Vec<[Strin
         Some([name.to_owned(), fact])
     };
     facts.into_iter().filter_map(row).collect()
+}
+
+/// Why a converted server changes, which its version may not show.
+fn rebuild(old: Option<&LockFile>, new: &Release) -> Option<[String; 2]> {
+    let (old, new) = (&old?.lock, &new.lock.as_ref()?.lock);
+    let fact = match (old.packages == new.packages, old.converter == new.converter) {
+        (false, _) => "changed",
+        (true, false) => "the same, converted by another version of cubby",
+        (true, true) => "the same, converted anew",
+    };
+    Some(["packages", fact].map(String::from))
 }
 
 fn change_rows(old: &Listing, new: &Listing) -> impl Iterator<Item = [String; 3]> {

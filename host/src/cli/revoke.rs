@@ -9,7 +9,8 @@ use cubby_model::PluginName;
 
 use super::failure::Hint;
 use super::grant_flags::GrantFlags;
-use super::{installed, output};
+use super::secret_flag::SecretFlag;
+use super::{installed, output, secret};
 
 #[derive(clap::Args)]
 #[command(
@@ -24,12 +25,15 @@ pub struct Args {
     plugin: PluginName,
     #[command(flatten)]
     flags: GrantFlags,
+    /// Take away the key that a variable stands for: at one host, or at all
+    #[arg(long = "secret", value_name = "VAR[@HOST]")]
+    secrets: Vec<SecretFlag>,
 }
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let (plugin, workspace) = (self.plugin, self.flags.workspace);
-        let mut named = self.flags.grants();
+        let (mut named, mut secrets) = (self.flags.grants(), self.secrets);
         let mut edit = ConfigEdit::begin(&home)?;
         if !edit.config().plugins.contains_key(&plugin) {
             installed::require(&home, &plugin)?;
@@ -38,8 +42,11 @@ impl Args {
             is_same(named, held) || (workspace && is_in_workspace(named) && is_in_workspace(held))
         };
         let held = edit.config().plugin(&plugin).grants().into_iter();
-        let (revoked, kept): (Vec<_>, Vec<_>) = held
-            .partition(|held| named.is_empty() || named.iter().any(|named| is_meant(named, held)));
+        let (revoked, kept): (Vec<_>, Vec<_>) = held.partition(|held| {
+            (named.is_empty() && secrets.is_empty())
+                || named.iter().any(|named| is_meant(named, held))
+                || secrets.iter().any(|secret| secret.names(held))
+        });
         let before = edit.config().clone();
         edit.revoke_all(&plugin, &revoked)?;
         edit.save()?;
@@ -55,16 +62,16 @@ impl Args {
             output::print(format_args!("Revoked: {}", output::list(&revoked)))?;
         }
         output::print(rest)?;
+        secret::note_unused(&before, &home)?;
         // Last, so that a store that is down holds up no revocation.
         if revoked.iter().any(|it| matches!(it, Grant::Account(_))) {
             erase_accounts(&plugin, &before, &home).await?;
         }
         named.retain(|named| !revoked.iter().any(|held| is_meant(named, held)));
-        ensure!(
-            named.is_empty(),
-            "{plugin} had no such grant: {}",
-            output::list(&named)
-        );
+        secrets.retain(|secret| !revoked.iter().any(|held| secret.names(held)));
+        let secrets = secrets.iter().map(|it| format!("secret {}", it.variable()));
+        let unheld = output::list(named.iter().map(Grant::to_string).chain(secrets));
+        ensure!(unheld.is_empty(), "{plugin} had no such grant: {unheld}");
         Ok(())
     }
 }

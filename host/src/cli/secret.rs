@@ -78,6 +78,19 @@ pub fn ask(name: &SecretName) -> anyhow::Result<String> {
     Ok(value.to_owned())
 }
 
+/// Names the secrets that `before` referred to, and `cubby.toml` no longer does.
+pub fn note_unused(before: &Config, home: &Home) -> anyhow::Result<()> {
+    let (after, stored) = (Config::load(home)?, Secrets::of(home).names()?);
+    for name in before.secrets().difference(&after.secrets()) {
+        if stored.contains(name) {
+            output::note(format_args!(
+                "No plugin uses the secret {name} now. To delete it, run: cubby secret remove {name}"
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// Includes the secrets that cubby.toml refers to and that are not set.
 fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<()> {
     let stored = secrets.names().context("can't list the secrets")?;

@@ -7,12 +7,15 @@ use std::{fmt, io};
 
 use anyhow::{Context, anyhow, bail};
 use cubby_config::{Home, nearest};
+use cubby_convert::Package as ServerPackage;
 use cubby_model::{Digest, PluginName};
 use cubby_sharing::{FetchOptions, Package, Remote, signature};
 
 use super::failure::Hint;
-use super::{output, progress};
-use crate::bundled;
+use super::new::VENDOR;
+use super::progress;
+use super::server::Server;
+use crate::{bundled, sources};
 
 /// These take the place of well-known servers, so they keep those servers' tool names.
 const STAND_INS: [&str; 4] = ["fetch", "filesystem", "memory", "time"];
@@ -21,11 +24,20 @@ pub enum Source {
     Bundled(&'static str, &'static [u8]),
     File(PathBuf),
     Remote(Remote),
+    /// One that has to be converted.
+    Server(Box<Server>),
 }
 
 impl Source {
-    /// What a person typed. A bundled name wins over a file of that name, which `./` picks.
+    /// What a person typed. A bundled name wins over a recipe's, and both over a file of that name,
+    /// which `./` picks.
     pub fn find(text: &Path) -> anyhow::Result<Self> {
+        let word = text.to_string_lossy();
+        let recipe = sources::recipes()?.into_iter().find(|it| it.name == word);
+        if let Some(recipe) = recipe.filter(|_| bundled::get(&word).is_none()) {
+            let (package, recipe) = (recipe.source.clone(), Some(recipe));
+            return Ok(Self::Server(Server { package, recipe }.into()));
+        }
         Self::find_from(Path::new(""), text)
     }
 
@@ -39,25 +51,37 @@ impl Source {
         if let Some((name, component)) = bundled::ALL.iter().find(|(name, _)| *name == word) {
             return Ok(Self::Bundled(name, component));
         }
+        if ServerPackage::is_spec(&word) {
+            return Self::server(word.parse()?);
+        }
         if word.contains("://") {
             return word.parse().map(Self::Remote);
         }
         let file = folder.join(text);
         match fs::metadata(&file) {
             Ok(metadata) if metadata.is_file() => Ok(Self::File(resolve_folder(&file)?)),
+            Ok(metadata) if metadata.is_dir() => Self::folder(&fs::canonicalize(file)?),
             Ok(_) => bail!("{word} is not a file"),
             Err(_) if Remote::is_bare_reference(&word) => word.parse().map(Self::Remote),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {
-                let names = || bundled::ALL.iter().map(|(name, _)| *name);
-                Err(anyhow!("{word} is neither a file nor a bundled plugin")).hint(
-                    match nearest(&word, names()) {
-                        Some(name) => format!("did you mean {name}?"),
-                        None => format!("the bundled plugins are {}", output::list(names())),
-                    },
-                )
-            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => unknown(&word),
             Err(error) => Err(error).with_context(|| format!("can't read {word}")),
         }
+    }
+
+    fn folder(folder: &Path) -> anyhow::Result<Self> {
+        let shown = folder.display();
+        if folder.join(VENDOR).is_dir() {
+            return Err(anyhow!("{shown} is the project of a cubby plugin"))
+                .hint("`cubby dev` builds and adds it");
+        }
+        let package = ServerPackage::in_folder(folder);
+        Self::server(package.with_context(|| {
+            format!("{shown} is a folder with no package.json and no pyproject.toml")
+        })?)
+    }
+
+    fn server(package: ServerPackage) -> anyhow::Result<Self> {
+        Ok(Self::Server(Server::of(package)?.into()))
     }
 
     pub fn file_name(&self) -> String {
@@ -65,6 +89,7 @@ impl Source {
             Self::Bundled(name, _) => format!("{name}.wasm"),
             Self::File(path) => path.file_name().unwrap_or_default().display().to_string(),
             Self::Remote(remote) => remote.file_name(),
+            Self::Server(server) => format!("{}.wasm", server.name()),
         }
     }
 
@@ -73,13 +98,18 @@ impl Source {
     }
 
     pub fn is_remote(&self) -> bool {
-        matches!(self, Self::Remote(_))
+        match self {
+            Self::Bundled(..) | Self::File(_) => false,
+            Self::Remote(_) => true,
+            Self::Server(server) => !server.is_folder(),
+        }
     }
 
     /// Whether `recorded` names this plugin too, perhaps in another version.
     pub fn is_same_plugin(&self, recorded: &str, home: &Home) -> bool {
         match (self, Self::recorded(recorded, home)) {
             (Self::Remote(one), Ok(Self::Remote(other))) => one.is_same_plugin(&other),
+            (Self::Server(one), Ok(Self::Server(other))) => one.package.is_same(&other.package),
             (_, other) => other.is_ok_and(|other| other.to_string() == self.to_string()),
         }
     }
@@ -105,6 +135,7 @@ impl Source {
                 component: read(path, max_bytes)?,
                 signature: signature_beside(path).filter(|_| wants_signature),
             }),
+            Self::Server(_) => bail!("{self} is not a component: `cubby add` converts it"),
             Self::Remote(remote) => {
                 let bar = progress::download(&remote.file_name());
                 let progress = &|done, total: Option<u64>| {
@@ -130,8 +161,23 @@ impl fmt::Display for Source {
             Self::Bundled(name, _) => f.write_str(name),
             Self::File(path) => path.display().fmt(f),
             Self::Remote(remote) => remote.fmt(f),
+            Self::Server(server) => server.package.fmt(f),
         }
     }
+}
+
+fn unknown(word: &str) -> anyhow::Result<Source> {
+    let recipes = sources::recipes()?;
+    let bundled = bundled::ALL.iter().map(|(name, _)| *name);
+    let names = bundled.chain(recipes.iter().map(|recipe| &*recipe.name));
+    let hint = match nearest(word, names) {
+        Some(name) => format!("did you mean {name}?"),
+        None => "write npm: or pypi: before a package's name, or try `cubby search`".to_owned(),
+    };
+    Err(anyhow!(
+        "{word} is not a file, a bundled plugin or a recipe"
+    ))
+    .hint(hint)
 }
 
 /// Stops one byte past `limit`, which is enough for the catalog to refuse it.

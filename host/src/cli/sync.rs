@@ -8,6 +8,7 @@ use anyhow::{Context, anyhow, ensure};
 use cubby_catalog::Catalog;
 use cubby_config::{Config, ConfigEdit, Home, OwnSetting, Secrets};
 use cubby_model::{Digest, PluginName};
+use cubby_sharing::lock::Locks;
 use cubby_sharing::{pin, signature};
 
 use super::ask::Consent;
@@ -15,7 +16,9 @@ use super::existing::ExistingPlugin;
 use super::failure::{self, Hint};
 use super::installed::{self, Folder};
 use super::release::Release;
+use super::server::{self, Server};
 use super::source::Source;
+use super::trial::Trial;
 use super::{output, report};
 
 pub async fn run(consent: Consent, home: Home) -> anyhow::Result<ExitCode> {
@@ -107,6 +110,11 @@ impl<'a> Entry<'a> {
         let facts = [
             ("source", config.source.clone()),
             ("digest", pin.digest.as_ref().map(Digest::to_string)),
+            ("args", report::arguments(&config.args)),
+            (
+                "reads",
+                Some(output::list(&config.reads)).filter(|it| !it.is_empty()),
+            ),
             ("prefix", config.prefix.as_ref().map(|it| format!("{it:?}"))),
         ];
         let keys = pin.keys.iter().map(|key| ("key", Some(key.to_string())));
@@ -118,11 +126,14 @@ impl<'a> Entry<'a> {
     async fn install(&self, catalog: &Arc<Catalog>) -> anyhow::Result<()> {
         let (name, home, config) = (self.name, catalog.home(), &self.existing.config);
         let source = Source::recorded(config.source.as_deref().unwrap_or_default(), home)?;
-        let mut release = self.fetch(&source, catalog).await?;
+        let mut release = match &source {
+            Source::Server(server) => self.convert(server, catalog).await?,
+            _ => self.fetch(&source, catalog).await?,
+        };
         release.source = None;
 
         let mut edit = ConfigEdit::begin(home)?;
-        self.existing.ensure_unchanged(name, home, edit.config())?;
+        self.existing.ensure_unchanged(home, edit.config())?;
         match &config.pin.digest {
             Some(pinned) if *pinned != release.digest => {
                 pin::substitute(home, pinned, &release.digest)?;
@@ -157,6 +168,35 @@ impl<'a> Entry<'a> {
                 "to review and take that, run: cubby update {name}"
             ));
         }
-        Release::check(name, Some(source), package, &pin.keys, catalog).await
+        Release::check(
+            name,
+            Some(source),
+            package,
+            &pin.keys,
+            self.trial(),
+            catalog,
+        )
+        .await
+    }
+
+    async fn convert(&self, server: &Server, catalog: &Arc<Catalog>) -> anyhow::Result<Release> {
+        let (name, home, config) = (self.name, catalog.home(), &self.existing.config);
+        server::refuse_keys(&config.pin.keys)?;
+        let download = match &config.pin.digest {
+            Some(digest) => {
+                let lock = Locks::of(home, name).read(digest).hint(format_args!(
+                    "copy the folder `locks` along with cubby.toml, or take what its source has \
+                     now with: cubby update {name}"
+                ));
+                server.locked(lock?, home).await?
+            }
+            None => server.latest(None, home).await?,
+        };
+        let build = download.build(config).await?;
+        Release::converted(name, None, build, self.trial(), catalog).await
+    }
+
+    fn trial(&self) -> Trial<'_> {
+        Trial::Agreed(self.existing.config.clone())
     }
 }

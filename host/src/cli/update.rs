@@ -14,10 +14,11 @@ use super::ask::Consent;
 use super::existing::ExistingPlugin;
 use super::failure::{self, Hint};
 use super::installed::{self, Folder};
-use super::output;
 use super::release::Release;
 use super::review::Review;
 use super::source::Source;
+use super::trial::Trial;
+use super::{output, server};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -80,18 +81,42 @@ async fn update(
                 .hint(format_args!("run: cubby update {name} --from SOURCE"));
         }
     };
-    let mut release = Release::latest(name, &source, keys, catalog).await?;
+    let is_moved = from.is_some() && Some(source.to_string()) != *recorded;
+    let installed = existing.component(home);
+    let current = installed.as_ref();
+    let current = current.filter(|it| !is_moved && existing.is_served(home, it));
+    let trial = Trial::Unreviewed(existing.config.clone(), consent);
+    let mut release = if let Source::Server(server) = &source {
+        server::refuse_keys(keys)?;
+        let is_same = recorded
+            .as_ref()
+            .is_some_and(|it| source.is_same_plugin(it, home));
+        let old = existing
+            .lock(home)
+            .filter(|_| is_same)
+            .map(|file| file.lock);
+        let bin = old.as_ref().and_then(|lock| lock.bin.as_deref());
+        let download = server.latest(bin, home).await?;
+        // A folder's own files are in no lock.
+        if let (Some(old), Some((component, _)), false) = (&old, current, server.is_folder())
+            && old.packages == download.lock.lock.packages
+            && server.converter().has_built(component)
+        {
+            return up_to_date(&format!("{name} {}", old.version));
+        }
+        let build = download.build(trial.table()).await?;
+        Release::converted(name, Some(source.to_string()), build, trial, catalog).await?
+    } else {
+        let limit = catalog.snapshot().config.limits.plugin_size;
+        let package = source.fetch(None, !keys.is_empty(), limit).await?;
+        Release::check(name, Some(&source), package, keys, trial, catalog).await?
+    };
     if from.is_none() {
         // It stays as the file spells it.
         release.source.clone_from(recorded);
     }
-    let installed = existing.component(home);
-    if release.source == *recorded
-        && let Some(installed @ (_, digest)) = &installed
-        && *digest == release.digest
-        && existing.is_served(home, installed)
-    {
-        return output::print(format_args!("{} is up to date.", release.title()));
+    if current.is_some_and(|(_, digest)| *digest == release.digest) {
+        return up_to_date(&release.title());
     }
 
     let (component, _) = installed.unzip();
@@ -108,4 +133,8 @@ async fn update(
         String::new()
     };
     output::print(format_args!("Updated {}.{way_back}", release.title()))
+}
+
+fn up_to_date(title: &str) -> anyhow::Result<()> {
+    output::print(format_args!("{} is up to date.", output::one_line(title)))
 }

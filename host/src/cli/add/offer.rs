@@ -1,20 +1,21 @@
 //! Offering a person the grants that a plugin says it needs.
 
 mod account;
-
-use std::collections::BTreeSet;
+mod arguments;
+mod recipe;
+mod suggestions;
 
 use cubby_config::{
-    ClientAccess, CredentialRule, Grant, NetRule, Origin, PathGrant, Placement, Scheme, SecretName,
-    Template,
+    ClientAccess, CredentialRule, Grant, NetRule, Origin, PathGrant, Placement, Scheme, Template,
 };
 use cubby_gate::needs::port_of_chosen_host;
-use cubby_model::{Access, Credential, CredentialForm, Need, PluginName};
-use heck::ToKebabCase;
+use cubby_model::{Access, Credential, CredentialForm, Need};
 
+pub use self::suggestions::Suggestions;
 use super::service_url;
 use crate::cli::ask::{self, Consent};
-use crate::cli::{grant_flags, output, report, secret};
+use crate::cli::draft::Draft;
+use crate::cli::{grant_flags, output, report};
 
 /// What a plugin needs to do its main job: its required needs, and changing the files that it has
 /// to read. Whatever else is optional is shown, but not offered.
@@ -46,19 +47,11 @@ pub fn answers(grant: &Grant, access: &Access) -> bool {
     }
 }
 
-/// A secret that a credential refers to, and its value if there was a terminal to type it on.
-pub struct NewSecret {
-    pub name: SecretName,
-    pub value: Option<String>,
-}
-
 pub struct Offer<'a> {
-    pub plugin: &'a PluginName,
     pub consent: &'a Consent,
-    /// Every secret that is stored or referred to. None may be reused: it is for another host.
-    pub taken: &'a mut BTreeSet<SecretName>,
-    pub grants: &'a mut Vec<Grant>,
-    pub secrets: &'a mut Vec<NewSecret>,
+    /// Whether the plugin is new under its name, so that the person has declined nothing yet.
+    pub is_fresh: bool,
+    pub draft: &'a mut Draft,
 }
 
 impl Offer<'_> {
@@ -84,7 +77,11 @@ impl Offer<'_> {
     }
 
     fn agrees(&self, access: &Access) -> anyhow::Result<bool> {
-        let question = format!("Let {} {}?", self.plugin, report::access(access));
+        self.lets(&report::access(access))
+    }
+
+    fn lets(&self, action: &str) -> anyhow::Result<bool> {
+        let question = format!("Let {} {action}?", self.draft.plugin);
         self.consent.confirm(&question)
     }
 
@@ -92,7 +89,7 @@ impl Offer<'_> {
         if let Some(grant) = grant
             && self.agrees(access)?
         {
-            self.grants.push(grant);
+            self.draft.grants.push(grant);
         }
         Ok(())
     }
@@ -117,7 +114,7 @@ impl Offer<'_> {
             }
             match grant_flags::path(&answer) {
                 Ok(path) => {
-                    self.grants.push(grant(path));
+                    self.draft.grants.push(grant(path));
                     question = ("Another folder, or Enter for no more:", "");
                 }
                 Err(error) if self.consent.yes => return Err(error),
@@ -130,41 +127,52 @@ impl Offer<'_> {
     fn variable(&mut self, name: &str) -> anyhow::Result<()> {
         let question = format!(
             "The value of {name} for {}, or Enter for none:",
-            self.plugin
+            self.draft.plugin
         );
         let value = self.consent.choose(&question, "")?;
-        if value.is_empty() {
-            return Ok(());
+        match value.is_empty() {
+            true => Ok(()),
+            false => self.set_variable(name, value),
         }
+    }
+
+    fn set_variable(&mut self, name: &str, value: String) -> anyhow::Result<()> {
         let mut template: Template = value.parse()?;
         if template.is_literal() && service_url::has_password(&value) {
-            let secret = self.unused_name(name)?;
+            let secret = self.draft.unused_name(name)?;
             output::note(format_args!(
                 "It holds a password, so it is kept as the secret {secret}."
             ));
-            template = format!("${{secret:{secret}}}").parse()?;
-            self.secrets.push(NewSecret {
-                name: secret,
-                value: Some(value),
-            });
+            template = self.draft.add_secret(secret, Some(value));
         }
-        self.grants.push(Grant::Env(name.to_owned(), template));
+        self.draft
+            .grants
+            .push(Grant::Env(name.to_owned(), template));
         Ok(())
     }
 
     /// Offers the server of a URL that the person has just given the plugin.
     fn server(&mut self, usual_port: &str) -> anyhow::Result<()> {
-        let variables = self.grants.iter().filter_map(|grant| match grant {
+        let variables = self.draft.grants.iter().filter_map(|grant| match grant {
             Grant::Env(_, template) => Some(template.to_string()),
             _ => None,
         });
-        let secrets = self.secrets.iter().filter_map(|it| it.value.clone());
+        let secrets = self.draft.secrets.iter().filter_map(|it| it.value.clone());
         let mut urls = variables.chain(secrets);
-        let Some(entry) = urls.find_map(|url| service_url::tcp_entry(&url, usual_port)) else {
-            return Ok(());
-        };
-        let grant = Grant::Net(entry.parse()?);
-        self.one(&Access::Net(entry), Some(grant))
+        let origin = urls.find_map(|url| service_url::tcp_origin(&url, usual_port));
+        self.service(origin)
+    }
+
+    fn service(&mut self, origin: Option<Origin>) -> anyhow::Result<()> {
+        match origin.filter(|origin| !self.draft.reaches(origin)) {
+            Some(it) => self.one(&Access::Net(it.to_string()), Some(Grant::Net(it.into()))),
+            None => Ok(()),
+        }
+    }
+
+    /// That of the URL in a variable of the plugin.
+    fn origin_in(&self, variable: &str) -> Option<Origin> {
+        service_url::origin(&self.draft.value_of(variable)?)
     }
 
     fn credential(&mut self, access: &Access, credential: &Credential) -> anyhow::Result<()> {
@@ -179,36 +187,23 @@ impl Offer<'_> {
         if !self.agrees(access)? {
             return Ok(());
         }
-        let name = self.unused_name(&net.host.to_string())?;
+        let name = self.draft.unused_name(&net.host.to_string())?;
         if let Some(url) = &credential.help_url {
             output::note(output::one_line(&format!(
                 "{} says that you can get the secret at {url}",
-                self.plugin
+                self.draft.plugin
             )));
         }
         if place == Placement::Basic {
             output::note("The secret has the form user:password.");
         }
-        let value = format!("{lead}${{secret:{name}}}").parse()?;
-        self.grants.push(Grant::Net(net.clone().into()));
-        self.grants
+        let secret = self.draft.ask_for(name, ask::has_terminal())?;
+        let value = format!("{lead}{secret}").parse()?;
+        self.draft.grants.push(Grant::Net(net.clone().into()));
+        self.draft
+            .grants
             .push(Grant::Credential(CredentialRule { net, place, value }));
-        let value = ask::has_terminal()
-            .then(|| secret::ask(&name))
-            .transpose()?;
-        self.secrets.push(NewSecret { name, value });
         Ok(())
-    }
-
-    fn unused_name(&mut self, purpose: &str) -> anyhow::Result<SecretName> {
-        let base = format!("{}-{:.64}", self.plugin, purpose.to_kebab_case());
-        let mut name: SecretName = base.parse()?;
-        let mut copy = 1;
-        while !self.taken.insert(name.clone()) {
-            copy += 1;
-            name = format!("{base}-{copy}").parse()?;
-        }
-        Ok(name)
     }
 }
 

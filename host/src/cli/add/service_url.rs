@@ -1,10 +1,15 @@
-//! A URL that a person gives a plugin as a variable, such as a database's.
+//! A URL that a person gives a plugin as a variable or an argument, such as a database's.
 //!
 //! It is split by hand, as people leave a `/` or `#` in a password unescaped.
+
+use cubby_config::Origin;
 
 /// The part before the last `@`, and the host with its port.
 fn authority(text: &str) -> Option<(&str, &str)> {
     let (_, rest) = text.split_once("://")?;
+    // In a web address, an `@` after the first `/` is part of the path.
+    let is_web = text.starts_with("http");
+    let rest = rest.split(|c| is_web && "/?#".contains(c)).next()?;
     let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
     Some((login, rest.split(['/', '?', '#']).next()?))
 }
@@ -13,15 +18,28 @@ pub fn has_password(text: &str) -> bool {
     authority(text).is_some_and(|(login, _)| login.contains(':'))
 }
 
-/// The `net` entry for the URL's server.
-pub fn tcp_entry(text: &str, usual_port: &str) -> Option<String> {
+/// The URL's server, reached over raw TCP.
+pub fn tcp_origin(text: &str, usual_port: &str) -> Option<Origin> {
     let (_, server) = authority(text)?;
     let entries = [
         format!("tcp://{server}"),
         format!("tcp://{server}:{usual_port}"),
     ];
-    let mut entries = entries.into_iter();
-    entries.find(|entry| entry.parse::<cubby_config::Origin>().is_ok())
+    entries.iter().find_map(|entry| entry.parse().ok())
+}
+
+/// What a client connects to for the URL, if its scheme is a well-known one.
+pub fn origin(text: &str) -> Option<Origin> {
+    let (scheme, _) = text.split_once("://")?;
+    let usual_port = match scheme {
+        "http" | "https" => return format!("{scheme}://{}", authority(text)?.1).parse().ok(),
+        "postgres" | "postgresql" => "5432",
+        "mysql" | "mariadb" => "3306",
+        "redis" | "rediss" => "6379",
+        "mongodb" => "27017",
+        _ => return None,
+    };
+    tcp_origin(text, usual_port)
 }
 
 #[cfg(test)]
@@ -37,7 +55,8 @@ mod tests {
             ("db://first:word@*/name", None, true),
             ("${secret:url}", None, false),
         ] {
-            assert_eq!(tcp_entry(url, "1").as_deref(), entry, "{url}");
+            let found = tcp_origin(url, "1").map(|origin| origin.to_string());
+            assert_eq!(found.as_deref(), entry, "{url}");
             assert_eq!(has_password(url), secret, "{url}");
         }
     }

@@ -6,14 +6,14 @@ use cubby_gate::needs;
 use cubby_model::Remedy;
 
 use super::finding::Finding;
-use crate::cli::output;
 use crate::cli::report::{self, FailureReport, NeedReport, Report};
+use crate::cli::{grant_flags, output};
 
 const ALL: &str = "plugins";
 
 pub fn examine(home: &Home, snapshot: &Snapshot) -> Vec<Finding> {
     let plugins = snapshot.plugins.values();
-    let mut findings: Vec<_> = plugins.flat_map(|it| one(it, snapshot)).collect();
+    let mut findings: Vec<_> = plugins.flat_map(|it| one(it, snapshot, home)).collect();
     let failures = snapshot.failures.iter();
     let failures = failures.map(|failure| FailureReport::new(failure).sentence());
     let problems = failures.chain(snapshot.conflicts.iter().cloned());
@@ -25,9 +25,9 @@ pub fn examine(home: &Home, snapshot: &Snapshot) -> Vec<Finding> {
     findings
 }
 
-fn one(plugin: &Plugin, snapshot: &Snapshot) -> Vec<Finding> {
+fn one(plugin: &Plugin, snapshot: &Snapshot, home: &Home) -> Vec<Finding> {
     let subject = &format!("plugin {}", plugin.name);
-    let report = Report::new(plugin, snapshot);
+    let report = Report::new(plugin, snapshot, home);
     let grants = plugin.config.grants();
 
     let unmet = report.needs.iter().filter(|need| need.is_missing());
@@ -57,7 +57,10 @@ fn missing_path(subject: &str, grant: &Grant) -> Option<Finding> {
     let (Grant::Read(PathGrant::Path(path)) | Grant::Write(PathGrant::Path(path))) = grant else {
         return None;
     };
-    let error = path.metadata().err()?;
+    let error = path
+        .metadata()
+        .err()
+        .filter(|_| !grant_flags::is_journal(path))?;
     let message = format_args!("its grant `{grant}` leads nowhere: {error}");
     Some(Finding::warning(subject, message).fix("make that folder, or correct it in cubby.toml"))
 }

@@ -1,17 +1,13 @@
 //! The files of a new project: a template, with a copy of its SDK and of the contract.
 
-use std::iter;
-
 use cubby_model::PluginName;
 use toml_edit::{Array, DocumentMut, value};
 
 use crate::cli::language::Language;
-
-/// Made by `build/sources.rs`.
-const PACKED: &str = include_str!(concat!(env!("OUT_DIR"), "/sources"));
+use crate::sources;
 
 /// Laid out as this repository is, so that an SDK's relative paths hold.
-const VENDOR: &str = "vendor/cubby";
+pub const VENDOR: &str = "vendor/cubby";
 
 /// Each file's path in the project, and its text.
 pub fn project(name: &PluginName, language: Language) -> anyhow::Result<Vec<(String, String)>> {
@@ -23,7 +19,7 @@ pub fn project(name: &PluginName, language: Language) -> anyhow::Result<Vec<(Str
             .replace("plugin_name", &snake_name)
     };
     let mut files = Vec::new();
-    for (path, text) in packed() {
+    for (path, text) in sources::all() {
         let vendored = format!("{VENDOR}/{path}");
         match path.strip_prefix(&template) {
             // With its dot, it would apply to this repository.
@@ -43,11 +39,6 @@ pub fn project(name: &PluginName, language: Language) -> anyhow::Result<Vec<(Str
     Ok(files)
 }
 
-fn packed() -> impl Iterator<Item = (&'static str, &'static str)> {
-    let mut parts = PACKED.split_terminator('\0');
-    iter::from_fn(move || parts.next().zip(parts.next()))
-}
-
 /// Our root manifest, from which the Rust SDK's inherit, with the SDK as its only member.
 fn sdk_workspace(ours: &str) -> anyhow::Result<String> {
     let mut manifest: DocumentMut = ours.parse()?;
@@ -56,7 +47,7 @@ fn sdk_workspace(ours: &str) -> anyhow::Result<String> {
         workspace.retain(|key, _| !matches!(key, "default-members" | "exclude"));
         workspace["members"] = value(Array::from_iter(["sdk/rust"]));
         if let Some(dependencies) = workspace["dependencies"].as_table_mut() {
-            let (_, sdk) = packed()
+            let (_, sdk) = sources::all()
                 .find(|(path, _)| *path == "sdk/rust/Cargo.toml")
                 .unwrap_or_default();
             dependencies.retain(|name, _| sdk.contains(&format!("\n{name}")));

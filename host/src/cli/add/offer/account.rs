@@ -3,8 +3,8 @@
 use cubby_config::{AccountRule, Grant, OAuthClient, OAuthService, Origin, Template};
 use cubby_model::Object;
 
-use super::{NewSecret, Offer};
-use crate::cli::{ask, output, secret};
+use super::Offer;
+use crate::cli::output;
 
 impl Offer<'_> {
     pub(super) fn account(
@@ -13,7 +13,7 @@ impl Offer<'_> {
         described: &Object,
         help_url: Option<&str>,
     ) -> anyhow::Result<()> {
-        let plugin = self.plugin;
+        let plugin = self.draft.plugin.clone();
         let service = match service(net, described) {
             Ok(service) => service,
             Err(why) => {
@@ -21,7 +21,11 @@ impl Offer<'_> {
                 return Ok(());
             }
         };
-        let has_one = self.grants.iter().any(|it| matches!(it, Grant::Account(_)));
+        let has_one = self
+            .draft
+            .grants
+            .iter()
+            .any(|it| matches!(it, Grant::Account(_)));
         let question = format!("Let {plugin} use your account at {net}, {service}?");
         if has_one || !self.consent.confirm(&question)? {
             return Ok(());
@@ -36,8 +40,7 @@ impl Offer<'_> {
                 "{plugin} says to start at {url}"
             )));
         }
-        let has_client = ask::has_terminal()
-            && !self.consent.yes
+        let has_client = self.consent.is_interactive()
             && self
                 .consent
                 .confirm("Do you have its ID and secret at hand?")?;
@@ -47,22 +50,19 @@ impl Offer<'_> {
             posts_secret: false,
         };
         let net = net.clone();
-        self.grants.push(Grant::Net(net.clone().into()));
+        self.draft.grants.push(Grant::Net(net.clone().into()));
         let rule = AccountRule {
             net,
             service,
             client,
         };
-        self.grants.push(Grant::Account(Box::new(rule)));
+        self.draft.grants.push(Grant::Account(Box::new(rule)));
         Ok(())
     }
 
     fn new_secret(&mut self, what: &str, asks_now: bool) -> anyhow::Result<Template> {
-        let name = self.unused_name(what)?;
-        let value = asks_now.then(|| secret::ask(&name)).transpose()?;
-        let reference = format!("${{secret:{name}}}").parse()?;
-        self.secrets.push(NewSecret { name, value });
-        Ok(reference)
+        let name = self.draft.unused_name(what)?;
+        self.draft.ask_for(name, asks_now)
     }
 }
 

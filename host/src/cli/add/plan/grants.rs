@@ -1,30 +1,25 @@
 //! Which grants a plan gets: from the command line, and by asking.
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
 use anyhow::anyhow;
-use cubby_config::{Grant, SecretName};
+use cubby_config::Grant;
 use cubby_gate::needs;
 use cubby_model::{Access, Need};
 
 use super::Plan;
-use crate::cli::add::install_kind::InstallKind;
-use crate::cli::add::offer::{self, Offer};
-use crate::cli::ask::{self, Consent};
+use crate::cli::add::offer;
+use crate::cli::ask::Consent;
 use crate::cli::failure::Hint;
 use crate::cli::{output, report};
 
 /// Among several plugins, a grant goes only to those that need it.
 pub fn distribute(grants: Vec<Grant>, plans: &mut [Plan]) -> anyhow::Result<()> {
-    let is_alone = plans.len() == 1;
     for grant in grants {
         let mut is_taken = false;
         for plan in &mut *plans {
             let essentials = offer::essentials(&plan.release.listing.manifest.needs);
             let is_answered = |need: &&Need| offer::answers(&grant, &need.access);
-            if is_alone || essentials.iter().any(is_answered) {
-                plan.grants.push(grant.clone());
+            if essentials.iter().any(is_answered) {
+                plan.candidate.draft.grants.push(grant.clone());
                 is_taken = true;
             }
         }
@@ -38,27 +33,18 @@ pub fn distribute(grants: Vec<Grant>, plans: &mut [Plan]) -> anyhow::Result<()> 
 
 impl Plan {
     /// Offers what is neither held nor settled on the command line.
-    pub(super) fn offer(
-        &mut self,
-        consent: &Consent,
-        taken: &mut BTreeSet<SecretName>,
-    ) -> anyhow::Result<()> {
-        let is_fresh = self.kind == InstallKind::Fresh;
-        let held = if is_fresh {
-            Arc::default()
-        } else {
-            self.existing.config.clone()
-        };
+    pub(super) fn offer(&mut self, consent: &Consent) -> anyhow::Result<()> {
+        let (is_fresh, draft) = (self.candidate.is_fresh(), &self.candidate.draft);
         let is_folder = |grant: &Grant| matches!(grant, Grant::Read(_) | Grant::Write(_));
-        let has_folders = self.grants.iter().any(is_folder);
-        let is_given = |access: &Access| self.grants.iter().any(|it| offer::answers(it, access));
+        let has_folders = draft.grants.iter().any(is_folder);
+        let is_given = |access: &Access| draft.grants.iter().any(|it| offer::answers(it, access));
         let is_settled = |access: &Access| match access {
             Access::ReadFiles | Access::WriteFiles if has_folders => true,
-            _ => needs::is_met(access, &held) || is_given(access),
+            _ => needs::is_met(access, &draft.held) || is_given(access),
         };
         let all = &self.release.listing.manifest.needs;
         let mut open = offer::essentials(all);
-        if ask::has_terminal() && !consent.yes {
+        if consent.is_interactive() {
             // No flag of `cubby allow` sets up a credential later.
             open.extend(
                 all.iter()
@@ -73,14 +59,6 @@ impl Plan {
             let asks = output::section(&title, open.iter().map(row));
             asks.into_iter().for_each(output::note);
         }
-        let (plugin, grants, secrets) = (&self.release.name, &mut self.grants, &mut self.secrets);
-        Offer {
-            plugin,
-            consent,
-            taken,
-            grants,
-            secrets,
-        }
-        .make(&open)
+        self.candidate.offer(consent).make(&open)
     }
 }

@@ -3,7 +3,6 @@
 use cubby_config::{Config, Grant};
 
 use super::Plan;
-use crate::cli::add::install_kind::InstallKind;
 use crate::cli::report::{self, NeedReport};
 use crate::cli::review::Review;
 use crate::cli::{grant_flags, output};
@@ -12,17 +11,22 @@ impl Plan {
     pub fn report(&self, config: &Config) -> anyhow::Result<()> {
         let (name, listing) = (&self.release.name, &self.release.listing);
         let config = &config.plugin(name);
-        let is_update = self.kind == InstallKind::Update && !self.existing.files.is_empty();
+        let (candidate, draft) = (&self.candidate, &self.candidate.draft);
+        let is_update = !candidate.is_fresh() && !candidate.existing.files.is_empty();
         let verb = if is_update { "Updated" } else { "Added" };
         let offers = report::offers_of(listing);
         let needs = NeedReport::all(name, &listing.manifest.needs, config);
         let missing = needs.iter().filter(|need| need.is_missing());
         let missing = missing.filter_map(|need| need.allow.clone());
-        let unset = self.secrets.iter().filter(|secret| secret.value.is_none());
-        let has_new_account = self.grants.iter().any(|it| matches!(it, Grant::Account(_)));
+        let has_new_account = draft
+            .grants
+            .iter()
+            .any(|it| matches!(it, Grant::Account(_)));
         let next_steps = missing
-            .chain(unset.map(|secret| format!("cubby secret set {}", secret.name)))
+            .chain(draft.unset_secrets())
             .chain(has_new_account.then(|| format!("cubby account connect {name}")));
+        let guesses = candidate.suggestions.flags(draft).into_iter();
+        let guesses = guesses.map(|flag| format!("cubby allow {name} {flag}"));
         let unasked = self.review.as_ref().filter(|_| !self.source.is_remote());
         let sections = [
             Some(format!("{verb} {}: {offers}", self.release.title())),
@@ -31,9 +35,10 @@ impl Plan {
             unasked.and_then(Review::guards_section),
             output::items("Not served", &listing.unserved),
             output::items("To give it what it lacks, run", next_steps),
+            output::items("Its files suggest that it may also need", guesses),
         ];
         output::print(Vec::from_iter(sections.into_iter().flatten()).join("\n"))?;
-        grant_flags::warn_of_missing_paths(&self.grants);
+        grant_flags::warn_of_missing_paths(&draft.grants);
         Ok(())
     }
 }

@@ -1,0 +1,259 @@
+//! Changes to one plugin's table that a person has agreed to, and the secrets that go with them.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::anyhow;
+use cubby_config::{
+    Config, ConfigEdit, CredentialRule, Grant, Home, NetRule, Origin, Placement, PluginConfig,
+    Scheme, SecretName, Secrets, Template,
+};
+use cubby_model::PluginName;
+use heck::ToKebabCase;
+use itertools::Itertools;
+
+use super::failure::Hint;
+use super::secret_flag::SecretFlag;
+use super::{ask, secret};
+
+/// A secret that a grant refers to, and its value if there was a terminal to type it on.
+pub struct NewSecret {
+    pub name: SecretName,
+    pub value: Option<String>,
+}
+
+/// Every secret that is stored, referred to or in a draft. None is reused unasked: it is for another host.
+#[derive(Clone)]
+pub struct TakenNames(Rc<RefCell<BTreeSet<SecretName>>>);
+
+impl TakenNames {
+    pub fn read(config: &Config, home: &Home) -> anyhow::Result<Self> {
+        let mut taken = config.secrets();
+        taken.extend(Secrets::of(home).names()?);
+        Ok(Self(Rc::new(taken.into())))
+    }
+
+    fn claim(&self, base: &str) -> anyhow::Result<SecretName> {
+        let mut name: SecretName = base.parse()?;
+        let mut copy = 1;
+        while !self.0.borrow_mut().insert(name.clone()) {
+            copy += 1;
+            name = format!("{base}-{copy}").parse()?;
+        }
+        Ok(name)
+    }
+}
+
+pub struct Draft {
+    pub plugin: PluginName,
+    /// The table that it adds to.
+    pub held: Arc<PluginConfig>,
+    pub grants: Vec<Grant>,
+    pub secrets: Vec<NewSecret>,
+    /// With none, those of the table stay.
+    pub args: Option<Vec<String>>,
+    home: Home,
+    taken: TakenNames,
+    /// Stored for a trial, and deleted again unless the draft is kept.
+    provisional: Vec<SecretName>,
+}
+
+impl Draft {
+    pub fn new(
+        plugin: &PluginName,
+        held: Arc<PluginConfig>,
+        taken: &TakenNames,
+        home: &Home,
+    ) -> Self {
+        Self {
+            plugin: plugin.clone(),
+            held,
+            grants: Vec::new(),
+            secrets: Vec::new(),
+            args: None,
+            home: home.clone(),
+            taken: taken.clone(),
+            provisional: Vec::new(),
+        }
+    }
+
+    /// Those that the plugin will hold.
+    pub fn all_grants(&self) -> Vec<Grant> {
+        [self.held.grants(), self.grants.clone()].concat()
+    }
+
+    pub fn net(&self) -> Vec<NetRule> {
+        let rule = |grant| match grant {
+            Grant::Net(rule) => Some(rule),
+            _ => None,
+        };
+        self.all_grants().into_iter().filter_map(rule).collect()
+    }
+
+    pub fn reaches(&self, origin: &Origin) -> bool {
+        self.net().iter().any(|rule| rule.matches(origin))
+    }
+
+    /// An entry that allows only some requests to `origin` is not widened.
+    pub fn connect(&mut self, origin: Origin) {
+        if !self.reaches(&origin) {
+            self.grants.push(Grant::Net(origin.into()));
+        }
+    }
+
+    /// Whether the plugin gets a value or a placeholder in the variable `name`.
+    pub fn has_variable(&self, name: &str) -> bool {
+        self.all_grants()
+            .iter()
+            .any(|it| it.variable() == Some(name))
+    }
+
+    /// The value that the plugin will see in the variable `name`, if that can be told now.
+    pub fn value_of(&self, name: &str) -> Option<String> {
+        let template = self
+            .all_grants()
+            .into_iter()
+            .rev()
+            .find_map(|it| match it {
+                Grant::Env(variable, template) if variable == name => Some(template),
+                _ => None,
+            })?;
+        let mut secrets = self.secrets.iter();
+        match secrets.find(|secret| reference(&secret.name) == template) {
+            Some(secret) => secret.value.clone(),
+            None => template.resolve(&self.home).ok(),
+        }
+    }
+
+    /// The one HTTP origin that the plugin may reach, if it is just one.
+    pub fn only_origin(&self) -> Option<Origin> {
+        let net = self.net().into_iter().filter(|rule| !rule.is_tcp());
+        let origins = net.map(|rule| rule.origin());
+        origins.unique().exactly_one().ok()?
+    }
+
+    /// Gives the plugin a placeholder, and lets it reach the host at which that stands for the key.
+    pub fn hide_key(&mut self, flag: &SecretFlag) -> anyhow::Result<()> {
+        let (plugin, variable) = (&self.plugin, flag.variable());
+        let net = flag.net.clone().or_else(|| self.only_origin());
+        let Some(net) = net.filter(|origin| origin.scheme != Scheme::Tcp) else {
+            return Err(anyhow!(
+                "it is not clear at which host {plugin} uses {variable}"
+            ))
+            .hint(format_args!(
+                "write --secret {variable}@HOST, or let it see the value with \
+                     --env '{variable}=${{secret:NAME}}'"
+            ));
+        };
+        let (place, value) = (
+            Placement::Variable(flag.placeholder.clone()),
+            self.key(flag)?,
+        );
+        self.connect(net.clone());
+        let rule = CredentialRule { net, place, value };
+        self.grants.push(Grant::Credential(rule));
+        Ok(())
+    }
+
+    /// Gives the plugin the key itself.
+    pub fn show_key(&mut self, flag: &SecretFlag) -> anyhow::Result<()> {
+        let grant = Grant::Env(flag.variable().to_owned(), self.key(flag)?);
+        self.grants.push(grant);
+        Ok(())
+    }
+
+    /// Asks for it, unless it is stored or was just given for another host.
+    fn key(&mut self, flag: &SecretFlag) -> anyhow::Result<Template> {
+        let variable = flag.variable();
+        let earlier = self.grants.iter().find_map(|grant| match grant {
+            Grant::Credential(rule) if grant.variable() == Some(variable) => Some(&rule.value),
+            _ => None,
+        });
+        let name = match (&flag.stored, earlier) {
+            (Some(name), _) => name.clone(),
+            (None, Some(value)) => return Ok(value.clone()),
+            (None, None) => {
+                let purpose = variable.to_kebab_case();
+                let own_start = format!("{}-", self.plugin);
+                self.unused_name(purpose.strip_prefix(&own_start).unwrap_or(&purpose))?
+            }
+        };
+        let is_new = !self.secrets.iter().any(|secret| secret.name == name);
+        if is_new && !Secrets::of(&self.home).names()?.contains(&name) {
+            return self.ask_for(name, ask::has_terminal());
+        }
+        Ok(reference(&name))
+    }
+
+    /// A new secret, which a person types `now` or sets later.
+    pub fn ask_for(&mut self, name: SecretName, now: bool) -> anyhow::Result<Template> {
+        let value = now.then(|| secret::ask(&name)).transpose()?;
+        Ok(self.add_secret(name, value))
+    }
+
+    pub fn add_secret(&mut self, name: SecretName, value: Option<String>) -> Template {
+        let reference = reference(&name);
+        self.secrets.push(NewSecret { name, value });
+        reference
+    }
+
+    pub fn unused_name(&self, purpose: &str) -> anyhow::Result<SecretName> {
+        self.taken
+            .claim(&format!("{}-{:.64}", self.plugin, purpose.to_kebab_case()))
+    }
+
+    /// Gives whether each grant is new.
+    pub fn apply(&self, edit: &mut ConfigEdit<'_>) -> anyhow::Result<Vec<bool>> {
+        let plugin = &self.plugin;
+        // A variable holds a value or a placeholder, and never both.
+        let mut replaced = edit.config().plugin(plugin).grants();
+        replaced.retain(|old| {
+            let is_rival = |new: &Grant| new.key() != old.key() && new.variable() == old.variable();
+            old.variable().is_some() && self.grants.iter().any(is_rival)
+        });
+        edit.revoke_all(plugin, &replaced)?;
+        if let Some(args) = &self.args {
+            edit.set_list(plugin, "args", args)?;
+        }
+        Ok(edit.grant_all(plugin, &self.grants)?)
+    }
+
+    /// They are deleted again unless [`Self::keep_secrets`] follows.
+    pub fn store_secrets(&mut self) -> anyhow::Result<()> {
+        for NewSecret { name, value } in &self.secrets {
+            if let Some(value) = value {
+                Secrets::of(&self.home).set(name, value)?;
+                self.provisional.push(name.clone());
+            }
+        }
+        Ok(())
+    }
+
+    pub fn keep_secrets(&mut self) -> anyhow::Result<()> {
+        self.store_secrets()?;
+        self.provisional.clear();
+        Ok(())
+    }
+
+    /// The commands that set the secrets which nobody has typed.
+    pub fn unset_secrets(&self) -> impl Iterator<Item = String> {
+        let unset = self.secrets.iter().filter(|secret| secret.value.is_none());
+        unset.map(|secret| format!("cubby secret set {}", secret.name))
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        for name in &self.provisional {
+            // `cubby secret list` shows one that is left.
+            let _ = Secrets::of(&self.home).remove(name);
+        }
+    }
+}
+
+fn reference(name: &SecretName) -> Template {
+    let reference = format!("${{secret:{name}}}").parse();
+    reference.expect("a secret's name fits a reference")
+}
