@@ -74,6 +74,12 @@ pub(super) fn begin(store: &mut Store<Guest>, capabilities: Box<Capabilities>, r
     store.set_hostcall_fuel(transfer.try_into().unwrap_or(usize::MAX));
 }
 
+/// A store drops its data first, which would free its part of the budget before its memory.
+pub(super) fn wipe(mut store: Store<Guest>) {
+    let _reservation = store.data_mut().meter.reservation.take();
+    drop(store);
+}
+
 impl Run {
     /// Hands `work` an instance that nothing has called before.
     pub(super) async fn in_instance<T>(
@@ -110,6 +116,8 @@ impl Run {
         let lacked_memory = store.data().meter.is_waiting;
         if is_for_a_caller && matches!(outcome, Ok(Ok(_))) {
             runtime.spares.retire(&code, store);
+        } else {
+            wipe(store);
         }
         match outcome {
             Ok(answer) => answer
