@@ -29,4 +29,5 @@ mod memory;
 mod net;
 mod operation;
 mod reload;
+mod server;
 mod ui;

@@ -12,6 +12,8 @@ mod config;
 mod messages;
 #[path = "checks/paths.rs"]
 mod paths;
+#[path = "checks/placeholders.rs"]
+mod placeholders;
 #[path = "checks/policy.rs"]
 mod policy;
 #[path = "checks/schemas.rs"]

@@ -2,16 +2,13 @@
 
 use cubby_config::PathGrant;
 use cubby_model::text::shorten;
-use cubby_model::{Level, ListKind, Object, Progress, Request, Workspace};
+use cubby_model::{Level, ListKind, MAX_NOTICE_BYTES, Object, Progress, Request, Workspace};
 use wasmtime::Result;
 use wasmtime::component::{HasSelf, Linker};
 
 use super::bindings::cubby::plugin::{context, types};
 use super::files::workspace_paths;
 use super::{Capabilities, HasCapabilities, Served};
-
-/// The longest message or URI that is passed on in a notification.
-const MAX_NOTICE_BYTES: usize = 64 << 10;
 
 pub(super) fn link<T: HasCapabilities>(linker: &mut Linker<T>) -> Result<()> {
     types::add_to_linker::<T, HasSelf<Capabilities>>(linker, T::capabilities)?;

@@ -70,8 +70,11 @@ impl Gate {
         tool: &'a ServedTool,
         arguments: &RawValue,
     ) -> Result<Output, CallError> {
-        let arguments = take_arguments(context, tool, arguments).await?;
-        let arguments = approval::canonical(&arguments).map_err(|e| invalid(context, tool, &e))?;
+        let arguments = take_arguments(context, tool, arguments).await?.into_owned();
+        let canonical = executor::unblock_if_long(arguments.get().len(), move || {
+            approval::canonical(&arguments)
+        });
+        let arguments = canonical.await.map_err(|e| invalid(context, tool, &e))?;
         let (request, config) = (context.request, context.config);
         let subject = Subject::new(request, tool, arguments);
 
@@ -195,9 +198,8 @@ fn coerce<'a>(tool: &ServedTool, arguments: &'a RawValue) -> Result<Cow<'a, RawV
     }
 }
 
-/// Whether checking it takes more than a time slice.
 fn is_long(json: &RawValue) -> bool {
-    json.get().len() > 64 << 10
+    json.get().len() > executor::LONG_JSON
 }
 
 /// Makes a long check on a thread of its own, once the memory that it takes is free.

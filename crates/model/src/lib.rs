@@ -41,3 +41,6 @@ pub type Json = Box<serde_json::value::RawValue>;
 
 /// A JSON object.
 pub type Object = serde_json::Map<String, serde_json::Value>;
+
+/// The longest message or URI of a plugin's that is passed on in a notification.
+pub const MAX_NOTICE_BYTES: usize = 64 << 10;

@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use cubby_backend::{Backend, Call, PluginGrants};
 use cubby_capability::{Capabilities, Permissions};
 use cubby_model::{CallError, Completion, Contents, Conversation, Exceeded, Output, Page};
+use cubby_support::executor::LONG_JSON;
 use cubby_support::executor::blocking::{self, Blocked};
 use serde_json::value::RawValue;
 
@@ -14,9 +15,6 @@ use crate::error::RunError;
 use crate::instance::{Bounds, Run};
 use crate::loader::LazyCode;
 use crate::scheduler::Turns;
-
-/// Longer arguments take more than a time slice to convert.
-const LONG_ARGUMENTS: usize = 64 << 10;
 
 pub(crate) struct ComponentBackend {
     code: LazyCode,
@@ -89,7 +87,7 @@ impl Backend for ComponentBackend {
         name: &str,
         arguments: &RawValue,
     ) -> Result<Output, CallError> {
-        let is_long = arguments.get().len() > LONG_ARGUMENTS;
+        let is_long = arguments.get().len() > LONG_JSON;
         self.run(call, is_long, |run| {
             run.call_tool(name.to_owned(), arguments.to_owned())
         })

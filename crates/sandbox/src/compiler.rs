@@ -87,8 +87,8 @@ pub async fn compile(wasm: &[u8], layout: Layout) -> Result<Compiled, RunError> 
 
 async fn run_child(wasm: &[u8], layout: Layout, allowance: u64) -> Result<Output, RunError> {
     let mut reservation = Reservation::new(None);
-    reservation.grow(allowance).await;
     let run = async {
+        reservation.grow(allowance).await;
         let layout = layout.to_possible_value().expect("no layout is hidden");
         let mut child = Command::new(own_program()?)
             .args([SUBCOMMAND, layout.get_name(), &allowance.to_string()])

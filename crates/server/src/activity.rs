@@ -4,14 +4,11 @@
 use std::sync::Arc;
 
 use cubby_model::text::shorten;
-use cubby_model::{CallLog, Level, PluginName, Progress, Sink};
+use cubby_model::{CallLog, Level, MAX_NOTICE_BYTES, PluginName, Progress, Sink};
 use cubby_sandbox::{Allowance, Controls};
 use parking_lot::Mutex;
 use rmcp::model::ProgressToken;
 use tokio::sync::watch;
-
-/// The longest message that is passed on in a notification.
-const MAX_NOTICE_BYTES: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Activity {

@@ -1,14 +1,14 @@
 //! Finds each request its caller's instance.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use async_trait::async_trait;
 use cubby_backend::{Backend, Call, Subscription};
 use cubby_model::{
-    CallError, Caller, Completion, Contents, Conversation, Listing, Output, Page, Request, Target,
-    Workspace,
+    CallError, Caller, Completion, Contents, Conversation, Listing, Output, Page, PluginName,
+    Request, Target, Workspace,
 };
 use cubby_sandbox::Command;
 use cubby_support::executor;
@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::connection::Ending;
 use crate::instance::{Instance, Method};
 use crate::listing;
 use crate::messages::{
@@ -27,16 +28,21 @@ pub struct ServerBackend {
     command: Arc<Command>,
     listing: Arc<Listing>,
     instances: Mutex<HashMap<Owner, Arc<Instance>>>,
+    served: Served,
 }
 
 type Owner = (Caller, Workspace);
 
+/// Who has had an instance of which plugin, under any settings.
+pub type Served = Arc<Mutex<HashSet<(PluginName, Owner)>>>;
+
 impl ServerBackend {
-    pub fn new(command: Command, listing: Arc<Listing>) -> Self {
+    pub fn new(command: Command, listing: Arc<Listing>, served: Served) -> Self {
         Self {
             command: Arc::new(command),
             listing,
             instances: Mutex::default(),
+            served,
         }
     }
 
@@ -52,15 +58,21 @@ impl ServerBackend {
     fn instance(&self, call: Call<'_>) -> Arc<Instance> {
         let (owner, mut instances) = (self.owner(call.request), self.instances.lock());
         let earlier = instances.get(&owner);
-        match earlier.map(|earlier| (earlier, earlier.connection.ending())) {
+        let plugin = &self.command.grants().plugin;
+        let unreported = match earlier.map(|earlier| (earlier, earlier.connection.ending())) {
             Some((running, None)) => return running.clone(),
-            Some((ended, Some(ending))) if !ended.is_loss_reported.load(Ordering::Relaxed) => {
-                let plugin = &self.command.grants().plugin;
-                call.call_log.lost_memory(format!(
-                    "{plugin} has started afresh, as {ending}. What it held in memory is lost."
-                ));
+            Some((ended, ending)) => {
+                ending.filter(|_| !ended.is_loss_reported.load(Ordering::Relaxed))
             }
-            _ => {}
+            None => {
+                let is_first = self.served.lock().insert((plugin.clone(), owner.clone()));
+                (!is_first).then_some(Ending::Replaced)
+            }
+        };
+        if let Some(ending) = unreported {
+            call.call_log.lost_memory(format!(
+                "{plugin} has started afresh, as {ending}. What it held in memory is lost."
+            ));
         }
         let instance = Instance::start(self.command.clone(), call.request);
         // All callers see one list, so only the person who runs cubby can have it changed.
@@ -111,7 +123,10 @@ impl Backend for ServerBackend {
         name: &str,
         arguments: &RawValue,
     ) -> Result<Output, CallError> {
-        let params = json!({"name": name, "arguments": arguments});
+        let (length, name, arguments) =
+            (arguments.get().len(), name.to_owned(), arguments.to_owned());
+        let params = move || json!({"name": name, "arguments": arguments});
+        let params = executor::unblock_if_long(length, params).await;
         self.call::<WrittenOutput, _>(call, "tools/call", params)
             .await
     }

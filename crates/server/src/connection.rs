@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use cubby_backend::PluginGrants;
-use cubby_model::{Caller, Exceeded, Level, ListKind, Progress, Request};
+use cubby_model::{Caller, Exceeded, Level, ListKind, MAX_NOTICE_BYTES, Progress, Request};
 use cubby_sandbox::{Command, RunError};
 use cubby_support::memory;
 use rmcp::model::{
@@ -58,7 +58,7 @@ pub enum Ending {
     Idle,
     #[error("memory was short")]
     Evicted,
-    #[error("its settings changed")]
+    #[error("its file or its settings changed")]
     Replaced,
 }
 
@@ -227,7 +227,9 @@ impl Connection {
                     data => self.activity.logged(plugin, level, &data.to_string()),
                 }
             }
-            ServerNotification::ResourceUpdatedNotification(notice) => {
+            ServerNotification::ResourceUpdatedNotification(notice)
+                if notice.params.uri.len() <= MAX_NOTICE_BYTES =>
+            {
                 announcer.resource_updated(&self.caller, &notice.params.uri);
             }
             ServerNotification::ResourceListChangedNotification(_) => {

@@ -8,14 +8,20 @@ use cubby_config::{Home, Limits};
 use cubby_model::{CallLog, Listing};
 use cubby_sandbox::{ComponentLoader, Examined};
 
-use crate::backend::ServerBackend;
+use crate::backend::{Served, ServerBackend};
 use crate::listing;
 
-pub struct PluginLoader(ComponentLoader);
+pub struct PluginLoader {
+    sandbox: ComponentLoader,
+    served: Served,
+}
 
 impl PluginLoader {
     pub fn new(home: Arc<Home>, limits: &Limits, quota: Arc<dyn CacheQuota>) -> Self {
-        Self(ComponentLoader::new(home, limits, quota))
+        Self {
+            sandbox: ComponentLoader::new(home, limits, quota),
+            served: Served::default(),
+        }
     }
 }
 
@@ -27,7 +33,7 @@ impl Loader for PluginLoader {
         grants: Arc<PluginGrants>,
         call_log: &CallLog,
     ) -> Result<Listing, LoadError> {
-        match self.0.examine(wasm, grants).await? {
+        match self.sandbox.examine(wasm, grants).await? {
             Examined::Component(listing) => Ok(listing),
             Examined::Command(command) => listing::describe(command, call_log).await,
         }
@@ -40,14 +46,18 @@ impl Loader for PluginLoader {
         grants: Arc<PluginGrants>,
     ) -> Arc<dyn Backend> {
         if listing.is_server {
-            let command = self.0.command(file, grants);
-            Arc::new(ServerBackend::new(command, listing.clone()))
+            let command = self.sandbox.command(file, grants);
+            Arc::new(ServerBackend::new(
+                command,
+                listing.clone(),
+                self.served.clone(),
+            ))
         } else {
-            Arc::new(self.0.component(file, grants))
+            Arc::new(self.sandbox.component(file, grants))
         }
     }
 
     async fn warm_up(&self) {
-        self.0.warm_up().await;
+        self.sandbox.warm_up().await;
     }
 }

@@ -15,9 +15,6 @@ use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead, F
 
 use crate::connection::Connection;
 
-/// Parsing a longer line takes more than a time slice.
-const LONG_LINE: usize = 64 << 10;
-
 /// A line that is not MCP goes to the plugin's log. One that is too long ends the server.
 pub fn transport(
     pipes: Pipes,
@@ -38,12 +35,9 @@ pub fn transport(
                 connection.stop_for_long_line();
                 return None;
             };
-            let (is_long, log) = (line.len() > LONG_LINE, connection.activity.log.clone());
-            let parse = move || parse_or_log(&line, &log);
-            let message = match is_long {
-                true => executor::unblock(parse).await,
-                false => parse(),
-            };
+            let log = connection.activity.log.clone();
+            let message =
+                executor::unblock_if_long(line.len(), move || parse_or_log(&line, &log)).await;
             connection.unless_notice(message?)
         }
     });

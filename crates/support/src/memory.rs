@@ -25,18 +25,16 @@ pub fn set_limit(limit: u64) {
 
 /// Waits until some work is over the budget.
 pub async fn shortage() {
-    loop {
-        let changed = pin!(PROCESS.changed.notified());
-        if PROCESS.usage.lock().is_overdrawn {
-            return;
-        }
-        changed.await;
+    let overdrawn = PROCESS.overdrawn.notified();
+    if !PROCESS.usage.lock().is_overdrawn {
+        overdrawn.await;
     }
 }
 
 struct Budget {
     usage: Mutex<Usage>,
     changed: Notify,
+    overdrawn: Notify,
 }
 
 #[derive(Default)]
@@ -56,6 +54,7 @@ impl Budget {
                 ..Usage::default()
             }),
             changed: Notify::new(),
+            overdrawn: Notify::new(),
         }
     }
 
@@ -107,7 +106,7 @@ impl Reservation {
                 return false;
             }
             (usage.is_overdrawn, self.overdraws) = (true, true);
-            self.budget.changed.notify_waiters();
+            self.budget.overdrawn.notify_waiters();
         }
         usage.working += bytes;
         self.bytes += bytes;

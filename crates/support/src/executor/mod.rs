@@ -17,6 +17,9 @@ use tokio_util::task::TaskTracker;
 
 pub use self::lease::Lease;
 
+/// Parsing, checking or converting more JSON than this takes more than a time slice.
+pub const LONG_JSON: usize = 64 << 10;
+
 /// How long work that may be stuck is waited for.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -85,6 +88,18 @@ where
     async {
         task.await
             .unwrap_or_else(|error| panic::resume_unwind(error.into_panic()))
+    }
+}
+
+/// Runs `work` on this many bytes of JSON: here, unless that would hold up others.
+pub async fn unblock_if_long<T, F>(bytes: usize, work: F) -> T
+where
+    T: Send + 'static,
+    F: FnOnce() -> T + Send + 'static,
+{
+    match bytes > LONG_JSON {
+        true => unblock(work).await,
+        false => work(),
     }
 }
 

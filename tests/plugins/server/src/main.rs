@@ -57,7 +57,7 @@ impl Server {
             }),
             "server/discover" if self.revision == STATELESS => json!({
                 "resultType": "complete", "supportedVersions": [STATELESS], "capabilities": capabilities,
-                "ttlMs": 0, "cacheScope": "private", "_meta": {"io.modelcontextprotocol/serverInfo": info},
+                "instructions": "Count first.", "ttlMs": 0, "cacheScope": "private", "_meta": {"io.modelcontextprotocol/serverInfo": info},
             }),
             "ping" | "resources/subscribe" | "resources/unsubscribe" => json!({}),
             "subscriptions/listen" => Value::Null,

@@ -1,13 +1,14 @@
 //! The server's tools.
 
-use std::{env, fs, hint, process};
+use std::time::Duration;
+use std::{env, fs, hint, process, thread};
 
 use cubby_sdk::http;
 use serde_json::{Value, json};
 
 use super::{STATELESS, Server, receive, send};
 
-const PLAIN: [&str; 14] = [
+const PLAIN: [&str; 15] = [
     "ask",
     "exit",
     "fetch",
@@ -16,6 +17,7 @@ const PLAIN: [&str; 14] = [
     "heard",
     "hoard",
     "hold",
+    "linger",
     "read",
     "refuse",
     "release",
@@ -85,6 +87,12 @@ impl Server {
                     "notifications/progress",
                     json!({"progressToken": token, "progress": 0}),
                 );
+                Value::Null
+            }
+            "linger" => {
+                send(json!({"id": id, "result": text("done")}));
+                thread::sleep(Duration::from_secs(1));
+                fs::write(argument("path"), "").unwrap();
                 Value::Null
             }
             "release" => {
