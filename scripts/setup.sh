@@ -126,6 +126,16 @@ need_python() {
     cp "$pins" "$installed"
 }
 
+# What `cubby add` converts servers with, and what the scripts in tests/servers import.
+need_converters() {
+    need_node
+    need_python tests
+    need_wasm_target
+    export PATH=$PWD/tests/.venv/bin:$PATH PYTHONPATH=$PWD/tests
+    # Kept between runs, as building Python's native modules takes over a minute.
+    export CUBBY_PYTHON_CACHE=${CUBBY_PYTHON_CACHE:-$target/python}
+}
+
 need_wasm_target() {
     [[ -d $(rustc --print target-libdir --target "$wasm") ]] || rustup target add "$wasm"
 }

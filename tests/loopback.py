@@ -11,8 +11,8 @@ class Loopback(ThreadingHTTPServer):
     # Some tests connect in crowds.
     request_queue_size = socket.SOMAXCONN
 
-    def __init__(self, handler):
-        super().__init__(("127.0.0.1", 0), handler)
+    def __init__(self, handler, port=0):
+        super().__init__(("127.0.0.1", port), handler)
         self.address = f"127.0.0.1:{self.server_port}"
         self.origin = f"http://{self.address}"
 

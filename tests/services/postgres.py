@@ -51,8 +51,8 @@ class Database:
 class Postgres:
     """Its certificate is for `localhost` alone, and signed by `ca_file`."""
 
-    def __init__(self, folder):
-        self.folder, self.port = folder, free_port()
+    def __init__(self, folder, port=None):
+        self.folder, self.port = folder, port or free_port()
         self.ca_file, self.log_file = folder / "ca.pem", folder / "log"
         password = secrets.token_hex(12)
         self.superuser_url = (
@@ -142,10 +142,10 @@ class Postgres:
 
 
 @contextmanager
-def running():
+def running(port=None):
     # Not under pytest's own folder, which the server's user may not enter.
     with tempfile.TemporaryDirectory(prefix="cubby-postgres-") as folder:
-        server = Postgres(Path(folder))
+        server = Postgres(Path(folder), port)
         server.start()
         try:
             yield server

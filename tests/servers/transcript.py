@@ -1,0 +1,155 @@
+"""What a server listed, answered and requested, in a form that is the same for both sides."""
+
+import json
+import re
+from base64 import b64decode
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, urlsplit
+
+from arguments import arguments_for
+
+# The HTTP client sets these, and under cubby that is the host.
+TRANSPORT_HEADERS = {"connection", "content-length", "host", "transfer-encoding"}
+TRANSPORT_HEADERS |= {"accept-encoding", "user-agent"}
+# Node's `fetch` sends these unless it is told otherwise, and they ask for nothing.
+IDLE_HEADERS = {"accept": "*/*", "accept-language": "*", "sec-fetch-mode": "cors"}
+# Random ids and the time of day.
+VARIES = [
+    r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
+    r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?",
+]
+LISTS = ["tools", "prompts"]
+
+
+@dataclass
+class Outcome:
+    tool: str
+    arguments: dict
+    result: dict
+
+    @property
+    def succeeded(self):
+        return not self.result["isError"]
+
+
+@dataclass
+class Transcript:
+    # The items of each of `LISTS`, by name.
+    lists: dict
+    outcomes: list
+    # Sorted and without repeats, as a server may send some at once, or again.
+    requests: list
+
+    def has_sent(self, key):
+        return any(key in request for request in self.requests)
+
+
+def record_both(sides, case, mock):
+    """The original's transcript, and a function that gives cubby's for the same calls."""
+    with sides.start(sides.original_program, case, mock) as client:
+        lists = read_lists(client, prefix="")
+        calls = plan(case, lists["tools"])
+        calls = json.loads(sides.fill(case, json.dumps(calls)))
+        original = Transcript(
+            lists, call_all(client, case, calls, ""), seen(mock, case)
+        )
+
+    def converted():
+        with sides.start(sides.converted_program, case, mock) as client:
+            prefix = f"{case.name}_"
+            lists = read_lists(client, prefix)
+            outcomes = call_all(client, case, calls, prefix)
+            return Transcript(lists, outcomes, seen(mock, case))
+
+    return original, converted
+
+
+def read_lists(client, prefix):
+    lists = {}
+    for kind in LISTS:
+        is_offered = kind in client.greeting["capabilities"]
+        is_offered = is_offered and "result" in client.reply(f"{kind}/list")
+        items = client.listed(f"{kind}/list", kind) if is_offered else []
+        lists[kind] = {
+            item.pop("name").removeprefix(prefix): item
+            for item in items
+            if item["name"].startswith(prefix)
+        }
+    return lists
+
+
+def plan(case, tools):
+    """The case's own calls, and then one with made-up arguments for other tools."""
+    calls = [(call["tool"], call.get("arguments", {})) for call in case.calls]
+    done = {*case.skip, *(name for name, _ in calls)}
+    others = [name for name in tools if name not in done][: case.made_up_calls]
+    return calls + [(name, arguments_for(tools[name])) for name in others]
+
+
+def call_all(client, case, calls, prefix):
+    outcomes = []
+    for tool, arguments in calls:
+        reply = client.reply("tools/call", name=prefix + tool, arguments=arguments)
+        outcomes.append(Outcome(tool, arguments, masked(case, result_of(reply))))
+    return outcomes
+
+
+def result_of(reply):
+    """A protocol error counts as a tool's error with the same text."""
+    if "error" in reply:
+        content = [{"type": "text", "text": reply["error"]["message"]}]
+        return {"content": content, "structuredContent": None, "isError": True}
+    result = reply["result"]
+    return {
+        "content": result.get("content", []),
+        "structuredContent": result.get("structuredContent"),
+        "isError": result.get("isError", False),
+    }
+
+
+def seen(mock, case):
+    requests = [
+        masked(case, describe(request))
+        for request in mock.requests
+        if request.host not in case.ungranted
+    ]
+    return sorted({json.dumps(request, sort_keys=True) for request in requests})
+
+
+def describe(request):
+    target, headers, body = urlsplit(request.target), request.headers, request.body
+    if boundary := re.search("boundary=(.+)", headers.get("content-type", "")):
+        headers = headers | {"content-type": "multipart/form-data"}
+        body = body.replace(boundary[1], "BOUNDARY")
+    if basic := re.fullmatch("Basic (.+)", headers.get("authorization", "")):
+        with suppress(ValueError):
+            headers = headers | {
+                "authorization": f"Basic {b64decode(basic[1]).decode()}"
+            }
+    with suppress(ValueError):
+        body = json.loads(body)
+    return {
+        "address": f"{request.method} {request.host}{target.path}",
+        "query": parse_qsl(target.query, keep_blank_values=True),
+        "headers": {
+            name: value
+            for name, value in headers.items()
+            if name not in TRANSPORT_HEADERS and IDLE_HEADERS.get(name) != value
+        },
+        "body": body,
+    }
+
+
+def masked(case, value):
+    if isinstance(value, dict):
+        return {key: masked(case, member) for key, member in value.items()}
+    if isinstance(value, list | tuple):
+        return [masked(case, item) for item in value]
+    if isinstance(value, str):
+        return re.sub("|".join(VARIES + case.varies), "…", value)
+    return value
+
+
+def text_of(result):
+    return "\n".join(block.get("text") or str(block) for block in result["content"])
