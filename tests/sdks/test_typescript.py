@@ -1,15 +1,14 @@
 """What the TypeScript SDK supplies in place of Node, and its builder's refusals."""
 
 import functools
-import gzip
 import json
 import os
 import subprocess
-from http.server import BaseHTTPRequestHandler
 
 import pytest
 from kits import HERE, ROOT, build_typescript, run_typescript_builder
 from loopback import Loopback
+from peers import Mirror
 
 PROJECT = HERE / "typescript"
 IN_NODE = """
@@ -17,46 +16,6 @@ IN_NODE = """
     const [name, ...rest] = process.argv.slice(1);
     console.log(JSON.stringify(await probes[name](...rest)));
 """
-
-
-class Mirror(BaseHTTPRequestHandler):
-    """Describes the request, with the status that its path names."""
-
-    def do_GET(self):
-        if self.path == "/never":
-            self.rfile.read()
-            return
-        if self.path == "/headers":
-            return self.describe_headers()
-        sent = self.read_body().decode()
-        body = json.dumps([self.command, self.headers["Content-Type"], sent]).encode()
-        self.send_response(int(self.path[1:]))
-        self.send_header("Location", "/200")
-        self.send_header("X-Twice", "a")
-        self.send_header("X-Twice", "b")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    do_POST = do_GET
-
-    def read_body(self):
-        if self.headers["Transfer-Encoding"] != "chunked":
-            return self.rfile.read(int(self.headers["Content-Length"] or 0))
-        body = b""
-        while size := int(self.rfile.readline(), 16):
-            body += self.rfile.read(size + 2)[:size]
-        self.rfile.readline()
-        return body
-
-    def describe_headers(self):
-        values = [self.headers[name] for name in ["X-Sent", "Cache-Control", "Pragma"]]
-        body = gzip.compress(json.dumps(values).encode())
-        self.send_response(200)
-        self.send_header("Content-Encoding", "gzip")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
 
 
 @pytest.fixture(scope="module")
@@ -218,9 +177,10 @@ def test_a_plugin_builds_without_zod(tmp_path):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ('import "spawner";', "The package spawner needs node:child_process"),
+        ('import "spawner";', "child_process.spawn is not supported"),
         ('import "addon";', "The package addon loads a native addon"),
-        ('import { watch } from "node:fs"; watch();', 'and not "watch"'),
+        ('import { watch } from "node:fs"; watch();', "fs.watch is not supported"),
+        ('require("net").connect(1);', "A connection is opened outside a handler"),
         ("await 1;", "can't await at the top level"),
         ("\nconsole.log(process.env.KEY);", "process.env is read outside a handler"),
         ("\ncrypto.randomUUID();", "src/plugin.ts:2"),
@@ -232,7 +192,7 @@ def test_the_builder_says_what_cannot_work(tmp_path, source, words):
     files = {
         "package.json": '\ufeff{"name": "risky"}',
         "src/plugin.ts": f"{source}\nexport default 1;",
-        "node_modules/spawner/index.js": 'require("child_process");',
+        "node_modules/spawner/index.js": 'require("child_process").spawn("true");',
         "node_modules/addon/index.js": 'require("./build/addon.node");',
     }
     for name, text in files.items():

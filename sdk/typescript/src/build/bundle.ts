@@ -3,10 +3,11 @@
 import { SourceMap } from "node:module";
 import { join, resolve, sep } from "node:path";
 
-import { type BuildFailure, build, formatMessages } from "esbuild";
+import { type BuildFailure, formatMessages } from "esbuild";
 
 import { SDK, type SourceLines } from "../stack.js";
-import { DIST, explainImport, imports } from "./imports.js";
+import { DIST, addons } from "./imports.js";
+import { buildWithLayer } from "./layer.js";
 
 export interface Bundle {
   script: string;
@@ -16,27 +17,21 @@ export interface Bundle {
 export async function bundle(entry: string, version: string): Promise<Bundle> {
   const runtime = (name: string): string => JSON.stringify(join(DIST, "runtime", name));
   const contents = `
-    import ${runtime("globals.js")};
-    import ${runtime("standards.js")};
+    import "cubby:layer";
     import plugin from ${JSON.stringify(resolve(entry))};
     import { exportsOf } from ${runtime("exports.js")};
     export const { about, tools, resources, prompts, completions } =
       exportsOf(plugin, ${JSON.stringify(version)});`;
-  const { outputFiles } = await build({
+  const { outputFiles } = await buildWithLayer({
     stdin: { contents, resolveDir: process.cwd(), sourcefile: SDK },
     outfile: "bundle.js",
-    write: false,
-    bundle: true,
     format: "esm",
     // Of a package's builds, the one for browsers or workers is least likely to need Node.
     platform: "browser",
     conditions: ["worker", "module"],
-    target: "es2023",
-    // The engine's `await` would wait on a queue that nothing runs: see runtime/promise.ts.
-    supported: { "async-await": false },
     define: { "process.env.NODE_ENV": '"production"' },
-    external: ["wasi:*", "cubby:*"],
-    plugins: [imports],
+    external: ["cubby:plugin/*"],
+    plugins: [addons],
     // The line on which the source lines go.
     banner: { js: "//" },
     sourcemap: "external",
@@ -52,13 +47,12 @@ export async function bundle(entry: string, version: string): Promise<Bundle> {
 }
 
 async function explain({ errors }: BuildFailure): Promise<never> {
-  const messages = errors.map((error) => {
-    const text = error.text.startsWith("Top-level await")
-      ? "A plugin can't await at the top level. Await in a handler."
-      : explainImport(error);
+  const messages = errors.map((error) =>
     // The bundler's notes advise options that the author can't set.
-    return text ? { text, location: error.location } : error;
-  });
+    error.text.startsWith("Top-level await")
+      ? { text: "A plugin can't await at the top level. Await in a handler.", location: error.location }
+      : error,
+  );
   throw new Error((await formatMessages(messages, { kind: "error" })).join("").trimEnd());
 }
 

@@ -1,23 +1,21 @@
-import { setTimeout } from "./loop.js";
+import { Event, EventTarget } from "./event-target.js";
+import { setTimeout } from "./timers.js";
 
-type Listener = (event: { type: "abort"; target: AbortSignal }) => void;
+function abort(
+  signal: AbortSignal,
+  reason: unknown = new DOMException("This operation was aborted", "AbortError"),
+): void {
+  if (signal.aborted) return;
+  Object.assign(signal, { aborted: true, reason });
+  const event = Object.assign(new Event("abort"), { target: signal });
+  signal.onabort?.(event);
+  signal.dispatchEvent(event);
+}
 
-let abort: (signal: AbortSignal, reason: unknown) => void;
-
-export class AbortSignal {
+export class AbortSignal extends EventTarget {
   aborted = false;
   reason: unknown;
-  onabort: Listener | null = null;
-  readonly #listeners = new Set<Listener>();
-
-  static {
-    abort = (signal, reason = new DOMException("This operation was aborted", "AbortError")) => {
-      if (signal.aborted) return;
-      Object.assign(signal, { aborted: true, reason });
-      for (const listener of [signal.onabort, ...signal.#listeners])
-        listener?.call(signal, { type: "abort", target: signal });
-    };
-  }
+  onabort: ((event: Event) => void) | null = null;
 
   static abort(reason?: unknown): AbortSignal {
     const signal = new AbortSignal();
@@ -27,7 +25,8 @@ export class AbortSignal {
 
   static timeout(delay: number): AbortSignal {
     const signal = new AbortSignal();
-    setTimeout(() => abort(signal, new DOMException("The operation timed out", "TimeoutError")), delay);
+    const message = "The operation was aborted due to timeout";
+    setTimeout(() => abort(signal, new DOMException(message, "TimeoutError")), delay).unref();
     return signal;
   }
 
@@ -35,19 +34,9 @@ export class AbortSignal {
     const signal = new AbortSignal();
     for (const source of sources) {
       if (source.aborted) abort(signal, source.reason);
-      else source.addEventListener("abort", () => abort(signal, source.reason));
+      else source.addEventListener("abort", () => abort(signal, source.reason), { signal });
     }
     return signal;
-  }
-
-  addEventListener(type: string, listener: Listener, options?: { signal?: AbortSignal }): void {
-    if (type !== "abort" || options?.signal?.aborted) return;
-    this.#listeners.add(listener);
-    options?.signal?.addEventListener("abort", () => this.#listeners.delete(listener));
-  }
-
-  removeEventListener(type: string, listener: Listener): void {
-    if (type === "abort") this.#listeners.delete(listener);
   }
 
   throwIfAborted(): void {

@@ -1,17 +1,21 @@
-/** Every method writes to stderr, which the host keeps in the call's log. */
+/** `console`. */
 
 import { getStderr } from "wasi:cli/stderr@0.2.12";
 
-import { TextEncoder } from "./encoding.js";
+import { milliseconds } from "./clock.js";
+import { encodeUtf8 } from "./encoding.js";
 import { building, sourceStack } from "./snapshot.js";
 import { writeAll } from "./streams.js";
 
-function print(...values: unknown[]): void {
+function log(text: string): void {
   // A handle opened by the builder would mean nothing to the host.
   if (building) return;
   using stderr = getStderr();
-  writeAll(stderr, new TextEncoder().encode(`${format(values)}\n`));
+  writeAll(stderr, encodeUtf8(text));
 }
+
+/** Where text goes. Unless a server takes stdout for itself, both go to the call's log. */
+export const output = { stdout: log, stderr: log };
 
 const FORMATS: Record<string, (value: unknown) => string> = {
   s: show,
@@ -50,13 +54,52 @@ function show(value: unknown): string {
   }
 }
 
-export const console = {
-  ...Object.fromEntries(
-    ["log", "info", "debug", "warn", "error", "trace", "table"].map((name) => [name, print]),
-  ),
-  // Its options only limit the depth and add colour.
-  dir: (value: unknown): void => print(value),
-  assert(holds: unknown, ...values: unknown[]): void {
-    if (!holds) print("Assertion failed:", ...values);
-  },
-};
+type Print = (text: string) => void;
+type Methods = Record<string, (...values: never[]) => void>;
+
+export function consoleOf(stdout: Print, stderr: Print, formatted = format): Methods {
+  const [counts, starts] = [new Map<string, number>(), new Map<string, number>()];
+  let indent = "";
+  const printer =
+    (print: Print) =>
+    (...values: unknown[]): void =>
+      print(`${indent}${formatted(values)}\n`);
+  const [log, error] = [printer(stdout), printer(stderr)];
+  const timeLog = (label = "default", ...values: unknown[]): void =>
+    log(`${label}: ${(milliseconds() - (starts.get(label) ?? NaN)).toFixed(3)}ms`, ...values);
+  const group = (...values: unknown[]): void => {
+    if (values.length > 0) log(...values);
+    indent += "  ";
+  };
+  return {
+    log,
+    info: log,
+    debug: log,
+    table: log,
+    error,
+    warn: error,
+    trace: error,
+    // Its options only limit the depth and add colour.
+    dir: (value: unknown) => log(value),
+    assert: (holds: unknown, ...values: unknown[]) => holds || error("Assertion failed:", ...values),
+    // As in Node, where the output is no terminal.
+    clear() {},
+    group,
+    groupCollapsed: group,
+    groupEnd: () => void (indent = indent.slice(2)),
+    count: (label = "default") =>
+      log(`${label}: ${counts.set(label, (counts.get(label) ?? 0) + 1).get(label)}`),
+    countReset: (label = "default") => void counts.delete(label),
+    time: (label = "default") => void starts.set(label, milliseconds()),
+    timeLog,
+    timeEnd(label = "default") {
+      timeLog(label);
+      starts.delete(label);
+    },
+  };
+}
+
+export const console = consoleOf(
+  (text) => output.stdout(text),
+  (text) => output.stderr(text),
+);

@@ -1,19 +1,15 @@
-/** `fetch`, over `wasi:http`. */
+/** `fetch`. */
 
-import { handle } from "wasi:http/outgoing-handler@0.2.12";
-import { type ErrorCode, Fields, OutgoingBody, OutgoingRequest, httpErrorCode } from "wasi:http/types@0.2.12";
-import type { InputStream, StreamError } from "wasi:io/streams@0.2.12";
+import { STATUS_CODES } from "unenv/node/internal/http/constants";
 
-import { payload } from "../wit.js";
-import { concat, fromLatin1, toLatin1 } from "./encoding.js";
-import { ready } from "./loop.js";
+import { Download } from "./download.js";
+import { Exchange, HttpError } from "./exchange.js";
 import { CACHE_HEADERS, Request, type RequestInit, Response } from "./messages.js";
-import { building, tooEarly } from "./snapshot.js";
-import { writeAll } from "./streams.js";
+import { noteEffect } from "./snapshot.js";
 
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MOST_REDIRECTS = 20;
-const READ = 1n << 20n;
+const BODILESS = [204, 205, 304];
 
 interface Hop {
   url: URL;
@@ -23,28 +19,27 @@ interface Hop {
 }
 
 export function fetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
-  if (building) throw tooEarly("fetch is called");
-  return Promise.resolve().then(() => follow(new Request(input, init)));
+  noteEffect("network", "fetch is called");
+  return new Promise<Response>((resolve) => resolve(follow(new Request(input, init)))).catch(explain);
 }
 
 async function follow(request: Request): Promise<Response> {
   const { method, headers, redirect, signal } = request;
-  for (const [name, value] of Object.entries(CACHE_HEADERS[request.cache])) {
+  for (const [name, value] of Object.entries({ accept: "*/*", ...CACHE_HEADERS[request.cache] })) {
     if (!headers.has(name)) headers.set(name, value);
   }
-  // The host decodes a response only if it chose the codings itself.
-  if (headers.get("accept-encoding") !== "identity") headers.delete("accept-encoding");
   let hop: Hop = { url: new URL(request.url), method, headers, body: await request.bytes() };
   for (let count = 0; count <= MOST_REDIRECTS; count++) {
     signal.throwIfAborted();
     const response = await exchange(hop, signal);
     const location = REDIRECTS.includes(response.status) && response.headers.get("location");
     if (!location || redirect === "manual")
-      return Object.assign(response, { url: hop.url.href, redirected: count > 0 });
-    if (redirect === "error") throw failure("the server redirected the request");
+      return Object.assign(response, { url: hop.url.href, redirected: count > 0, type: "basic" });
+    await response.body?.cancel();
+    if (redirect === "error") throw new HttpError("the server redirected the request");
     hop = redirected(hop, response.status, new URL(location, hop.url));
   }
-  throw failure(`there were more than ${MOST_REDIRECTS} redirects`);
+  throw new HttpError(`there were more than ${MOST_REDIRECTS} redirects`);
 }
 
 function redirected(hop: Hop, status: number, url: URL): Hop {
@@ -58,88 +53,35 @@ function redirected(hop: Hop, status: number, url: URL): Hop {
   return { url, method: "GET", headers, body: new Uint8Array() };
 }
 
-/** Reads the whole response, so that one whose body is never looked at holds no connection. */
-async function exchange(hop: Hop, signal: AbortSignal): Promise<Response> {
-  const request = head(hop);
-  const upload = request.body();
-  using pending = explained(() => handle(request, null));
-  send(upload, hop.body);
-  await ready(pending.subscribe(), signal);
-  const result = pending.get().val;
-  if (result.tag === "err") throw failure(explain(result.val));
-
-  using response = result.val;
-  using fields = response.headers();
-  using download = response.consume();
-  using stream = download.stream();
-  const headers = new Headers();
-  for (const [name, value] of fields.entries()) headers.append(name, toLatin1(value));
-  return new Response(await receive(stream, signal), { status: response.status(), headers });
-}
-
-function head({ url, method, headers, body }: Hop): OutgoingRequest {
-  if (url.protocol !== "https:" && url.protocol !== "http:")
-    throw failure("a URL has to begin with https:// or http://");
-  if (url.username || url.password) throw failure("a URL may not hold a user name or password");
-  const bodiless = method === "GET" || method === "HEAD";
-  if (bodiless && body.length > 0) throw failure(`a ${method} request can't have a body`);
+async function exchange({ url, method, headers, body }: Hop, signal: AbortSignal): Promise<Response> {
+  if (url.username || url.password) throw new HttpError("a URL may not hold a user name or password");
+  if (body.length > 0 && (method === "GET" || method === "HEAD"))
+    throw new HttpError(`a ${method} request can't have a body`);
   // Without a length the body goes in chunks, which some servers refuse.
-  if (bodiless) headers.delete("content-length");
-  else headers.set("content-length", String(body.length));
+  if (body.length > 0 || /^(POST|PUT|PATCH)$/.test(method))
+    headers.set("content-length", String(body.length));
+  else headers.delete("content-length");
 
-  const fields = new Fields();
-  for (const [name, value] of headers) {
-    explained(() => fields.append(name, fromLatin1(value)), `the header ${name} can't be sent`);
-  }
-  const request = new OutgoingRequest(fields);
-  explained(() => {
-    request.setMethod({ tag: "other", val: method });
-    request.setScheme({ tag: url.protocol === "https:" ? "HTTPS" : "HTTP" });
-    request.setAuthority(url.host);
-    request.setPathWithQuery(url.pathname + url.search);
-  }, "the method or URL can't be sent");
-  return request;
+  const exchange = new Exchange({ url, path: url.pathname + url.search, method, headers });
+  const abort = (): void => void exchange.close(signal.reason);
+  const close = (): void => {
+    signal.removeEventListener("abort", abort);
+    exchange.close(null);
+  };
+  const fail = (error: unknown): never => {
+    close();
+    return explain(error);
+  };
+  signal.addEventListener("abort", abort);
+  void exchange.send(body, true);
+  const head = await exchange.response().catch(fail);
+  const init = { ...head, statusText: STATUS_CODES[head.status] };
+  const download = new Download(() => exchange.receive().then((chunk) => chunk ?? void close(), fail), close);
+  return new Response(method === "HEAD" || BODILESS.includes(head.status) ? null : download, init);
 }
 
-function send(upload: OutgoingBody, bytes: Uint8Array): void {
-  try {
-    {
-      using stream = upload.write();
-      writeAll(stream, bytes);
-    }
-    OutgoingBody.finish(upload, null);
-  } catch (error) {
-    // A refusal or an early answer stops the upload, and the response says more than this does.
-    payload(error);
-  }
-}
-
-async function receive(stream: InputStream, signal: AbortSignal): Promise<Uint8Array> {
-  const chunks = [];
-  for (;;) {
-    await ready(stream.subscribe(), signal);
-    try {
-      chunks.push(stream.read(READ));
-    } catch (error) {
-      const end = payload<StreamError>(error);
-      if (end.tag === "closed") return concat(chunks);
-      throw failure(explain(httpErrorCode(end.val) ?? { tag: "connection-terminated" }));
-    }
-  }
-}
-
-function explained<T>(step: () => T, why?: string): T {
-  try {
-    return step();
-  } catch (error) {
-    throw failure(why ?? explain(payload(error)));
-  }
-}
-
-function explain({ tag, val }: ErrorCode): string {
-  return tag === "internal-error" && typeof val === "string" ? val : tag.replaceAll("-", " ");
-}
-
-function failure(why: string): TypeError {
-  return new TypeError(`fetch failed: ${why}`);
+function explain(error: unknown): never {
+  throw error instanceof HttpError
+    ? new TypeError(`fetch failed: ${error.message}`, { cause: error })
+    : error;
 }

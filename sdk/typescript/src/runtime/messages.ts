@@ -1,22 +1,30 @@
 /** `Request` and `Response`. */
 
+import { Blob, bytesOf, streamOf } from "./blob.js";
+import { Download } from "./download.js";
 import { TextDecoder, TextEncoder, concat, toBytes } from "./encoding.js";
+import { FormData, multipart } from "./form-data.js";
 import { unsupported } from "./unsupported.js";
 
-type BodyInit = string | ArrayBuffer | ArrayBufferView | URLSearchParams | AsyncIterable<Chunk> | null;
+type BodyInit =
+  Chunk | ArrayBuffer | URLSearchParams | Blob | FormData | Download | AsyncIterable<Chunk> | null;
 type Streams = { from<T>(chunks: AsyncIterable<T>): ReadableStream<T> };
 type Chunk = string | ArrayBufferView;
 type HeadersInit = ConstructorParameters<typeof Headers>[0];
 
 class Body {
   readonly headers: Headers;
-  bodyUsed = false;
-  #source: Uint8Array | ReadableStream<Uint8Array> | null;
+  #used = false;
+  #source: Uint8Array | Download | ReadableStream<Uint8Array> | null;
 
   constructor(body: BodyInit, headers: HeadersInit) {
     this.headers = new Headers(headers);
-    if (body === null || body instanceof ReadableStream) {
+    if (body instanceof FormData) body = multipart(body);
+    if (body === null || body instanceof Download || body instanceof ReadableStream) {
       this.#source = body;
+    } else if (body instanceof Blob) {
+      this.#source = bytesOf(body).slice();
+      if (body.type && !this.headers.has("content-type")) this.headers.set("content-type", body.type);
     } else if (body instanceof ArrayBuffer || ArrayBuffer.isView(body)) {
       // The caller may go on to use its buffer for something else.
       this.#source = toBytes(body).slice();
@@ -31,20 +39,20 @@ class Body {
 
   get body(): ReadableStream<Uint8Array> | null {
     const source = this.#source;
-    if (!(source instanceof Uint8Array)) return source;
-    return (this.#source = new ReadableStream<Uint8Array>({
-      start(controller) {
-        controller.enqueue(source);
-        controller.close();
-      },
-    }));
+    if (source === null || source instanceof ReadableStream) return source;
+    return (this.#source = source instanceof Download ? source.stream() : streamOf(source));
+  }
+
+  get bodyUsed(): boolean {
+    return this.#used || (this.#source instanceof ReadableStream && this.#source.locked);
   }
 
   async bytes(): Promise<Uint8Array> {
     if (this.#source === null) return new Uint8Array();
     if (this.bodyUsed) throw new TypeError("The body has been read already.");
-    this.bodyUsed = true;
+    this.#used = true;
     if (this.#source instanceof Uint8Array) return this.#source;
+    if (this.#source instanceof Download) return this.#source.bytes();
     const chunks = [];
     for await (const chunk of this.#source) chunks.push(toBytes(chunk));
     return concat(chunks);
@@ -62,10 +70,22 @@ class Body {
     return JSON.parse(await this.text());
   }
 
+  async blob(): Promise<Blob> {
+    return new Blob([await this.bytes()], { type: this.headers.get("content-type")?.replaceAll("; ", ";") });
+  }
+
+  async formData(): Promise<FormData> {
+    const type = this.headers.get("content-type");
+    if (!type?.startsWith("application/x-www-form-urlencoded")) throw unsupported(`formData of ${type}`);
+    const form = new FormData();
+    for (const [name, value] of new URLSearchParams(await this.text())) form.append(name, value);
+    return form;
+  }
+
   protected copyBody(): BodyInit {
     if (this.bodyUsed) throw new TypeError("The body has been read already.");
-    if (!(this.#source instanceof ReadableStream)) return this.#source;
-    const [kept, copy] = this.#source.tee();
+    if (this.#source === null || this.#source instanceof Uint8Array) return this.#source;
+    const [kept, copy] = this.body!.tee();
     this.#source = kept;
     return copy;
   }
@@ -85,7 +105,11 @@ export const CACHE_HEADERS: Record<string, Record<string, string>> = {
   reload: { "cache-control": "no-cache", pragma: "no-cache" },
 };
 
+/** A dispatcher that asks for nothing but what the host does anyway. */
+export class PlainDispatcher {}
+
 export interface RequestInit {
+  credentials?: string;
   cache?: string;
   dispatcher?: unknown;
   integrity?: string;
@@ -103,6 +127,8 @@ export class Request extends Body {
   readonly redirect: NonNullable<RequestInit["redirect"]>;
   readonly signal: AbortSignal;
   readonly cache: string;
+  /** It has no effect, as in Node, which keeps no cookies either. */
+  readonly credentials: string;
 
   constructor(input: string | URL | Request, init: RequestInit = {}) {
     const base = input instanceof Request ? input : undefined;
@@ -112,8 +138,10 @@ export class Request extends Body {
     this.redirect = init.redirect ?? base?.redirect ?? "follow";
     this.signal = init.signal ?? base?.signal ?? new AbortController().signal;
     this.cache = init.cache ?? base?.cache ?? "default";
+    this.credentials = init.credentials ?? base?.credentials ?? "same-origin";
     for (const name of ["dispatcher", "integrity", "referrer"] as const) {
-      if (init[name] && init[name] !== "about:client") throw unsupported(`The option ${name} of fetch`);
+      if (init[name] && init[name] !== "about:client" && !(init[name] instanceof PlainDispatcher))
+        throw unsupported(`The option ${name} of fetch`);
     }
     if (!Object.hasOwn(CACHE_HEADERS, this.cache)) throw unsupported(`The cache mode ${this.cache} of fetch`);
     if (!["follow", "manual", "error"].includes(this.redirect))
@@ -134,6 +162,7 @@ interface ResponseInit {
 export class Response extends Body {
   readonly status: number;
   readonly statusText: string;
+  type = "default";
   url = "";
   redirected = false;
 
@@ -149,11 +178,20 @@ export class Response extends Body {
     return response;
   }
 
+  static error(): Response {
+    return Object.assign(new Response(null, { status: 0 }), { type: "error" });
+  }
+
+  static redirect(url: string | URL, status = 302): Response {
+    return new Response(null, { status, headers: { location: new URL(url).href } });
+  }
+
   get ok(): boolean {
     return this.status >= 200 && this.status < 300;
   }
 
   clone(): Response {
-    return Object.assign(new Response(this.copyBody(), this), { url: this.url, redirected: this.redirected });
+    const { type, url, redirected } = this;
+    return Object.assign(new Response(this.copyBody(), this), { type, url, redirected });
   }
 }

@@ -3,7 +3,8 @@
  * then run on it.
  */
 
-import { queueMicrotask } from "./loop.js";
+import { bind } from "./context.js";
+import { enqueue, queueMicrotask } from "./loop.js";
 
 type Settle = (value: unknown) => void;
 type Executor = (resolve: Settle, reject: Settle) => void;
@@ -14,6 +15,13 @@ const unhandled = new Map<LoopPromise, unknown>();
 /** Throws the first rejection that nothing has awaited, which would have ended Node. */
 export function throwUnhandled(): void {
   for (const reason of unhandled.values()) throw reason;
+}
+
+/** The rejections that nothing has awaited since this was last called. */
+export function takeUnhandled(): [promise: object, reason: unknown][] {
+  const taken = [...unhandled];
+  unhandled.clear();
+  return taken;
 }
 
 class LoopPromise {
@@ -36,7 +44,7 @@ class LoopPromise {
     this.#handled = true;
     if (this.#state === "rejected") unhandled.delete(this);
     return new LoopPromise((resolve, reject) => {
-      const react = (): void => {
+      const react = bind((): void => {
         const fulfilled = this.#state === "fulfilled";
         const handler = fulfilled ? onFulfilled : onRejected;
         if (typeof handler !== "function") return (fulfilled ? resolve : reject)(this.#value);
@@ -45,9 +53,9 @@ class LoopPromise {
         } catch (error) {
           reject(error);
         }
-      };
+      });
       if (this.#state === "pending") this.#reactions.push(react);
-      else queueMicrotask(react);
+      else enqueue(react);
     });
   }
 
@@ -86,9 +94,9 @@ class LoopPromise {
   #settle(state: "fulfilled" | "rejected", value: unknown): void {
     this.#state = state;
     this.#value = value;
-    for (const react of this.#reactions.splice(0)) queueMicrotask(react);
+    for (const react of this.#reactions.splice(0)) enqueue(react);
     // As a microtask, it also keeps a handler that returns at once from skipping the loop.
-    if (state === "rejected") queueMicrotask(() => this.#handled || unhandled.set(this, value));
+    if (state === "rejected") enqueue(() => this.#handled || unhandled.set(this, value));
   }
 }
 
@@ -101,4 +109,17 @@ function borrowMissing(from: object, to: object): void {
 
 borrowMissing(Promise, LoopPromise);
 borrowMissing(Promise.prototype, LoopPromise.prototype);
+Object.defineProperty(LoopPromise, "name", { value: "Promise" });
 Object.assign(globalThis, { Promise: LoopPromise, queueMicrotask });
+
+// The engine's would wait on its own queue.
+Object.defineProperty(Array, "fromAsync", {
+  async value<T>(items: AsyncIterable<T> | ArrayLike<T>, map?: (item: T, index: number) => unknown) {
+    const mapped: unknown[] = [];
+    for await (const item of Symbol.asyncIterator in Object(items)
+      ? (items as AsyncIterable<T>)
+      : Array.from(items as ArrayLike<T>))
+      mapped.push(map ? await map(item, mapped.length) : item);
+    return mapped;
+  },
+});

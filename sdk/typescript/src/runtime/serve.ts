@@ -13,7 +13,7 @@ export function run<T>(handler: () => T | Promise<T>): T {
   serve({ context, state }, handler, (first) => (outcome ??= first));
   try {
     runMicrotasks();
-    while (!outcome && runNextEvent()) runMicrotasks();
+    while (!outcome && runNextEvent({ unreferenced: true })) runMicrotasks();
     throwUnhandled();
     if (!outcome) throw new Failed("The handler waits for a promise that nothing will settle.");
   } catch (error) {

@@ -3,11 +3,11 @@
 import { getEnvironment } from "wasi:cli/environment@0.2.12";
 import { getRandomBytes } from "wasi:random/random@0.2.12";
 
-import { milliseconds, queueMicrotask } from "./loop.js";
-import { building, sourceStack, tooEarly } from "./snapshot.js";
+import { nextTick } from "./loop.js";
+import { building, noteEffect, sourceStack, tooEarly } from "./snapshot.js";
 
-function randomBytes(length: number): Uint8Array {
-  if (building) throw tooEarly("A secure random value is drawn");
+export function randomBytes(length: number): Uint8Array {
+  noteEffect("secure-random", "A secure random value is drawn");
   return getRandomBytes(BigInt(length));
 }
 
@@ -32,12 +32,11 @@ let drawn = 0;
 
 /** The engine's generator can't be seeded again, so this one draws on the host's, in batches. */
 export function random(): number {
+  noteEffect("random", "Math.random is called");
   if (building) return engineRandom();
   if (drawn === pool.length) [pool, drawn] = [crypto.getRandomValues(new Uint32Array(256)), 0];
   return ((pool[drawn++] >>> 11) * 2 ** 32 + pool[drawn++]) / 2 ** 53;
 }
-
-export const performance = { now: milliseconds };
 
 let variables: Record<string, string> | undefined;
 
@@ -51,7 +50,7 @@ function environment(): Record<string, string> {
 
 /** A variable that the runtime itself obeys. At build time there are none. */
 export function variable(name: string): string | undefined {
-  return building ? undefined : environment()[name];
+  return building ? undefined : process.env[name];
 }
 
 export const process = {
@@ -72,6 +71,5 @@ export const process = {
   versions: {},
   platform: "wasi",
   cwd: (): string => "/",
-  nextTick: (task: (...args: unknown[]) => void, ...args: unknown[]): void =>
-    queueMicrotask(() => task(...args)),
+  nextTick,
 };

@@ -1,5 +1,6 @@
 /** The engine's local time is UTC. If `TZ` names another zone, whatever depends on local time throws. */
 
+import { noteEffect } from "./snapshot.js";
 import { variable } from "./system.js";
 import { replace, unsupported } from "./unsupported.js";
 
@@ -42,13 +43,20 @@ replace(Date, "parse", (parse) => (text: string) => {
   return parse(text);
 });
 
+replace(Date, "now", (now) => () => {
+  noteEffect("clock", "The clock is read");
+  return now();
+});
+
 globalThis.Date = Date.prototype.constructor = new Proxy(Date, {
   apply(original) {
     requireUtc("Date()");
+    noteEffect("clock", "The clock is read");
     return original();
   },
   construct(original, args, target) {
-    if (args.length > 1) requireUtc("new Date of a local time");
+    if (args.length === 0) noteEffect("clock", "The clock is read");
+    else if (args.length > 1) requireUtc("new Date of a local time");
     else requireAbsolute("new Date of a local time", args[0]);
     return Reflect.construct(original, args, target);
   },

@@ -1,0 +1,3 @@
+/** `node:constants`, with the values of Linux. */
+
+export { default } from "unenv/node/constants";

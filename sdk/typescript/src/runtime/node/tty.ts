@@ -1,0 +1,3 @@
+/** `node:tty`. A plugin has no terminal. */
+
+export default { isatty: (): boolean => false };
