@@ -1,0 +1,76 @@
+/** Reads one of a server's modules, and gives it the place that it has inside the component. */
+
+import { readFile } from "node:fs/promises";
+import { dirname, extname } from "node:path/posix";
+
+import { type Loader, transform } from "esbuild";
+
+import { HOST } from "../program.js";
+
+/** A module that a file names in a call which the bundler can't follow. */
+export interface Mention {
+  specifier: string;
+  /** Otherwise only its path is asked for. */
+  isLoaded: boolean;
+}
+
+export interface Source {
+  contents: string;
+  loader: Loader;
+  mentions: Mention[];
+  /** It can find the files beside it. */
+  knowsItsPlace: boolean;
+  /** It seems to load whatever modules it finds in a folder. */
+  discoversModules: boolean;
+}
+
+const PLACE = /import\.meta|__dirname|__filename|\brequire\.(main|resolve|cache)/;
+const LISTING = /\b(readdir|glob)(Sync)?\b/;
+const COMPUTED_IMPORT = /(?<![\w$.])(import|require)\(\s*(?:[\w$]|`[^`]*\$\{)/;
+/** The name that a file gives to the result of `createRequire`, which a minifier may have renamed too. */
+const MADE_REQUIRE = /([\w$]+)\s*=\s*(?:\/\*.*?\*\/\s*)?[\w$.]+\(\s*(?:import\.meta\.url|__filename)\s*\)/g;
+/** Calls with one literal argument, as far as a pattern can find them. Taking too many does no harm. */
+const CALL = /((?<![\w$])[\w$]+|\))(\.resolve)?\(\s*["'`]([\w@./:-]+)["'`]\s*\)/g;
+
+/** `path` is where the server will see `file`. */
+export async function readSource(file: string, path: string, isEntry: boolean): Promise<Source> {
+  const text = (await readFile(file, "utf8")).replace(/^#!.*/, "");
+  const loader = /^\.[cm]?ts$/.test(extname(path)) ? "ts" : "js";
+  const knowsItsPlace = PLACE.test(text);
+  const discoversModules = LISTING.test(text) && COMPUTED_IMPORT.test(text);
+  const contents = knowsItsPlace ? await place(text, loader, path, isEntry) : text;
+  return { contents, loader, mentions: mentionsIn(text), knowsItsPlace, discoversModules };
+}
+
+async function place(text: string, loader: Loader, path: string, isEntry: boolean): Promise<string> {
+  const [meta, require] = [`${HOST}_meta`, `${HOST}_require`];
+  const quoted = JSON.stringify(path);
+  const { code } = await transform(text, {
+    loader,
+    sourcefile: path,
+    define: {
+      __filename: quoted,
+      __dirname: JSON.stringify(dirname(path)),
+      "import.meta": meta,
+      "require.main": isEntry ? "module" : `${require}.main`,
+      "require.resolve": `${require}.resolve`,
+      "require.cache": `${require}.cache`,
+    },
+  });
+  const declare = (name: string, maker: string): string =>
+    code.includes(name) ? `var ${name} = ${HOST}.${maker}(${quoted});` : "";
+  return declare(meta, "importMeta") + declare(require, "createRequire") + code;
+}
+
+export function mentionsIn(text: string): Mention[] {
+  const makesRequire = text.includes("createRequire");
+  if (!makesRequire && !/__require\b|\b(require|meta)\.resolve\(|getBuiltinModule/.test(text)) return [];
+  const made = makesRequire ? Array.from(text.matchAll(MADE_REQUIRE), (match) => match[1]) : [];
+  const isRequire = (callee: string, before: string): boolean =>
+    callee === ")"
+      ? /(createRequire\w*\([^()]*|\(import\.meta\.url)$/.test(before)
+      : made.includes(callee) || /require|^meta$|^getBuiltinModule$/i.test(callee);
+  return [...text.matchAll(CALL)]
+    .filter(({ 1: callee, index }) => isRequire(callee, text.slice(Math.max(0, index - 80), index)))
+    .map(([, , resolves, specifier]) => ({ specifier, isLoaded: !resolves }));
+}
