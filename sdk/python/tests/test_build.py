@@ -44,11 +44,11 @@ def test_a_bad_project_is_explained(tmp_path, text, words):
     ("missing", "files", "words"),
     [
         (
-            "_ssl",
-            ["/1/a.py", "/2/pluggy/a.py", "/python/ssl.py"],
-            "dependency pluggy needs `ssl`",
+            "_lzma",
+            ["/1/a.py", "/2/pluggy/a.py", "/python/lzma.py"],
+            "dependency pluggy needs `_lzma`",
         ),
-        ("fcntl", ["/1/a.py"], "The plugin needs `fcntl`, a standard module"),
+        ("pwd", ["/1/a.py"], "The plugin needs `pwd`, a standard module"),
         (
             "componentize_py.x",
             ["/2/pluggy/a.py"],
@@ -78,4 +78,4 @@ def test_a_wheel_carries_the_contract_and_its_types(tmp_path):
             wheel.read("cubby_sdk/wit/plugin.wit")
             == (SDK / "../../wit/plugin.wit").read_bytes()
         )
-        assert {"cubby_sdk/py.typed", "cubby_sdk/wit/http.wit"} <= set(wheel.namelist())
+        assert {"cubby_sdk/py.typed", "cubby_sdk/wit/wasi.wit"} <= set(wheel.namelist())

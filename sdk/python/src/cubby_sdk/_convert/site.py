@@ -20,7 +20,8 @@ def prepare(site: Path) -> None:
                 path.unlink()
             elif ".so" in path.suffixes and path.is_file():
                 path.unlink()
-                _stand_in(path, site)
+                if not path.name.endswith(native.SUFFIX):
+                    _stand_in(path, site)
     for module in native.MODULES:
         if (package := site / module.package).is_dir():
             shutil.copy(native.find(module, progress), package)

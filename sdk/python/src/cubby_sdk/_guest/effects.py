@@ -30,8 +30,11 @@ _FILE_CHANGES = (
 )
 _CLOCK, _RANDOM = "reads the clock", "draws random numbers"
 STARTS_PROGRAM = "starts another program"
-# By the module that has them: a time that only dates the log, and an id that only names a slot.
-_HARMLESS = {_CLOCK: ("logging.", "loguru."), _RANDOM: ("opentelemetry.context.",)}
+# By the module that has them: a time that only dates the log, and ids that never leave the process.
+_HARMLESS = {
+    _CLOCK: ("logging.", "loguru."),
+    _RANDOM: ("opentelemetry.context.", "rich.style."),
+}
 
 
 @dataclass

@@ -11,6 +11,7 @@ from .._errors import Error
 
 _UTC = re.compile(r"(:?(Etc/)?(UTC|UCT|GMT|Universal|Zulu|Greenwich)([+-]?0)?)?", re.I)
 _READ_BY_OTHERS = 0o044
+_NOBODY = 65534
 
 
 def require_utc() -> None:
@@ -50,6 +51,9 @@ def install() -> None:
 
     vars(locale)["setlocale"] = checked_setlocale
     vars(os).update(open=checked_open, mkdir=checked_mkdir, chmod=checked_chmod)
+    # WASI has no users, and libraries take any system but Windows to have these.
+    for name in ("getuid", "geteuid", "getgid", "getegid"):
+        vars(os)[name] = lambda: _NOBODY
 
 
 def _refuse_private(path: Any, mode: int) -> None:

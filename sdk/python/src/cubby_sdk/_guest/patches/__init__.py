@@ -14,6 +14,7 @@ _PATCHES: dict[str, Callable[[Any], None]] = {
     "httpcore": httpcore.patch,
     "httpcore2": httpcore.patch,
     "mcp.server.request_state": mcp.patch,
+    "urllib.request": http_client.patch_urllib,
     "urllib3.connection": http_client.patch,
 }
 

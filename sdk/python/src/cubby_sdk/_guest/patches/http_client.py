@@ -61,3 +61,16 @@ def patch(module: Any) -> None:
         connection.is_verified = True
 
     module.HTTPConnection.connect = module.HTTPSConnection.connect = connect
+
+
+def patch_urllib(module: Any) -> None:
+    """A request fails here only once its response is awaited, where urllib wraps no error."""
+    do_open = module.AbstractHTTPHandler.do_open
+
+    def wrapping(*args: Any, **named: Any) -> Any:
+        try:
+            return do_open(*args, **named)
+        except ConnectionError as error:
+            raise module.URLError(error) from None
+
+    module.AbstractHTTPHandler.do_open = wrapping

@@ -16,10 +16,21 @@ from . import stdio
 from .preloaded import Preloaded
 
 
+_DEFAULTS = {
+    # Many libraries work out a path in the home as they load, and there is no table of users.
+    "HOME": "/nonexistent",
+    # With its banner, FastMCP would ask PyPI for news at each start, and be refused.
+    "FASTMCP_SHOW_SERVER_BANNER": "false",
+    "FASTMCP_SHOW_CLI_BANNER": "false",
+}
+
+
 def set_up_process(script: str, arguments: list[str]) -> None:
     sys.argv[:] = [script, *arguments]
-    # There is no table of users either, and many libraries work out a path in the home as they load.
-    os.environ.setdefault("HOME", "/nonexistent")
+    # Without this, libraries take the session to be interactive.
+    sys.modules["__main__"].__file__ = script
+    for name, value in _DEFAULTS.items():
+        os.environ.setdefault(name, value)
 
 
 class Command:

@@ -12,7 +12,7 @@ from . import libraries, stdio, warm_up
 from .command import Command, set_up_process
 from .preloaded import Preloaded, with_imports
 
-# Native modules can be loaded only once.
+# A native module can be loaded only once, and only during the build.
 _NATIVE = ("pydantic_core", "rpds")
 _UNUSED_STANDARD = (
     *("__pycache__", "_pyrepl", "config-3.14-wasm32-wasi", "curses", "ensurepip"),
@@ -54,6 +54,8 @@ def prepare(settings: Object) -> dict[str, object]:
 def _import(settings: Object, report: Object) -> None:
     entry, own, live = settings["module"], settings["own"], settings["live"]
     wanted = libraries.of(entry, own)
+    for name in _NATIVE:
+        _try(name)
     if settings["function"] and entry.partition(".")[0] not in live:
         try:
             importlib.import_module(entry)
@@ -68,7 +70,6 @@ def _import(settings: Object, report: Object) -> None:
         for name in warm_up.modules():
             if name.partition(".")[0] not in live:
                 _try(name)
-        warm_up.run()
 
 
 def _try(name: str) -> BaseException | None:
