@@ -44,6 +44,7 @@ fn a_slip_in_the_flag_changes_nothing() {
         "allow echo --secret KEY@a.test,path:a",
         "allow echo --secret 'KEY@a.test,prefix:a b'",
         "allow echo --secret @a.test",
+        "allow echo --secret KEY=sk-pasted@a.test",
     ];
     assert_snapshot!(session(&sandbox, &lines));
     assert_eq!(config(&sandbox), "# Mine.\n");

@@ -38,7 +38,7 @@ fn a_recipe_asks_once_and_then_for_the_key() {
 fn a_recipe_is_found_by_its_package_and_a_flag_moves_its_key() {
     let lines = [
         "add npm:tavily-mcp@1.0.0",
-        "add npm:tavily-mcp@1.0.0 --yes --secret TAVILY_API_KEY=mine@http://127.0.0.1:9",
+        "add npm:tavily-mcp@1.0.0 --yes --secret TAVILY_API_KEY@http://127.0.0.1:9",
     ];
     let sandbox = Registry::new().0;
     assert_snapshot!(session(&sandbox, &lines) + &config(&sandbox));
@@ -67,18 +67,35 @@ fn yes_grants_no_suggestion() {
 }
 
 #[test]
-fn a_person_takes_up_suggestions_and_is_told_when_a_key_must_be_seen() {
+fn a_person_takes_up_a_suggested_host_and_key() {
     let sandbox = with_suggestions().0;
-    let (hosts, hidden) = (["y", "n"], ["y", "", "hunter2"]);
-    let seen = ["y", "none", "y", "postgres://me:word@db.test/notes", "y"];
-    let answers = [&hosts[..], &hidden, &seen].concat();
-    let screen = typed(&sandbox, "add npm:notes-mcp", &answers).ok();
-    assert!(
-        screen.contains("notes has to see DATABASE itself"),
-        "{screen}"
-    );
+    let answers = [&["y", "n"][..], &["y", "", "hunter2"], &["n"]].concat();
+    typed(&sandbox, "add npm:notes-mcp", &answers).ok();
     assert_eq!(secret(&sandbox, "notes-key").unwrap(), "hunter2");
     assert_snapshot!(config(&sandbox));
+}
+
+#[test]
+fn a_person_is_told_when_a_key_must_be_seen() {
+    let sandbox = with_suggestions().0;
+    let key = ["y", "", "y", "postgres://me:word@db.test/notes", "y"];
+    let answers = [&["n"; 3][..], &key].concat();
+    let screen = typed(&sandbox, "add npm:notes-mcp", &answers).ok();
+    assert!(screen.contains("has to see DATABASE itself"), "{screen}");
+    assert_snapshot!(config(&sandbox));
+}
+
+#[test]
+fn a_password_among_the_arguments_is_warned_of_and_never_shown() {
+    let lines = [
+        "add npm:notes-mcp --yes -- postgres://me:hunter2@db.test/notes",
+        "inspect notes",
+        "list --json",
+        "sync",
+    ];
+    let screen = session(&Registry::new().0, &lines);
+    assert!(screen.contains("holds a password") && screen.contains("tcp://db.test:5432"));
+    assert_eq!(screen.matches("hunter2").count(), 1, "{screen}");
 }
 
 #[test]

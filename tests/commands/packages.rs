@@ -141,7 +141,7 @@ fn update_refuses_a_lower_version() {
 fn update_rebuilds_what_another_converter_built() {
     let registry = with_notes();
     let home = cubby_config::Home::at(&registry.0.home());
-    // The file ends with its converter's version.
+    // The file ends with a note on how it was made.
     let mut file = fs::read(home.plugins.join("notes.wasm")).unwrap();
     *file.last_mut().unwrap() = b'z';
     let lock = cubby_model::Digest::of(&fs::read(&registry.locks()[0]).unwrap());
@@ -154,6 +154,16 @@ fn update_rebuilds_what_another_converter_built() {
             .ok()
             .contains("Updated notes 1.0.0")
     );
+    assert!(registry.cubby("update").ok().contains("up to date"));
+}
+
+#[test]
+fn update_rebuilds_for_new_variables() {
+    let registry = with_notes();
+    let allowed = registry.cubby("allow notes --env MODE=x");
+    assert!(allowed.stderr.contains("cubby update notes"), "{allowed:?}");
+    registry.cubby("update --yes").ok();
+    assert_eq!(registry.job("build")["env"], json!({"MODE": "x"}));
     assert!(registry.cubby("update").ok().contains("up to date"));
 }
 

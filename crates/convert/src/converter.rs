@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use cubby_model::Digest;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
@@ -41,7 +41,7 @@ pub struct Request<'a> {
 }
 
 /// What the server will start with, so that its start-up can be run ahead.
-#[derive(Default, Serialize)]
+#[derive(Default, PartialEq, Serialize)]
 pub struct Settings {
     pub args: Vec<String>,
     /// With no value where that is known only when the server runs, as a secret's is.
@@ -53,7 +53,7 @@ pub struct Conversion {
     pub installed: Installed,
     builder: Command,
     job: Job,
-    stamp: Vec<u8>,
+    converter_version: String,
     scratch: TempDir,
 }
 
@@ -84,17 +84,9 @@ impl Converter {
         Digest::of(parts.join("\0").as_bytes()).hex()[..12].to_owned()
     }
 
-    /// Whether this very version made `component`.
-    pub fn has_built(&self, component: &[u8]) -> bool {
-        component.ends_with(&self.stamp())
-    }
-
-    /// A custom section that names the version. Each length in it fits one byte.
-    fn stamp(&self) -> Vec<u8> {
-        const NAME: &str = "cubby-converter";
-        let version = self.version();
-        let header = [0, (1 + NAME.len() + version.len()) as u8, NAME.len() as u8];
-        [&header, NAME.as_bytes(), version.as_bytes()].concat()
+    /// Whether this very version made `component`, for these `settings`.
+    pub fn has_built(&self, component: &[u8], settings: &Settings) -> bool {
+        component.ends_with(&stamp(&self.version(), settings))
     }
 
     /// Keeps the converter, and its temporary files, below `cache`.
@@ -124,7 +116,7 @@ impl Converter {
             installed,
             builder: ecosystem.converter(&sdk, cache),
             job,
-            stamp: self.stamp(),
+            converter_version: self.version(),
             scratch,
         })
     }
@@ -133,16 +125,26 @@ impl Converter {
 impl Conversion {
     pub async fn build(self, settings: Settings, progress: Progress<'_>) -> anyhow::Result<Built> {
         let (scratch, out) = (self.scratch.path(), self.scratch.path().join("server.wasm"));
+        let stamp = stamp(&self.converter_version, &settings);
         let job = self.job.for_build(settings, out.clone());
         let outcome = protocol::run(self.builder, "build", &job, scratch, progress);
         let Outcome::Built { warnings } = outcome.await? else {
             bail!("the converter did not say what it built");
         };
         let mut component = fs::read(out).context("the converter built nothing")?;
-        component.extend(self.stamp);
+        component.extend(stamp);
         Ok(Built {
             component,
             warnings,
         })
     }
+}
+
+/// A custom section that tells how a component was made. Each length in it fits one byte.
+fn stamp(converter_version: &str, settings: &Settings) -> Vec<u8> {
+    const NAME: &str = "cubby-converter";
+    let settings = Digest::of(json!(settings).to_string().as_bytes());
+    let text = format!("{converter_version} {}", settings.hex());
+    let header = [0, (1 + NAME.len() + text.len()) as u8, NAME.len() as u8];
+    [&header, NAME.as_bytes(), text.as_bytes()].concat()
 }

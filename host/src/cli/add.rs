@@ -3,7 +3,6 @@
 mod install_kind;
 mod offer;
 mod plan;
-mod service_url;
 
 use std::mem;
 use std::path::{Path, PathBuf};
@@ -55,7 +54,7 @@ impl Args {
             consent: &self.consent,
             keys: &self.keys,
             grants: self.flags.grants(),
-            secrets: &self.secrets.secrets,
+            secrets: &self.secrets.checked(&home)?,
             args: &self.args,
             bin: self.bin.as_deref(),
         };
@@ -66,7 +65,7 @@ impl Args {
         for (flag, is_given) in [
             ("--as", self.name.is_some()),
             ("--bin", self.bin.is_some()),
-            ("--secret", !self.secrets.secrets.is_empty()),
+            ("--secret", !self.secrets.is_empty()),
             ("-- ARGS", !self.args.is_empty()),
         ] {
             let is_clear = !is_given || self.sources.len() == 1;

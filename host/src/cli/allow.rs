@@ -8,7 +8,7 @@ use super::draft::{Draft, TakenNames};
 use super::failure::Hint;
 use super::grant_flags::{self, GrantFlags};
 use super::secret_flag::SecretFlags;
-use super::{installed, output, secret};
+use super::{installed, output, secret, server};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, home: Home) -> anyhow::Result<()> {
-        let (plugin, grants, secrets) = (self.plugin, self.flags.grants(), self.secrets.secrets);
+        let (plugin, grants, secrets) = (
+            self.plugin,
+            self.flags.grants(),
+            self.secrets.checked(&home)?,
+        );
         if grants.is_empty() && secrets.is_empty() {
             return Err(anyhow!("nothing to grant"))
                 .hint("give --read, --write, --workspace, --net, --secret, --env or --client");
@@ -51,6 +55,14 @@ impl Args {
         report.extend(output::items("To give it what it lacks, run", next_steps));
         output::print(report.join("\n"))?;
         grant_flags::warn_of_missing_paths(&draft.grants);
+        let table = edit.config().plugin(&plugin);
+        let is_converted = installed::lock(&home, &plugin, &table).is_some();
+        if is_converted && !server::starts_alike(&draft.held, &table) {
+            output::note(format_args!(
+                "{plugin} was converted with other variables, so it may start more slowly until \
+                 you run: cubby update {plugin}"
+            ));
+        }
         secret::note_unused(&before, &home)?;
         let exposure = installed::exposure(&home, edit.config());
         if exposure != exposure_before {

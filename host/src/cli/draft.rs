@@ -1,19 +1,19 @@
 //! Changes to one plugin's table that a person has agreed to, and the secrets that go with them.
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
-use std::rc::Rc;
+mod taken_names;
+
 use std::sync::Arc;
 
 use anyhow::anyhow;
 use cubby_config::{
-    Config, ConfigEdit, CredentialRule, Grant, Home, NetRule, Origin, Placement, PluginConfig,
-    Scheme, SecretName, Secrets, Template,
+    ConfigEdit, CredentialRule, Grant, Home, NetRule, Origin, Placement, PluginConfig, Scheme,
+    SecretName, Secrets, Template,
 };
 use cubby_model::PluginName;
 use heck::ToKebabCase;
 use itertools::Itertools;
 
+pub use self::taken_names::TakenNames;
 use super::failure::Hint;
 use super::secret_flag::SecretFlag;
 use super::{ask, secret};
@@ -22,28 +22,6 @@ use super::{ask, secret};
 pub struct NewSecret {
     pub name: SecretName,
     pub value: Option<String>,
-}
-
-/// Every secret that is stored, referred to or in a draft. None is reused unasked: it is for another host.
-#[derive(Clone)]
-pub struct TakenNames(Rc<RefCell<BTreeSet<SecretName>>>);
-
-impl TakenNames {
-    pub fn read(config: &Config, home: &Home) -> anyhow::Result<Self> {
-        let mut taken = config.secrets();
-        taken.extend(Secrets::of(home).names()?);
-        Ok(Self(Rc::new(taken.into())))
-    }
-
-    fn claim(&self, base: &str) -> anyhow::Result<SecretName> {
-        let mut name: SecretName = base.parse()?;
-        let mut copy = 1;
-        while !self.0.borrow_mut().insert(name.clone()) {
-            copy += 1;
-            name = format!("{base}-{copy}").parse()?;
-        }
-        Ok(name)
-    }
 }
 
 pub struct Draft {
@@ -167,24 +145,19 @@ impl Draft {
     /// Asks for it, unless it is stored or was just given for another host.
     fn key(&mut self, flag: &SecretFlag) -> anyhow::Result<Template> {
         let variable = flag.variable();
-        let earlier = self.grants.iter().find_map(|grant| match grant {
-            Grant::Credential(rule) if grant.variable() == Some(variable) => Some(&rule.value),
-            _ => None,
-        });
-        let name = match (&flag.stored, earlier) {
-            (Some(name), _) => name.clone(),
-            (None, Some(value)) => return Ok(value.clone()),
-            (None, None) => {
-                let purpose = variable.to_kebab_case();
-                let own_start = format!("{}-", self.plugin);
-                self.unused_name(purpose.strip_prefix(&own_start).unwrap_or(&purpose))?
-            }
-        };
-        let is_new = !self.secrets.iter().any(|secret| secret.name == name);
-        if is_new && !Secrets::of(&self.home).names()?.contains(&name) {
-            return self.ask_for(name, ask::has_terminal());
+        if let Some(name) = &flag.stored {
+            return Ok(reference(name));
         }
-        Ok(reference(&name))
+        for grant in &self.grants {
+            if let Grant::Credential(rule) = grant
+                && grant.variable() == Some(variable)
+            {
+                return Ok(rule.value.clone());
+            }
+        }
+        let (purpose, own_start) = (variable.to_kebab_case(), format!("{}-", self.plugin));
+        let name = self.unused_name(purpose.strip_prefix(&own_start).unwrap_or(&purpose))?;
+        self.ask_for(name, ask::has_terminal())
     }
 
     /// A new secret, which a person types `now` or sets later.

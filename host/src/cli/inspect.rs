@@ -85,7 +85,7 @@ impl Inspection<'_> {
             ("about", summary(plugin.description)),
             ("file", plugin.file.to_string()),
             ("source", plugin.source.unwrap_or_default().to_owned()),
-            ("args", report::arguments(plugin.args).unwrap_or_default()),
+            ("args", report::quoted(&plugin.args).unwrap_or_default()),
             ("digest", plugin.digest.to_owned()),
         ];
         let facts = facts.into_iter().filter(|(_, fact)| !fact.is_empty());

@@ -36,6 +36,7 @@ mod secret;
 mod secret_flag;
 mod serve;
 mod server;
+mod service_url;
 pub mod setup;
 mod source;
 mod sync;

@@ -8,7 +8,7 @@ use cubby_gate::needs;
 use cubby_model::{Access, Effect, Json, Label, Link, Listing, Need, PluginName, PromptArgument};
 use serde::Serialize;
 
-use super::{installed, output};
+use super::{installed, output, service_url};
 
 #[derive(Serialize)]
 pub struct Report<'a> {
@@ -20,7 +20,7 @@ pub struct Report<'a> {
     /// The name of the package that it was converted from.
     pub package: Option<String>,
     pub digest: &'a str,
-    pub args: &'a [String],
+    pub args: Vec<&'a str>,
     pub tools: Vec<ToolReport<'a>>,
     pub prompts: Vec<PromptReport<'a>>,
     pub templates: Vec<TemplateReport<'a>>,
@@ -115,7 +115,7 @@ impl<'a> Report<'a> {
             source: config.source.as_deref(),
             package,
             digest: &plugin.digest,
-            args: &config.args,
+            args: arguments(config),
             tools: tools.collect(),
             prompts: prompts.collect(),
             templates: listing.templates.iter().map(template).collect(),
@@ -198,9 +198,19 @@ pub fn holdings(config: &PluginConfig) -> Vec<[String; 2]> {
     config.grants().iter().map(row).collect()
 }
 
-/// A server's arguments, if it has any. They are quoted as in `cubby.toml`.
-pub fn arguments(args: &[String]) -> Option<String> {
-    (!args.is_empty()).then(|| format!("{args:?}"))
+/// A server's arguments, but for those with a password.
+pub fn arguments(config: &PluginConfig) -> Vec<&str> {
+    let args = config.args.iter();
+    args.map(|arg| match service_url::has_password(arg) {
+        true => "(a URL with a password)",
+        false => arg,
+    })
+    .collect()
+}
+
+/// As `cubby.toml` has a list, unless it is empty.
+pub fn quoted(items: &[&str]) -> Option<String> {
+    (!items.is_empty()).then(|| format!("{items:?}"))
 }
 
 /// `subject`, and what `values` refer to. Their own text is left out, as that may be a password.

@@ -2,8 +2,12 @@
 
 use std::str::FromStr;
 
-use anyhow::{Context, ensure};
-use cubby_config::{Grant, KeyField, Origin, Placeholder, Scheme, SecretName, is_variable};
+use anyhow::{Context, anyhow, ensure};
+use cubby_config::{
+    Grant, Home, KeyField, Origin, Placeholder, Scheme, SecretName, Secrets, is_variable,
+};
+
+use super::failure::Hint;
 
 #[derive(clap::Args)]
 pub struct SecretFlags {
@@ -14,7 +18,29 @@ pub struct SecretFlags {
     /// places, and how the key starts if the server checks that, after commas:
     /// KEY@api.example.com,body:api_key,query:key,header:X-Id,prefix:sk-
     #[arg(long = "secret", value_name = "VAR[=NAME][@HOST]")]
-    pub secrets: Vec<SecretFlag>,
+    secrets: Vec<SecretFlag>,
+}
+
+impl SecretFlags {
+    pub fn is_empty(&self) -> bool {
+        self.secrets.is_empty()
+    }
+
+    /// A NAME that is not stored may well be the key itself, so it is neither recorded nor shown.
+    pub fn checked(self, home: &Home) -> anyhow::Result<Vec<SecretFlag>> {
+        for flag in &self.secrets {
+            if let Some(name) = &flag.stored
+                && !Secrets::of(home).names()?.contains(name)
+            {
+                let variable = flag.variable();
+                return Err(anyhow!(
+                    "what follows {variable}= is not the name of a stored secret"
+                ))
+                .hint("leave it out to be asked for the key, or first run: cubby secret set NAME");
+            }
+        }
+        Ok(self.secrets)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

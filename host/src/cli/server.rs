@@ -48,7 +48,13 @@ impl Server {
         matches!(self.package, Package::Folder(..))
     }
 
-    pub fn converter(&self) -> Converter {
+    /// Whether converting the same packages again would give no better `component`. A folder's own
+    /// files are in no lock, so they may always have changed.
+    pub fn is_current(&self, component: &[u8], table: &PluginConfig) -> bool {
+        !self.is_folder() && self.converter().has_built(component, &settings(table))
+    }
+
+    fn converter(&self) -> Converter {
         let checkout = env::var_os(CHECKOUT).map(Into::into);
         Converter::new(self.package.ecosystem(), sources::all(), checkout)
     }
@@ -98,17 +104,9 @@ impl Server {
 impl Download {
     /// Gives a component that starts quickest under `table`, and holds none of its secrets.
     pub async fn build(self, table: &PluginConfig) -> anyhow::Result<Build> {
-        let variables = table.env.iter();
-        let variables = variables.map(|(name, value)| (name.clone(), value.literal()));
-        let placeholders = table.placeholders();
-        let placeholders = placeholders.map(|it| (it.variable.clone(), Some(it.text())));
-        let settings = Settings {
-            args: table.args.clone(),
-            env: variables.chain(placeholders).collect(),
-        };
         let Lock { name, version, .. } = &self.lock.lock;
         let steps = progress::steps(format!("Converting {name} {version}"));
-        let built = self.conversion.build(settings, &steps).await?;
+        let built = self.conversion.build(settings(table), &steps).await?;
         drop(steps);
         built.warnings.iter().for_each(output::warn);
         Ok(Build {
@@ -116,6 +114,22 @@ impl Download {
             lock: self.lock,
         })
     }
+}
+
+fn settings(table: &PluginConfig) -> Settings {
+    let variables = table.env.iter();
+    let variables = variables.map(|(name, value)| (name.clone(), value.literal()));
+    let placeholders = table.placeholders();
+    let placeholders = placeholders.map(|it| (it.variable.clone(), Some(it.text())));
+    Settings {
+        args: table.args.clone(),
+        env: variables.chain(placeholders).collect(),
+    }
+}
+
+/// Whether a server that was converted under one table starts as quickly under the other.
+pub fn starts_alike(one: &PluginConfig, other: &PluginConfig) -> bool {
+    settings(one) == settings(other)
 }
 
 pub fn refuse_keys(keys: &[TrustedKey]) -> anyhow::Result<()> {

@@ -107,14 +107,12 @@ impl<'a> Entry<'a> {
             _ => format!("{name} is not in place, and has no source"),
         };
         let pin = &config.pin;
+        let reads = Vec::from_iter(config.reads.iter().map(String::as_str));
         let facts = [
             ("source", config.source.clone()),
             ("digest", pin.digest.as_ref().map(Digest::to_string)),
-            ("args", report::arguments(&config.args)),
-            (
-                "reads",
-                Some(output::list(&config.reads)).filter(|it| !it.is_empty()),
-            ),
+            ("args", report::quoted(&report::arguments(config))),
+            ("reads", report::quoted(&reads)),
             ("prefix", config.prefix.as_ref().map(|it| format!("{it:?}"))),
         ];
         let keys = pin.keys.iter().map(|key| ("key", Some(key.to_string())));

@@ -88,19 +88,13 @@ async fn update(
     let trial = Trial::Unreviewed(existing.config.clone(), consent);
     let mut release = if let Source::Server(server) = &source {
         server::refuse_keys(keys)?;
-        let is_same = recorded
-            .as_ref()
-            .is_some_and(|it| source.is_same_plugin(it, home));
-        let old = existing
-            .lock(home)
-            .filter(|_| is_same)
-            .map(|file| file.lock);
+        let is_same = |recorded: &str| source.is_same_plugin(recorded, home);
+        let old = existing.lock(home).map(|file| file.lock);
+        let old = old.filter(|_| recorded.as_deref().is_some_and(is_same));
         let bin = old.as_ref().and_then(|lock| lock.bin.as_deref());
         let download = server.latest(bin, home).await?;
-        // A folder's own files are in no lock.
-        if let (Some(old), Some((component, _)), false) = (&old, current, server.is_folder())
-            && old.packages == download.lock.lock.packages
-            && server.converter().has_built(component)
+        if let Some(old) = old.filter(|old| old.packages == download.lock.lock.packages)
+            && current.is_some_and(|(component, _)| server.is_current(component, trial.table()))
         {
             return up_to_date(&format!("{name} {}", old.version));
         }
@@ -118,7 +112,6 @@ async fn update(
     if current.is_some_and(|(_, digest)| *digest == release.digest) {
         return up_to_date(&release.title());
     }
-
     let (component, _) = installed.unzip();
     let review = Review::new(&existing, component, &release, catalog).await;
     if from.is_none() {

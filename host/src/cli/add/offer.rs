@@ -2,6 +2,7 @@
 
 mod account;
 mod arguments;
+mod keys;
 mod recipe;
 mod suggestions;
 
@@ -12,10 +13,9 @@ use cubby_gate::needs::port_of_chosen_host;
 use cubby_model::{Access, Credential, CredentialForm, Need};
 
 pub use self::suggestions::Suggestions;
-use super::service_url;
 use crate::cli::ask::{self, Consent};
 use crate::cli::draft::Draft;
-use crate::cli::{grant_flags, output, report};
+use crate::cli::{grant_flags, output, report, service_url};
 
 /// What a plugin needs to do its main job: its required needs, and changing the files that it has
 /// to read. Whatever else is optional is shown, but not offered.

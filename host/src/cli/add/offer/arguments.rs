@@ -7,10 +7,9 @@ use cubby_config::{Grant, Origin, PathGrant};
 use cubby_convert::{Folder, FolderAccess};
 
 use super::Offer;
-use crate::cli::add::service_url;
 use crate::cli::draft::Draft;
 use crate::cli::grant_flags::{self, JOURNAL_SUFFIX};
-use crate::cli::{output, report, source};
+use crate::cli::{output, report, service_url, source};
 
 pub struct Arguments {
     /// With each path in full, since a server has no working directory.

@@ -6,9 +6,9 @@ use cubby_config::Origin;
 
 /// The part before the last `@`, and the host with its port.
 fn authority(text: &str) -> Option<(&str, &str)> {
-    let (_, rest) = text.split_once("://")?;
+    let (scheme, rest) = text.split_once("://")?;
     // In a web address, an `@` after the first `/` is part of the path.
-    let is_web = text.starts_with("http");
+    let is_web = scheme.ends_with("http") || scheme.ends_with("https");
     let rest = rest.split(|c| is_web && "/?#".contains(c)).next()?;
     let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
     Some((login, rest.split(['/', '?', '#']).next()?))
