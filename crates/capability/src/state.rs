@@ -30,6 +30,11 @@ pub(super) fn link<T: HasCapabilities>(linker: &mut Linker<T>) -> wasmtime::Resu
 }
 
 impl Capabilities {
+    /// A command has no state, as it runs with its grants before it is even installed.
+    fn stateful(&self) -> Option<&Served> {
+        self.call.served.as_ref().filter(|_| self.command.is_none())
+    }
+
     /// Locks guard files too, and by now another call may be at them.
     pub(super) fn drop_files_if_a_lock_is_lost(&mut self) {
         if check_held(&self.call.locks).is_err() {
@@ -44,7 +49,7 @@ impl Capabilities {
 
 impl state::Host for Capabilities {
     async fn get(&mut self, key: String) -> HostResult<Option<Entry>> {
-        let (served, locks) = (self.call.served.as_ref(), &self.call.locks);
+        let (served, locks) = (self.stateful(), &self.call.locks);
         Ok(async {
             let (served, space) = space_of(served)?;
             let entry = served.grants.store.get(&space, &key).await?;
@@ -60,7 +65,7 @@ impl state::Host for Capabilities {
         after: Option<String>,
         limit: u32,
     ) -> HostResult<Vec<Entry>> {
-        let (served, locks) = (self.call.served.as_ref(), &self.call.locks);
+        let (served, locks) = (self.stateful(), &self.call.locks);
         Ok(async {
             let (served, space) = space_of(served)?;
             let store = &served.grants.store;
@@ -76,7 +81,7 @@ impl state::Host for Capabilities {
     async fn commit(&mut self, checks: Vec<Check>, writes: Vec<Write>) -> HostResult<()> {
         // Noted ahead, as a commit may be made though its call is stopped while it waits.
         let was_changed = self.call.log.changed_state(!writes.is_empty());
-        let committed = commit(self.call.served.as_ref(), &self.call.locks, checks, writes).await;
+        let committed = commit(self.stateful(), &self.call.locks, checks, writes).await;
         if matches!(
             committed,
             Err(Error::Conflict | Error::ReadOnly | Error::OverQuota)
@@ -99,7 +104,12 @@ impl state::Host for Capabilities {
 
     async fn lock(&mut self, name: String) -> HostResult<()> {
         let super::CallState { served, locks, .. } = &mut self.call;
-        Ok(lock(served.as_ref(), locks, name).await)
+        Ok(lock(
+            served.as_ref().filter(|_| self.command.is_none()),
+            locks,
+            name,
+        )
+        .await)
     }
 }
 
@@ -135,7 +145,7 @@ async fn commit(
 }
 
 async fn lock(served: Option<&Served>, locks: &mut Locks, name: String) -> Result<(), Error> {
-    let grants = &served.ok_or_else(while_listing)?.grants;
+    let grants = &served.ok_or_else(stateless)?.grants;
     if locks.contains_key(&name) {
         return check_held(locks);
     }
@@ -157,7 +167,7 @@ fn check_held(locks: &Locks) -> Result<(), Error> {
 
 /// The scope's text is part of the stored format.
 fn space_of(served: Option<&Served>) -> Result<(&Served, Space), Error> {
-    let served = served.ok_or_else(while_listing)?;
+    let served = served.ok_or_else(stateless)?;
     let scope = match served.grants.config.state {
         StateScope::Caller => served.request.caller.to_string(),
         StateScope::Shared => "shared".to_owned(),
@@ -179,8 +189,10 @@ fn space_of(served: Option<&Served>) -> Result<(&Served, Space), Error> {
     Ok((served, Space { owner, scope }))
 }
 
-fn while_listing() -> Error {
-    Error::Unavailable("a plugin has no state while it describes itself".into())
+fn stateless() -> Error {
+    Error::Unavailable(
+        "a plugin has no state while it describes itself, and a server has none".into(),
+    )
 }
 
 fn check_length(what: &str, text: &str, limit: usize) -> Result<(), Error> {

@@ -56,9 +56,12 @@ impl Catalog {
             return Ok(installed.program.listing.clone());
         }
         let file = self.home.plugins.join(format!("{name}.wasm"));
+        let held = self.scanner.lock().grants(self, name, &file);
         let grants = PluginGrants {
+            // The file may be a stranger's, and these are of whichever plugin has the name now.
+            accounts: (held.accounts).filter(|_| config.account == held.config.account),
             config: Arc::new(config),
-            ..self.scanner.lock().grants(self, name, &file)
+            ..held
         };
         self.describe(wasm, Arc::new(grants)).await
     }
