@@ -19,7 +19,7 @@ const LIFETIME: Duration = Duration::from_secs(300);
 pub struct Program {
     pub path: PathBuf,
     args: Vec<OsString>,
-    env: Vec<(&'static str, OsString)>,
+    env: Vec<(String, OsString)>,
     pub home: PathBuf,
 }
 
@@ -38,8 +38,8 @@ impl Program {
         self
     }
 
-    pub fn env(mut self, key: &'static str, value: impl Into<OsString>) -> Self {
-        self.env.push((key, value.into()));
+    pub fn env(mut self, key: impl Into<String>, value: impl Into<OsString>) -> Self {
+        self.env.push((key.into(), value.into()));
         self
     }
 

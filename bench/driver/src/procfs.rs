@@ -43,10 +43,24 @@ impl Family {
     }
 
     pub fn resident_mib(&self) -> Result<f64> {
+        self.mib("Rss")
+    }
+
+    /// The resident pages that no other process maps, those of files included.
+    pub fn private_mib(&self) -> Result<f64> {
+        Ok(self.mib("Private_Clean")? + self.mib("Private_Dirty")?)
+    }
+
+    /// The resident pages that no file backs, so that the system can't just drop them.
+    pub fn anonymous_mib(&self) -> Result<f64> {
+        self.mib("Anonymous")
+    }
+
+    fn mib(&self, key: &str) -> Result<f64> {
         let kib = self
             .0
             .iter()
-            .map(|&pid| number(&folder(pid).join("smaps_rollup"), "Rss"));
+            .map(|&pid| number(&folder(pid).join("smaps_rollup"), key));
         Ok(kib.sum::<Result<u64>>()? as f64 / 1024.0)
     }
 

@@ -48,7 +48,11 @@ pub const WHOLE_RESULTS: &str = "limits.inline_result_size = '32MiB'\n";
 
 /// `cubby` with no command yet, on a home that keeps its plugins and cache but starts with no data.
 pub fn at_home(lab: &Lab, name: &str) -> Result<Program> {
-    program(lab, name, lab.installed(CUBBY, &binary(lab)?)?)
+    program(lab, name, installed(lab)?)
+}
+
+pub fn installed(lab: &Lab) -> Result<PathBuf> {
+    lab.installed(CUBBY, &binary(lab)?)
 }
 
 fn program(lab: &Lab, home: &str, binary: PathBuf) -> Result<Program> {

@@ -3,6 +3,7 @@
 mod http;
 mod languages;
 mod plugins;
+mod servers;
 mod solo;
 mod standins;
 mod stdio;
@@ -31,7 +32,9 @@ pub const COMPARISONS: &[Suite] = &[
     ("standins", "Stand-ins and their originals", standins::run),
 ];
 
+/// These run only if they are named.
 pub const SOLO: &[Suite] = &[
+    ("servers", "Converted servers and originals", servers::run),
     ("features", "Features", solo::features),
     ("commands", "Commands", solo::commands),
     ("postgres", "PostgreSQL and analysis", services::postgres),
