@@ -10,6 +10,8 @@ const ALWAYS = ["globals", "standards"];
 
 /** Files under runtime/, each with the words that call for it. */
 const OPTIONAL: Record<string, RegExp> = {
+  "intl/segmenter": /\bSegmenter\b/,
+  "intl/zone-data": /\btimeZone\b/,
   "node/buffer": /\bBuffer\b/,
   "node/process": /\bprocess\??\.(?!env\b)/,
   "node/crypto/subtle": /\bsubtle\b|\bCryptoKey\b/,
@@ -18,7 +20,7 @@ const OPTIONAL: Record<string, RegExp> = {
 
 /** An empty async generator as the bundler rewrites it, where only its prototype is wanted. */
 const PROBE =
-  /(?<=getPrototypeOf\(\s*(?:\/\*.*\*\/\s*)?)function\(\) \{\s*return __asyncGenerator\d*\(this, null, function\* \(\) \{\s*\}\);\s*\}/g;
+  /(?<=getPrototypeOf\(\s*(?:\/\*.*\*\/\s*)?)function\(\) ?\{\s*return __asyncGenerator\d*\(this, ?null, ?function\* ?\(\) ?\{\s*\}\);?\s*\}/g;
 
 type Bundled = BuildResult<{ write: false }>;
 

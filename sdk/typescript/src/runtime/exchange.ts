@@ -108,7 +108,11 @@ export class Exchange {
     } catch (error) {
       signal.throwIfAborted();
       using cause = payload<{ val: IoError }>(error).val;
-      throw this.close(failure(httpErrorCode(cause) ?? { tag: "connection-terminated" }));
+      const code = httpErrorCode(cause);
+      // The host reports a body that was cut short as a fault of the protocol.
+      throw this.close(
+        failure(code && code.tag !== "HTTP-protocol-error" ? code : { tag: "connection-terminated" }),
+      );
     }
   }
 

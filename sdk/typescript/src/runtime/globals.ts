@@ -1,7 +1,7 @@
 /** The globals that the engine lacks, or that the snapshot would spoil. */
 
 import "./promise.js";
-import "./locale.js";
+import "./intl/index.js";
 import "./stack-trace.js";
 import { AbortController, AbortSignal } from "./abort.js";
 import { Blob, File } from "./blob.js";

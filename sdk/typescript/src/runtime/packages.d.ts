@@ -44,3 +44,8 @@ declare module "unenv/node/*" {
   const module: Record<string, unknown>;
   export default module;
 }
+
+declare module "moment-timezone/data/packed/latest.json" {
+  const packed: { zones: string[]; links: string[] };
+  export default packed;
+}

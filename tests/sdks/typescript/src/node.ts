@@ -8,11 +8,12 @@ import { core } from "./node/core.ts";
 import { cryptography } from "./node/crypto.ts";
 import { files } from "./node/files.ts";
 import { requests } from "./node/http.ts";
+import { intl } from "./node/intl.ts";
 import { refusals } from "./node/refusals.ts";
 import { sockets } from "./node/sockets.ts";
 import { web } from "./node/web.ts";
 
-const GROUPS: Record<string, Cases> = { core, cryptography, files, refusals, requests, sockets, web };
+const GROUPS: Record<string, Cases> = { core, cryptography, files, intl, refusals, requests, sockets, web };
 
 /** What each case of a group gives, or throws. */
 export async function run(group: string, setting: Setting): Promise<string> {

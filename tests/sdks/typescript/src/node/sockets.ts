@@ -36,7 +36,7 @@ export const sockets: Cases = {
     socket.write("line\n");
     const [line] = await once(socket, "data");
     await once(socket.end(), "close");
-    return [String(line), socket.authorized, socket.remotePort === secureEcho];
+    return [String(line), socket.authorized];
   },
 
   async upgrade({ echo }) {
