@@ -17,6 +17,9 @@ export default {
   cpus: () => [],
   devNull: "/dev/null",
   endianness: () => "LE",
+  // A guest is not told its limit, and Node too gives 0 where it can't tell.
+  freemem: () => 0,
+  totalmem: () => 0,
   homedir,
   hostname: () => "localhost",
   machine: () => "wasm32",

@@ -49,6 +49,9 @@ function printer(name: keyof typeof output, fd: number): object {
 
 Object.assign(process, {
   arch: "wasm32",
+  // As for `os.freemem`.
+  availableMemory: () => 0,
+  constrainedMemory: () => 0,
   chdir(folder: string): void {
     const resolved = path.resolve(folder);
     process.cwd = () => resolved;
