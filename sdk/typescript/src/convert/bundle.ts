@@ -46,6 +46,7 @@ class Bundler {
   readonly #required = new Set<string>();
   /** Imports that lead nowhere. As in Node, each is an error only once it is evaluated. */
   readonly #unresolved = new Set<string>();
+  readonly #sources = new Map<string, OnLoadResult>();
   /** The server loads modules of its own that it names nowhere. */
   #discovers = false;
 
@@ -106,7 +107,9 @@ class Bundler {
 
   #setUp(build: PluginBuild, provisions: string): void {
     const { root } = this.#server;
-    build.onResolve({ filter: /^/ }, ({ path, importer }) => {
+    // Most imports are relative and lead to a file, and each question to a plugin takes time.
+    const filter = this.#unresolved.size > 0 ? /^/ : /^[^.]|\.node$/;
+    build.onResolve({ filter }, ({ path, importer }) => {
       if (path === HOST) return { path, namespace: HOST };
       if (this.#isBuiltin(path)) return { path: path.replace(/^node:/, ""), namespace: BUILTIN };
       const key = `${relative(root, importer).replaceAll(sep, "/")}\0${path}`;
@@ -131,11 +134,15 @@ class Bundler {
     }
     if (extname(file) === ".node") return standIn("absent", pathInside(this.#server, file));
     if (!SCRIPT.test(extname(file)) && file !== entry) return undefined;
+    const known = this.#sources.get(file);
+    if (known) return known;
     const source = await readSource(file, pathInside(this.#server, file), file === entry);
     if (source.knowsItsPlace) this.#found.readers.add(packageOf(this.#server, file));
     this.#discovers ||= source.discoversModules && packageOf(this.#server, file) === this.#server.folder;
     await Promise.all(source.mentions.map((mention) => this.#follow(build, file, mention)));
-    return { contents: source.contents, loader: source.loader };
+    const { contents, loader } = source;
+    this.#sources.set(file, { contents, loader });
+    return { contents, loader };
   }
 
   async #follow(build: PluginBuild, importer: string, { specifier, isLoaded }: Mention): Promise<void> {

@@ -31,15 +31,16 @@ export function checkNeeds(server: Server, bundle: Bundle): string[] {
   const imports = own
     .flatMap((module) => bundle.modules[module].imports)
     .filter(({ path, external }) => !external && !isOwn(server, path))
-    .map(({ path, kind }) => ({ path, name: nameOf(server, path), isLazy: kind === "dynamic-import" }));
-  const eager = imports.filter(({ isLazy }) => !isLazy);
+    .map(({ path, kind }) => ({ path, kind, name: nameOf(server, path) }));
+  const { dependencies = {}, optionalDependencies = {} } = server.manifest;
+  const eager = imports.filter(
+    ({ kind, name }) => kind !== "dynamic-import" && name in dependencies && !(name in optionalDependencies),
+  );
 
   const driver = eager.find(({ name }) => BROWSER_DRIVERS.test(name))?.name;
   if (driver || BROWSER_FLAG.test(code))
     throw refusal(server, `a browser${driver ? `, which it drives with ${driver}` : ""}`);
-  const addon = eager.find(
-    ({ path, name }) => !server.manifest.optionalDependencies?.[name] && isAddon(server, path),
-  );
+  const addon = eager.find(({ path }) => isAddon(server, path));
   if (addon) throw refusal(server, `a native addon, ${addon.name}`);
 
   const warnings = imports

@@ -1,6 +1,7 @@
 /** Reads one of a server's modules, and gives it the place that it has inside the component. */
 
 import { readFile } from "node:fs/promises";
+import { isBuiltin } from "node:module";
 import { dirname, extname } from "node:path/posix";
 
 import { type Loader, transform } from "esbuild";
@@ -27,8 +28,11 @@ export interface Source {
 const PLACE = /import\.meta|__dirname|__filename|\brequire\.(main|resolve|cache)/;
 const LISTING = /\b(readdir|glob)(Sync)?\b/;
 const COMPUTED_IMPORT = /(?<![\w$.])(import|require)\(\s*(?:[\w$]|`[^`]*\$\{)/;
-/** The name that a file gives to the result of `createRequire`, which a minifier may have renamed too. */
-const MADE_REQUIRE = /([\w$]+)\s*=\s*(?:\/\*.*?\*\/\s*)?[\w$.]+\(\s*(?:import\.meta\.url|__filename)\s*\)/g;
+const OWN_REQUIRE = /createRequire|typeof require/;
+/** The name that a file gives to the result of `createRequire`, or to a bundler's stand-in for `require`. */
+const MADE_REQUIRE =
+  /(?<![\w$])([\w$]+)\s*=\s*(?:\/\*.{0,20}\*\/\s*)?(?:[\w$.]+\(\s*(?:import\.meta\.url|__filename)\s*\)|\(\(?[\w$]+\)?\s*=>\s*typeof require)/g;
+const MADE_IN_PLACE = /(createRequire\w*\([^()]*|\(import\.meta\.url)$/;
 /** Calls with one literal argument, as far as a pattern can find them. Taking too many does no harm. */
 const CALL = /((?<![\w$])[\w$]+|\))(\.resolve)?\(\s*["'`]([\w@./:-]+)["'`]\s*\)/g;
 
@@ -63,14 +67,15 @@ async function place(text: string, loader: Loader, path: string, isEntry: boolea
 }
 
 export function mentionsIn(text: string): Mention[] {
-  const makesRequire = text.includes("createRequire");
-  if (!makesRequire && !/__require\b|\b(require|meta)\.resolve\(|getBuiltinModule/.test(text)) return [];
-  const made = makesRequire ? Array.from(text.matchAll(MADE_REQUIRE), (match) => match[1]) : [];
-  const isRequire = (callee: string, before: string): boolean =>
-    callee === ")"
-      ? /(createRequire\w*\([^()]*|\(import\.meta\.url)$/.test(before)
-      : made.includes(callee) || /require|^meta$|^getBuiltinModule$/i.test(callee);
+  const made = OWN_REQUIRE.test(text) ? Array.from(text.matchAll(MADE_REQUIRE), (match) => match[1]) : [];
+  const isRequire = ({ 1: callee, 2: resolves, 3: specifier, index }: RegExpExecArray): boolean => {
+    if (callee === ")") return MADE_IN_PLACE.test(text.slice(Math.max(0, index - 80), index));
+    // A minified chunk imports its `require` from another, under any name.
+    if (isBuiltin(specifier)) return callee === "getBuiltinModule" || text[index - 1] !== ".";
+    if (callee === "require" && !resolves) return text.includes("createRequire");
+    return made.includes(callee) || /require\d*$|^meta$/i.test(callee);
+  };
   return [...text.matchAll(CALL)]
-    .filter(({ 1: callee, index }) => isRequire(callee, text.slice(Math.max(0, index - 80), index)))
+    .filter(isRequire)
     .map(([, , resolves, specifier]) => ({ specifier, isLoaded: !resolves }));
 }
