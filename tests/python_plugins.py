@@ -10,7 +10,10 @@ from serving import Home
 
 ROOT = Path(__file__).parents[1]
 ANALYSIS = ROOT / "plugins/examples/analysis"
-KEPT = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "analysis"
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target"))
+KEPT = TARGET / "analysis"
+# The native modules are built here once.
+CACHE = {"CUBBY_PYTHON_CACHE": str(TARGET / "python")}
 
 
 def install_analysis(home):
@@ -43,7 +46,7 @@ def build_python(out, project):
 def run_python_builder(project, out):
     return subprocess.run(
         [sys.executable, "-m", "cubby_sdk.build", project, "--output", out],
-        env=os.environ | {"PYTHONPATH": str(ROOT / "sdk/python/src")},
+        env=CACHE | os.environ | {"PYTHONPATH": str(ROOT / "sdk/python/src")},
         capture_output=True,
         text=True,
     )

@@ -1,5 +1,9 @@
 """The Python builder, and the `analysis` example."""
 
+import functools
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
 import pytest
 from homes import Home
 from python_plugins import build_python, install_analysis, run_python_builder
@@ -20,14 +24,15 @@ def test_a_dependency_that_cannot_work_is_named(tmp_path):
 
 
 ODDS = """
-import asyncio, os, pathlib
+import asyncio, datetime, os, pathlib, urllib.request, zoneinfo
+import httpx2, pydantic, requests, tzdata
 from cubby_sdk import Need, Plugin, context
 
 plugin = Plugin("Odds.", needs=[Need.credential("example.com", "To sign.", header="X").optional()])
 UNITS = os.getenv("UNITS")
 
 def connect():
-    import ssl
+    import lzma
 
 @plugin.tool
 async def words() -> list[str]:
@@ -40,10 +45,32 @@ async def words() -> list[str]:
 def keys() -> str:
     "Keys."
     return pathlib.Path(__file__).with_name("keys.json").read_text()
+
+class Day(pydantic.BaseModel):
+    start: datetime.datetime
+
+@plugin.tool
+async def libraries(url: str) -> list[str]:
+    "Fetches a time with each client, and gives it in Tokyo."
+    async with httpx2.AsyncClient() as client:
+        bodies = [(await client.get(url)).text, requests.get(url).text, urllib.request.urlopen(url).read()]
+    tokyo = zoneinfo.ZoneInfo("Asia/Tokyo")
+    return [f"{Day.model_validate_json(it).start.astimezone(tokyo):%H:%M}" for it in bodies]
 """
 
 
-def test_warnings_chosen_data_and_asyncio(install, connect, tmp_path):
+@pytest.fixture
+def origin(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    (folder / "day").write_text('{"start": "2026-01-05T01:00:00Z"}')
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_warnings_chosen_data_and_libraries(install, connect, tmp_path, origin):
     (tmp_path / "pyproject.toml").write_text(
         'project.name = "odds"\ntool.cubby.data = ["odds/*.txt"]'
     )
@@ -57,14 +84,15 @@ def test_warnings_chosen_data_and_asyncio(install, connect, tmp_path):
         warnings = run_python_builder(tmp_path, out).stderr
         assert "The variable UNITS is read on import" in warnings
         assert (
-            "__init__.py imports ssl, which will fail. The plugin needs `ssl`"
+            "__init__.py imports lzma, which will fail. The plugin needs `_lzma`"
             in warnings
         )
         assert b"left-at-home" not in out.read_bytes()
 
     home = install("odds", build, "ODDS")
     assert "To sign." in home.cubby("inspect", "odds")
-    odds = connect(home, "odds")
+    odds = connect(home, "odds", f"net = ['{origin}']")
+    assert odds.value("libraries", url=f"{origin}/day") == {"result": ["10:00"] * 3}
     assert odds.value("words") == {"result": ["one", "two"]}
     assert "odds/keys.json was not built into this plugin" in odds.failure("keys")
 

@@ -21,6 +21,8 @@ _BROWSERS = {
     "selenium",
 }
 _NATIVE_PINS = [module.pin for module in native.MODULES]
+# This series always starts a task queue, which is a native module.
+_AVOIDED = ["fastmcp!=2.14.*"]
 # What version 2 of the `mcp` SDK dropped. Older servers seldom say that they need version 1.
 _OF_MCP_1 = re.compile(
     r"^\s*from mcp\.server\.fastmcp\b|^\s*from mcp\.server import .*\bFastMCP\b"
@@ -66,28 +68,31 @@ class _Unresolved(BuildError):
 
 def _resolve(requirements: list[str]) -> list[Object]:
     progress("Resolving dependencies")
-    try:
-        packages = uv.resolve(requirements, constraints=_NATIVE_PINS)
-    except ToolFailed as error:
-        try:
-            packages = uv.resolve(
-                requirements, overrides=[*_NATIVE_PINS, native.PYDANTIC]
-            )
-        except ToolFailed:
-            raise _Unresolved(
-                f"Its packages can't be installed as wheels for Python {uv.GUEST_PYTHON}, and"
-                " cubby builds none from source, as that would run its code. Check the name, or"
-                f" try another version.\n{error.output}"
-            ) from None
-        progress(
-            f"Taking {native.PYDANTIC}, the one that cubby has, against its wishes"
-        )
+    packages = _packages(requirements)
     if browsers := _BROWSERS & {it["name"] for it in packages}:
         raise BuildError(
             f"It needs a browser (it depends on {min(browsers)}), and none can run in cubby's"
             " sandbox. Keep it in your client's own settings."
         )
     return [_wheel(package) for package in packages]
+
+
+def _packages(requirements: list[str]) -> list[Object]:
+    with suppress(ToolFailed):
+        return uv.resolve(requirements, constraints=[*_NATIVE_PINS, *_AVOIDED])
+    try:
+        return uv.resolve(requirements, constraints=_NATIVE_PINS)
+    except ToolFailed as error:
+        why = error.output
+    with suppress(ToolFailed):
+        packages = uv.resolve(requirements, overrides=[*_NATIVE_PINS, native.PYDANTIC])
+        progress(f"It asks for another version, but gets {native.PYDANTIC}")
+        return packages
+    raise _Unresolved(
+        f"Its packages can't be installed as wheels for Python {uv.GUEST_PYTHON}, and cubby"
+        " builds none from source, as that would run its code. Check the name, or try another"
+        f" version.\n{why}"
+    )
 
 
 def _wheel(package: Object) -> Object:

@@ -17,7 +17,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from types import FrameType
+from types import FrameType, ModuleType
 from typing import Any
 
 _CLOCKS = (
@@ -127,7 +127,8 @@ def _watch(undo: ExitStack, owner: Any, names: str, see: Callable[..., object]) 
                 see(*args, **named)
             return real(*args, **named)
 
-        return call
+        # As the function in C was, it must not become a method of a class that keeps it.
+        return staticmethod(call) if isinstance(owner, ModuleType) else call
 
     for name in names.split():
         real = getattr(owner, name)

@@ -175,10 +175,11 @@ def _may(path: Any, mode: int, **named: Any) -> bool:
 def install() -> None:
     sys.path[:] = [it for it in sys.path if not it.startswith("/python/lib")]
     _roots.update(it.split("/")[1] for it in sys.path)
+    # Like the functions in C, these must not become methods of a class that keeps them.
     for module in (builtins, io, sys.modules["_io"]):
-        vars(module)["open"] = _open_file
+        vars(module)["open"] = staticmethod(_open_file)
     vars(tokenize)["_builtin_open"] = _open_file
-    own = {
+    own: dict[str, Callable[..., Any]] = {
         "stat": _with_own_stat(os.stat),
         "lstat": _with_own_stat(os.lstat),
         "listdir": _list,
@@ -187,4 +188,4 @@ def install() -> None:
     }
     # The import system calls `posix`.
     for module in (os, sys.modules["posix"]):
-        vars(module).update(own)
+        vars(module).update({name: staticmethod(it) for name, it in own.items()})

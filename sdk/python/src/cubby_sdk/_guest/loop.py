@@ -113,9 +113,9 @@ class Loop(asyncio.BaseEventLoop):
     def _no_processes(self, *_: Any, **__: Any) -> NoReturn:
         raise Unsupported("A child process")
 
-    add_reader = add_writer = connect_read_pipe = connect_write_pipe = _no_sockets
+    add_reader = add_writer = _no_sockets  # type: ignore[assignment]
+    connect_read_pipe = connect_write_pipe = sock_connect = _no_sockets
     create_connection = create_server = create_datagram_endpoint = _no_sockets
-    sock_connect = _no_sockets
     subprocess_exec = subprocess_shell = _no_processes
 
 

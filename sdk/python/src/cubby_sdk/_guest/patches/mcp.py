@@ -26,7 +26,7 @@ def patch(module: Any) -> None:
                 raise module.InvalidRequestState("unknown key")
             return self._states[token][1]
 
-    def ephemeral(cls: Any, *, ttl: float = 600.0, **named: Any) -> Any:
+    def ephemeral(cls: Any, /, *, ttl: float = 600.0, **named: Any) -> Any:
         return cls(codec=Codec(ttl), ttl=ttl, **named)
 
     module.RequestStateSecurity.ephemeral = classmethod(ephemeral)

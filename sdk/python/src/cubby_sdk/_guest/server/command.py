@@ -15,7 +15,6 @@ from ..wasi import Err
 from . import stdio
 from .preloaded import Preloaded
 
-
 _DEFAULTS = {
     # Many libraries work out a path in the home as they load, and there is no table of users.
     "HOME": "/nonexistent",

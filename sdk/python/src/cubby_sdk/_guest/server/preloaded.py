@@ -37,7 +37,7 @@ class Preloaded:
         self._is_untouched = True
         sys.meta_path.insert(0, self)
 
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+    def find_spec(self, name: str, *_: object) -> Any:
         if name not in self._waiting:
             return None
         needed = self._needs[name] & self._waiting.keys()
@@ -48,7 +48,7 @@ class Preloaded:
             # Its import failed, but other packages may use the parts of it that had loaded.
             sys.modules.update(self._waiting.pop(name))
             return None
-        spec: ModuleSpec = copy.copy(self._waiting[name][name].__spec__)
+        spec: Any = copy.copy(self._waiting[name][name].__spec__)
         spec.loader = self
         return spec
 

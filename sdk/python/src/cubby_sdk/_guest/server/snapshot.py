@@ -33,8 +33,7 @@ def prepare(settings: Object) -> dict[str, object]:
         set_up_process(settings["script"], settings["args"])
         with effects.recording():
             _import(settings, report)
-        unknown = {name for name, value in env.items() if value is None}
-        if live := _unsound(unknown):
+        if live := _unsound(env, settings["args"]):
             report["live"] = live
             raise SystemExit
         files.embed(
@@ -65,8 +64,8 @@ def _import(settings: Object, report: Object) -> None:
     report["lazy"] = []
     with warnings.catch_warnings(action="ignore"):
         for name in wanted:
-            if name.partition(".")[0] not in live and (error := _try(name)):
-                report["lazy"].append({"module": name, **layer.describe(error)})
+            if name.partition(".")[0] not in live and (cause := _try(name)):
+                report["lazy"].append({"module": name, **layer.describe(cause)})
         for name in warm_up.modules():
             if name.partition(".")[0] not in live:
                 _try(name)
@@ -92,10 +91,17 @@ def _is_installed(module: str) -> bool:
     return bool(spec and str(spec.origin).startswith(f"{libraries.SITE}/"))
 
 
-def _unsound(unknown: set[str]) -> dict[str, list[str]]:
+def _unsound(env: dict[str, str | None], args: list[str]) -> dict[str, list[str]]:
     """The packages whose import has to run live, each with its own effects."""
+    unknown = {name for name, value in env.items() if value is None}
+    # These are likely to exist at run time, and then nothing of the snapshot could be used.
+    given = (it.rpartition("=")[2] for it in [*args, *env.values()] if it)
+    paths = tuple(it for it in given if it.startswith("/"))
     for record in effects.records.values():
         record.effects += [f"reads {it}" for it in unknown & record.variables.keys()]
+        record.effects += [
+            f"looks at {it}" for it in record.absent_files if it.startswith(paths)
+        ]
     causes = {name for name, record in effects.records.items() if record.effects}
     return {
         package: record.effects
