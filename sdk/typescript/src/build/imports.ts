@@ -92,13 +92,17 @@ const UNLISTED: Record<string, string[]> = {
   wasi: ["WASI"],
 };
 
+/** Not every Node or system has these, so packages test for them. A stand-in would pass the test. */
+const TESTED_FOR =
+  /^_|zstd|^(getCallSites?|glob(Sync)?|crc32|binding|getBuiltinModule|setSourceMapsEnabled|getActiveResourcesInfo|[gs]ete?[ug]id)$/i;
+
 /** The functions and classes that the module has in the Node that runs the builder. */
 function functionsOf(name: string): string[] {
   if (Object.hasOwn(UNLISTED, name)) return UNLISTED[name];
   const properties = Object.getOwnPropertyDescriptors(createRequire(import.meta.url)(`node:${name}`));
   return Object.keys(properties).filter(
     (key) =>
-      properties[key].enumerable && typeof properties[key].value === "function" && !key.startsWith("_"),
+      properties[key].enumerable && typeof properties[key].value === "function" && !TESTED_FOR.test(key),
   );
 }
 

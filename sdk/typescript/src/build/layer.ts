@@ -15,6 +15,7 @@ const OPTIONAL: Record<string, RegExp> = {
   "node/buffer": /\bBuffer\b/,
   "node/process": /\bprocess\??\.(?!env\b)/,
   "node/crypto/subtle": /\bsubtle\b|\bCryptoKey\b/,
+  "node/proxies": /\bisProxy\b/,
   "node/worker-threads": /\bMessage(Channel|Port)\b/,
 };
 
@@ -24,15 +25,22 @@ const PROBE =
 
 type Bundled = BuildResult<{ write: false }>;
 
-/** As esbuild's `build`. The entry's first import has to be "cubby:layer", which sets the globals. */
-export async function buildWithLayer(options: BuildOptions): Promise<Bundled> {
-  const draft = await bundle({ ...options, sourcemap: false, minify: false, minifyWhitespace: false }, []);
-  const program = withoutRuntime(draft.outputFiles[0].text, options.absWorkingDir ?? ".");
-  const wanted = Object.keys(OPTIONAL).filter((file) => OPTIONAL[file].test(program));
+/**
+ * As esbuild's `build`. The entry's first import has to be "cubby:layer", which sets the globals.
+ * `program` is all the code that is not the runtime's, if the caller has that in one piece.
+ */
+export async function buildWithLayer(options: BuildOptions, program?: string): Promise<Bundled> {
+  const code = program ?? (await programOf(options));
+  const wanted = Object.keys(OPTIONAL).filter((file) => OPTIONAL[file].test(code));
   const bundled = await bundle(options, wanted);
   const script = bundled.outputFiles.at(-1)!;
   script.contents = Buffer.from(withNativeProbes(script.text));
   return bundled;
+}
+
+async function programOf(options: BuildOptions): Promise<string> {
+  const draft = await bundle({ ...options, sourcemap: false, minify: false, minifyWhitespace: false }, []);
+  return withoutRuntime(draft.outputFiles[0].text, options.absWorkingDir ?? ".");
 }
 
 function bundle(options: BuildOptions, optional: string[]): Promise<Bundled> {

@@ -17,6 +17,7 @@ const WINDOWS = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”�
 const LABELS: [RegExp, string][] = [
   [/^(unicode-1-1-)?utf-?8$/i, "utf-8"],
   [/^utf-16(le)?$/i, "utf-16le"],
+  [/^utf-16be$/i, "utf-16be"],
   [/^(latin1|iso-8859-1|(us-)?ascii|windows-1252)$/i, "windows-1252"],
 ];
 const LEAD = String.raw`\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf]`;
@@ -106,18 +107,39 @@ function unfinishedUtf8(bytes: Uint8Array): number {
   return UNFINISHED.exec(toLatin1(bytes.subarray(-3)))?.[0].length ?? 0;
 }
 
-function unfinishedUtf16(bytes: Uint8Array): number {
-  const odd = bytes.length % 2;
-  return odd + ((bytes[bytes.length - odd - 1] & 0xfc) === 0xd8 ? 2 : 0);
+interface Decoding {
+  unfinished(bytes: Uint8Array): number;
+  decode(bytes: Uint8Array, fatal: boolean): string;
 }
 
-function decodeUtf16(bytes: Uint8Array, fatal: boolean): string {
-  const units = new Uint16Array(Uint8Array.from(bytes).buffer, 0, bytes.length >> 1);
-  const text =
-    Array.from(units, (unit) => String.fromCharCode(unit)).join("") + (bytes.length % 2 ? "\ud800" : "");
-  if (fatal && !text.isWellFormed()) throw new TypeError("The data is not valid UTF-16.");
-  return text.toWellFormed();
+function utf16(littleEndian: boolean): Decoding {
+  const unit = (bytes: Uint8Array, at: number): number =>
+    littleEndian ? bytes[at] | (bytes[at + 1] << 8) : (bytes[at] << 8) | bytes[at + 1];
+  return {
+    unfinished(bytes) {
+      const odd = bytes.length % 2;
+      return odd + ((unit(bytes, bytes.length - odd - 2) & 0xfc00) === 0xd800 ? 2 : 0);
+    },
+    decode(bytes, fatal) {
+      const units = Array.from({ length: bytes.length >> 1 }, (_, at) =>
+        String.fromCharCode(unit(bytes, 2 * at)),
+      );
+      const text = units.join("") + (bytes.length % 2 ? "\ud800" : "");
+      if (fatal && !text.isWellFormed()) throw new TypeError("The data is not valid UTF-16.");
+      return text.toWellFormed();
+    },
+  };
 }
+
+const DECODINGS: Record<string, Decoding> = {
+  "utf-8": { unfinished: unfinishedUtf8, decode: decodeUtf8 },
+  "utf-16be": utf16(false),
+  "utf-16le": utf16(true),
+  "windows-1252": {
+    unfinished: () => 0,
+    decode: (bytes) => toLatin1(bytes).replace(/[\x80-\x9f]/g, (byte) => WINDOWS[byte.charCodeAt(0) - 0x80]),
+  },
+};
 
 export class TextEncoder {
   readonly encoding = "utf-8";
@@ -157,10 +179,7 @@ export class TextDecoder {
 
   decode(source: ArrayBuffer | ArrayBufferView = new Uint8Array(), { stream = false } = {}): string {
     const bytes = this.#held.length > 0 ? concat([this.#held, toBytes(source)]) : toBytes(source);
-    if (this.encoding === "windows-1252")
-      return toLatin1(bytes).replace(/[\x80-\x9f]/g, (byte) => WINDOWS[byte.charCodeAt(0) - 0x80]);
-    const [unfinished, decode] =
-      this.encoding === "utf-8" ? [unfinishedUtf8, decodeUtf8] : [unfinishedUtf16, decodeUtf16];
+    const { unfinished, decode } = DECODINGS[this.encoding];
     const end = bytes.length - (stream ? unfinished(bytes) : 0);
     this.#held = bytes.slice(end);
     const text = decode(bytes.subarray(0, end), this.fatal);

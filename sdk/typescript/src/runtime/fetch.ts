@@ -3,6 +3,7 @@
 import { STATUS_CODES } from "unenv/node/internal/http/constants";
 
 import { Download } from "./download.js";
+import { fromLatin1 } from "./encoding.js";
 import { Exchange, HttpError } from "./exchange.js";
 import { CACHE_HEADERS, Request, type RequestInit, Response } from "./messages.js";
 import { noteEffect } from "./snapshot.js";
@@ -25,6 +26,7 @@ export function fetch(input: string | URL | Request, init?: RequestInit): Promis
 
 async function follow(request: Request): Promise<Response> {
   const { method, headers, redirect, signal } = request;
+  if (request.url.startsWith("data:")) return embedded(request.url.split("#")[0]);
   for (const [name, value] of Object.entries({ accept: "*/*", ...CACHE_HEADERS[request.cache] })) {
     if (!headers.has(name)) headers.set(name, value);
   }
@@ -40,6 +42,15 @@ async function follow(request: Request): Promise<Response> {
     hop = redirected(hop, response.status, new URL(location, hop.url));
   }
   throw new HttpError(`there were more than ${MOST_REDIRECTS} redirects`);
+}
+
+function embedded(url: string): Response {
+  const [, type, base64, data] = /^data: *(.*?) *(; *base64)?,(.*)$/is.exec(url) ?? [];
+  if (data === undefined) throw new HttpError("a data URL needs a comma");
+  const text = data.replace(/%[\da-f]{2}/gi, unescape);
+  const headers = { "content-type": type.replace(/^;/, "text/plain;") || "text/plain;charset=US-ASCII" };
+  const response = new Response(fromLatin1(base64 ? atob(text) : text), { headers, statusText: "OK" });
+  return Object.assign(response, { url, type: "basic" });
 }
 
 function redirected(hop: Hop, status: number, url: URL): Hop {

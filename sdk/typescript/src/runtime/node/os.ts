@@ -22,6 +22,8 @@ export default {
   totalmem: () => 0,
   homedir,
   hostname: () => "localhost",
+  // As Node gives it on Windows, which has none either.
+  loadavg: () => [0, 0, 0],
   machine: () => "wasm32",
   networkInterfaces: () => ({}),
   platform: () => process.platform,

@@ -7,6 +7,7 @@ import packaged from "util/util.js";
 import { PROMISIFIED } from "./callbacks.js";
 import { coded } from "./errors.js";
 import { format, formatWithOptions, inspect, stripVTControlCharacters } from "./libraries/inspect.js";
+import { proxies } from "./proxies.js";
 
 type Callback = (...args: unknown[]) => unknown;
 
@@ -41,6 +42,7 @@ export const types: object = {
   isCryptoKey: hasTag("CryptoKey"),
   isKeyObject: hasTag("KeyObject"),
   isNativeError: Reflect.get(Error, "isError"),
+  isProxy: (value: object) => proxies.has(value),
 };
 
 export default {

@@ -150,6 +150,7 @@ export const core: Cases = {
       util.types.isNativeError(new TypeError()),
       util.types.isDate({}),
     ],
+    [new Proxy({}, {}), {}].map(util.types.isProxy),
     util.parseArgs({ args: ["-v", "x"], options: { v: { type: "boolean" } }, allowPositionals: true }),
   ],
 

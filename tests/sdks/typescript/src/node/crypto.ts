@@ -40,6 +40,7 @@ export const cryptography: Cases = {
 
   derivation: async () => [
     await promisify(crypto.pbkdf2)("word", "salt", 10, 40, "sha256"),
+    ["word", "word", "other"].map((word) => crypto.pbkdf2Sync(word, "salt", 10, 40, "sha256").reverse()),
     crypto.scryptSync("word", "salt", 16, { N: 16 }),
     hex(crypto.hkdfSync("sha256", secret, "salt", "info", 16)),
   ],

@@ -45,6 +45,7 @@ export const web: Cases = {
     return [
       (await Array.fromAsync(stream.pipeThrough(new TextDecoderStream()))).join(""),
       new TextDecoder("utf-16le").decode(Uint8Array.of(0xff, 0xfe, 0x3d, 0xd8, 0, 0xde, 65)),
+      new TextDecoder("utf-16be").decode(Uint8Array.of(0x20, 0xac, 0xd8, 0x3d), { stream: true }),
       new TextDecoder("latin1").decode(Uint8Array.of(0xe4, 65)),
       new TextEncoder().encodeInto("aä€", room),
       await failure(() => new TextDecoder("utf-8", { fatal: true }).decode(Uint8Array.of(0xff))).then(
@@ -52,6 +53,14 @@ export const web: Cases = {
       ),
     ];
   },
+
+  dataUrls: () =>
+    Promise.all(
+      ["data:,a%20%C3%A4#b", "data:text/csv;base64,QUJD", "data:;charset=utf-8,ä"].map(async (url) => {
+        const response = await fetch(url);
+        return [response.headers.get("content-type"), await response.text()];
+      }),
+    ),
 
   channel() {
     const { port1, port2 } = new MessageChannel();

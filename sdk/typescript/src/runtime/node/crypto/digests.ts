@@ -2,10 +2,12 @@
 
 import { blake2b, blake2s } from "@noble/hashes/blake2.js";
 import { md5, ripemd160, sha1 } from "@noble/hashes/legacy.js";
+import { pbkdf2 } from "@noble/hashes/pbkdf2.js";
 import { sha224, sha256, sha384, sha512, sha512_224, sha512_256 } from "@noble/hashes/sha2.js";
 import { sha3_224, sha3_256, sha3_384, sha3_512 } from "@noble/hashes/sha3.js";
 import type { CHash } from "@noble/hashes/utils.js";
 
+import { toLatin1 } from "../../encoding.js";
 import { unsupported } from "../../unsupported.js";
 
 export const DIGESTS = {
@@ -25,4 +27,20 @@ export function digestName(name: string): string {
 
 export function digestOf(name: string): CHash {
   return DIGESTS[digestName(name)];
+}
+
+let lastDerived: { inputs: string; key: Uint8Array } | undefined;
+
+/** PBKDF2. It is slow here, and a pool of PostgreSQL connections derives the same key for each one. */
+export function stretch(
+  password: Uint8Array,
+  salt: Uint8Array,
+  c: number,
+  dkLen: number,
+  digest: string,
+): Uint8Array {
+  const inputs = JSON.stringify([toLatin1(sha256(password)), toLatin1(salt), c, dkLen, digest]);
+  if (lastDerived?.inputs !== inputs)
+    lastDerived = { inputs, key: pbkdf2(digestOf(digest), password, salt, { c, dkLen }) };
+  return lastDerived.key.slice();
 }

@@ -4,12 +4,11 @@ import { Transform, type TransformCallback } from "node:stream";
 
 import { hkdf as deriveHkdf } from "@noble/hashes/hkdf.js";
 import { hmac } from "@noble/hashes/hmac.js";
-import { pbkdf2 as derivePbkdf2 } from "@noble/hashes/pbkdf2.js";
 import { scrypt as deriveScrypt } from "@noble/hashes/scrypt.js";
 
 import { asBuffer, dataOf, encoded } from "../buffer.js";
 import { coded } from "../errors.js";
-import { digestOf } from "./digests.js";
+import { digestOf, stretch } from "./digests.js";
 import { secretOf } from "./keys.js";
 
 interface State {
@@ -69,7 +68,7 @@ export function hash(name: string, data: unknown, encoding = "hex"): Buffer | st
 }
 
 export function pbkdf2(password: unknown, salt: unknown, c: number, dkLen: number, digest: string): Buffer {
-  return asBuffer(derivePbkdf2(digestOf(digest), dataOf(password), dataOf(salt), { c, dkLen }));
+  return asBuffer(stretch(dataOf(password), dataOf(salt), c, dkLen, digest));
 }
 
 export function hkdf(

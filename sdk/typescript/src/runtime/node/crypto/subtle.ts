@@ -4,14 +4,13 @@ import { cbc, ctr, gcm } from "@noble/ciphers/aes.js";
 import { equalBytes } from "@noble/ciphers/utils.js";
 import { hkdf } from "@noble/hashes/hkdf.js";
 import { hmac } from "@noble/hashes/hmac.js";
-import { pbkdf2 } from "@noble/hashes/pbkdf2.js";
 
 import { toBytes } from "../../encoding.js";
 import { crypto, randomBytes } from "../../system.js";
 import { missing, unsupported } from "../../unsupported.js";
 import { mapValues, withPromise } from "../callbacks.js";
 import { type Jwk, fromField, pointOf, privateJwk, publicJwk } from "./curves.js";
-import { digestOf } from "./digests.js";
+import { digestOf, stretch } from "./digests.js";
 import { fromDer, toDer } from "./key-formats.js";
 import { KeyObject, createPublicKey, createSecretKey, jwkOf, secretOf, webKeys } from "./keys.js";
 import { PSS_PADDING, privateDecrypt, publicEncrypt, sign, verify } from "./signatures.js";
@@ -126,8 +125,7 @@ function derive(usage: string, given: Given, key: CryptoKey, bits: number): Uint
   const { name, hash, salt, info, iterations } = permitted(usage, given, key);
   if (name === "HKDF")
     return hkdf(digestOf(hash.name), secretOf(key), toBytes(salt), toBytes(info), bits / 8);
-  if (name === "PBKDF2")
-    return pbkdf2(digestOf(hash.name), secretOf(key), toBytes(salt), { c: iterations, dkLen: bits / 8 });
+  if (name === "PBKDF2") return stretch(secretOf(key), toBytes(salt), iterations, bits / 8, hash.name);
   throw unsupported(`${usage} with ${name}`);
 }
 

@@ -9,7 +9,6 @@ const ADVICE: Record<string, string> = {
   ca: "Name the authorities in the plugin's tcp_ca, or for HTTP in cubby's SSL_CERT_FILE.",
   cert: "There are no client certificates.",
   pfx: "There are no client certificates.",
-  secureContext: "",
 };
 
 export function checkTlsOptions(caller: string, options: object): void {

@@ -10,6 +10,7 @@ interface TlsOptions extends ConnectOptions {
   socket?: Socket;
 }
 
+/** The host does not tell the certificate or the cipher. Packages test for those methods, so they are absent. */
 class TLSSocket extends Socket {
   readonly encrypted = true;
   /** The host offers no protocols. */
@@ -33,6 +34,11 @@ class TLSSocket extends Socket {
     return secure;
   }
 
+  /** The host does not say, and a new session is the one that asks more of the caller. */
+  isSessionReused(): boolean {
+    return false;
+  }
+
   protected override adopt(opening: Promise<Connection>): void {
     const securing = opening.then(async (connection) => {
       try {
@@ -48,13 +54,10 @@ class TLSSocket extends Socket {
   }
 }
 
-for (const name of ["getCipher", "getPeerCertificate", "getPeerX509Certificate", "getProtocol", "getSession"])
-  Object.assign(TLSSocket.prototype, {
-    [name]: missing(`TLSSocket.${name}`, "cubby runs TLS, and does not tell."),
-  });
-
 export default {
   TLSSocket,
   connect: TLSSocket.connect,
+  // Whatever a context could hold is refused, so it is empty.
+  createSecureContext: (options = {}) => (checkTlsOptions("tls.createSecureContext", options), {}),
   createServer: missing("tls.createServer", "A plugin can't listen for connections."),
 } as object;
