@@ -227,6 +227,15 @@ def test_what_is_missing_names_itself(lab, code, words):
     assert words in lab.once(code)
 
 
+def test_a_blocking_socket_connects(lab):
+    code = (
+        "peer = socket.create_connection(('127.0.0.1', int(url.rpartition(':')[2])))\n"
+        "peer.sendall(b'GET / HTTP/1.0\\r\\n\\r\\n')\n"
+        "peer.makefile().readline()"
+    )
+    assert lab.once(code) == "HTTP/1.1 200 OK\n"
+
+
 def test_sqlite_keeps_a_database(lab):
     opened = f"db = sqlite3.connect('{lab.files}/a.db', autocommit=True)\n"
     lab.once(opened + "db.execute('CREATE TABLE t AS SELECT 7').rowcount")

@@ -6,11 +6,15 @@ Anything else, such as a random key or the time, is an effect, and can't.
 
 import builtins
 import datetime
+import errno
 import functools
 import gc
 import importlib
 import os
 import random
+import socket
+import sqlite3
+import subprocess
 import sys
 import time
 from collections import defaultdict
@@ -28,12 +32,19 @@ _CONVERTERS = {"asctime": 1, "ctime": 1, "gmtime": 1, "localtime": 1, "strftime"
 _FILE_CHANGES = (
     "chdir link mkdir open remove rename replace rmdir symlink truncate unlink"
 )
-_CLOCK, _RANDOM = "reads the clock", "draws random numbers"
-STARTS_PROGRAM = "starts another program"
-# By the module that has them: a time that only dates the log, and ids that never leave the process.
+_CLOCK, _RANDOM, _NETWORK = (
+    "reads the clock",
+    "draws random numbers",
+    "uses the network",
+)
+# By the module that has them.
 _HARMLESS = {
+    # It only dates the log.
     _CLOCK: ("logging.", "loguru."),
+    # They start ids that need only differ within the process.
     _RANDOM: ("opentelemetry.context.", "rich.style."),
+    # It tests for IPv6, for connections that the host makes instead.
+    _NETWORK: ("urllib3.util.connection.",),
 }
 
 
@@ -92,6 +103,13 @@ def looked_for(path: str) -> None:
     """No file of the user's exists during a build."""
     if record := _importing():
         record.absent_files.add(path)
+
+
+def refuse_network(*_: object, **__: object) -> None:
+    """During a build, WASI would trap, or libc would keep a handle that does not outlast it."""
+    if _is_recording:
+        note(_NETWORK)
+        raise ConnectionError(errno.ENETDOWN, "There is no network during a build")
 
 
 def reseed() -> None:
@@ -215,13 +233,9 @@ class _ClassMethods:
 
 
 def _input_and_output(watch: _Watch) -> None:
-    import socket
-    import sqlite3
-    import subprocess
-
     watch(os, _FILE_CHANGES, _effect("writes a file"))
     watch(sqlite3, "connect", _effect("opens a database"))
     watch(sqlite3.dbapi2, "connect", _effect("opens a database"))
-    watch(socket, "getaddrinfo gethostbyname", _effect("uses the network"))
-    watch(socket.socket, "connect connect_ex", _effect("uses the network"))
-    watch(subprocess.Popen, "__init__", _effect(STARTS_PROGRAM))
+    watch(socket, "getaddrinfo gethostbyaddr gethostbyname getnameinfo", refuse_network)
+    watch(socket.socket, "__init__", refuse_network)
+    watch(subprocess.Popen, "__init__", _effect("starts another program"))

@@ -41,7 +41,7 @@ class Exchange:
     headers: list[tuple[str, bytes]]
 
     def __init__(self, request: Request) -> None:
-        effects.note("uses the network")
+        effects.refuse_network()
         self._request = request
         self._handles = ExitStack()
         # The collector would drop the handles in any order, and the host traps on a wrong one.

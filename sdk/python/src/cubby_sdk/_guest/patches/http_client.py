@@ -5,7 +5,7 @@ from typing import Any
 
 from ..missing import Unsupported
 from ..wasi import block
-from ..wasi_http import authority
+from ..wasi_http import Request, authority
 from .wire import Wire
 
 
@@ -23,20 +23,24 @@ class _Socket:
     def makefile(self, mode: str) -> io.BufferedReader:
         if not (request := self._wire.request(self._connect_timeout, self._timeout)):
             raise Unsupported("Reading a response before its request is whole")
-        return io.BufferedReader(_Response(self._wire, block(self._wire.head(request))))
+        return io.BufferedReader(_Response(self._wire, request))
 
     def close(self) -> None:
         """The response outlives its socket, and closes the wire."""
 
 
 class _Response(io.RawIOBase):
-    def __init__(self, wire: Wire, head: bytes) -> None:
-        self._wire, self._unread = wire, memoryview(head)
+    def __init__(self, wire: Wire, request: Request) -> None:
+        self._wire, self._unread = wire, memoryview(b"")
+        self._request: Request | None = request
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
+        if request := self._request:
+            self._request = None
+            self._unread = memoryview(block(self._wire.head(request)))
         unread = self._unread or memoryview(block(self._wire.read()))
         size = min(len(buffer), len(unread))
         buffer[:size], self._unread = unread[:size], unread[size:]

@@ -100,7 +100,9 @@ def _unsound(env: dict[str, str | None], args: list[str]) -> dict[str, list[str]
     for record in effects.records.values():
         record.effects += [f"reads {it}" for it in unknown & record.variables.keys()]
         record.effects += [
-            f"looks at {it}" for it in record.absent_files if it.startswith(paths)
+            f"looks at {it}"
+            for it in record.absent_files
+            if it in ("/", ".") or it.startswith(paths)
         ]
     causes = {name for name, record in effects.records.items() if record.effects}
     return {
