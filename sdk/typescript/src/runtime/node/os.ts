@@ -17,8 +17,13 @@ export default {
   cpus: () => [],
   devNull: "/dev/null",
   endianness: () => "LE",
+  // A guest is not told its limit, and Node too gives 0 where it can't tell.
+  freemem: () => 0,
+  totalmem: () => 0,
   homedir,
   hostname: () => "localhost",
+  // As Node gives it on Windows, which has none either.
+  loadavg: () => [0, 0, 0],
   machine: () => "wasm32",
   networkInterfaces: () => ({}),
   platform: () => process.platform,
