@@ -57,3 +57,29 @@ fn a_file_takes_a_key_and_arguments_too() {
     let line = "add echo.wasm --net a.test --secret KEY -- --loud";
     assert_snapshot!(session(&sandbox, &[line]) + &config(&sandbox));
 }
+
+#[test]
+fn a_later_key_goes_where_the_recipe_or_the_earlier_key_says() {
+    let registry = super::converter::Registry::new();
+    Run::of(&mut registry.command("secret set first"), "hunter2").ok();
+    registry
+        .cubby("add tavily --yes --net a.test --secret TAVILY_API_KEY=first")
+        .ok();
+    let table = config(&registry.0);
+    registry.cubby("revoke tavily --secret TAVILY_API_KEY").ok();
+    registry
+        .cubby("allow tavily --secret TAVILY_API_KEY=first")
+        .ok();
+    assert_eq!(config(&registry.0), table);
+
+    registry
+        .cubby("allow tavily --secret OWN=first@a.test,query:key,prefix:k-")
+        .ok();
+    let table = config(&registry.0);
+    registry.cubby("allow tavily --secret OWN=first").ok();
+    assert_eq!(config(&registry.0), table);
+    let refusal = registry
+        .cubby("allow tavily --secret OWN@b.test,prefix:x-")
+        .fails();
+    assert!(refusal.contains("another prefix at a.test"), "{refusal}");
+}

@@ -113,13 +113,16 @@ impl<'a> Locks<'a> {
         pin::substitute(self.home, &digest, build)
     }
 
-    /// Deletes all but the one that has the digest `kept`.
+    /// Deletes all but the one that has the digest `kept`, and what a killed command has left.
+    /// Only the holder of a `ConfigEdit` may do that, or save one.
     pub fn prune(&self, kept: Option<&Digest>) -> io::Result<()> {
         let kept = kept.map(|digest| self.path(digest));
         for path in disk::list_if_present(&self.folder())? {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if self.is_own(&name) && Some(&path) != kept.as_ref() {
                 pin::forget_substitute(self.home, &Digest::of(&fs::read(&path)?))?;
+                disk::remove(&path)?;
+            } else if name.starts_with(disk::DRAFT_PREFIX) {
                 disk::remove(&path)?;
             }
         }

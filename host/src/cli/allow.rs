@@ -1,13 +1,15 @@
 //! `cubby allow`: adds grants to `cubby.toml`.
 
 use anyhow::anyhow;
-use cubby_config::{Config, ConfigEdit, Home};
+use cubby_config::{Config, ConfigEdit, Home, PluginConfig};
+use cubby_convert::Key;
 use cubby_model::PluginName;
 
 use super::draft::{Draft, TakenNames};
 use super::failure::Hint;
 use super::grant_flags::{self, GrantFlags};
 use super::secret_flag::SecretFlags;
+use super::source::Source;
 use super::{installed, output, secret, server};
 
 #[derive(clap::Args)]
@@ -36,7 +38,9 @@ impl Args {
         let taken = TakenNames::read(&before, &home)?;
         let mut draft = Draft::new(&plugin, before.plugin(&plugin), &taken, &home);
         draft.grants = grants;
-        secrets.iter().try_for_each(|flag| draft.hide_key(flag))?;
+        for flag in &secrets {
+            draft.hide_key(flag, &recipe_keys(&draft.held, &home))?;
+        }
 
         // Under the lock, so that no grant outlives a `remove` and waits for a stranger.
         let mut edit = ConfigEdit::begin(&home)?;
@@ -69,5 +73,12 @@ impl Args {
             exposure.into_iter().for_each(output::warn);
         }
         Ok(())
+    }
+}
+
+fn recipe_keys(table: &PluginConfig, home: &Home) -> Vec<Key> {
+    match table.source.as_ref().map(|it| Source::recorded(it, home)) {
+        Some(Ok(Source::Server(server))) => server.recipe.map(|it| it.keys).unwrap_or_default(),
+        _ => Vec::new(),
     }
 }

@@ -1,22 +1,18 @@
 //! Changes to one plugin's table that a person has agreed to, and the secrets that go with them.
 
+mod keys;
 mod taken_names;
 
 use std::sync::Arc;
 
-use anyhow::anyhow;
 use cubby_config::{
-    ConfigEdit, CredentialRule, Grant, Home, NetRule, Origin, Placement, PluginConfig, Scheme,
-    SecretName, Secrets, Template,
+    ConfigEdit, Grant, Home, NetRule, Origin, PluginConfig, SecretName, Secrets, Template,
 };
 use cubby_model::PluginName;
 use heck::ToKebabCase;
-use itertools::Itertools;
 
 pub use self::taken_names::TakenNames;
-use super::failure::Hint;
-use super::secret_flag::SecretFlag;
-use super::{ask, secret};
+use super::{secret, service_url};
 
 /// A secret that a grant refers to, and its value if there was a terminal to type it on.
 pub struct NewSecret {
@@ -105,59 +101,9 @@ impl Draft {
         }
     }
 
-    /// The one HTTP origin that the plugin may reach, if it is just one.
-    pub fn only_origin(&self) -> Option<Origin> {
-        let net = self.net().into_iter().filter(|rule| !rule.is_tcp());
-        let origins = net.map(|rule| rule.origin());
-        origins.unique().exactly_one().ok()?
-    }
-
-    /// Gives the plugin a placeholder, and lets it reach the host at which that stands for the key.
-    pub fn hide_key(&mut self, flag: &SecretFlag) -> anyhow::Result<()> {
-        let (plugin, variable) = (&self.plugin, flag.variable());
-        let net = flag.net.clone().or_else(|| self.only_origin());
-        let Some(net) = net.filter(|origin| origin.scheme != Scheme::Tcp) else {
-            return Err(anyhow!(
-                "it is not clear at which host {plugin} uses {variable}"
-            ))
-            .hint(format_args!(
-                "write --secret {variable}@HOST, or let it see the value with \
-                     --env '{variable}=${{secret:NAME}}'"
-            ));
-        };
-        let (place, value) = (
-            Placement::Variable(flag.placeholder.clone()),
-            self.key(flag)?,
-        );
-        self.connect(net.clone());
-        let rule = CredentialRule { net, place, value };
-        self.grants.push(Grant::Credential(rule));
-        Ok(())
-    }
-
-    /// Gives the plugin the key itself.
-    pub fn show_key(&mut self, flag: &SecretFlag) -> anyhow::Result<()> {
-        let grant = Grant::Env(flag.variable().to_owned(), self.key(flag)?);
-        self.grants.push(grant);
-        Ok(())
-    }
-
-    /// Asks for it, unless it is stored or was just given for another host.
-    fn key(&mut self, flag: &SecretFlag) -> anyhow::Result<Template> {
-        let variable = flag.variable();
-        if let Some(name) = &flag.stored {
-            return Ok(reference(name));
-        }
-        for grant in &self.grants {
-            if let Grant::Credential(rule) = grant
-                && grant.variable() == Some(variable)
-            {
-                return Ok(rule.value.clone());
-            }
-        }
-        let (purpose, own_start) = (variable.to_kebab_case(), format!("{}-", self.plugin));
-        let name = self.unused_name(purpose.strip_prefix(&own_start).unwrap_or(&purpose))?;
-        self.ask_for(name, ask::has_terminal())
+    /// That of the URL in a variable of the plugin.
+    pub fn origin_in(&self, variable: &str) -> Option<Origin> {
+        service_url::origin(&self.value_of(variable)?)
     }
 
     /// A new secret, which a person types `now` or sets later.

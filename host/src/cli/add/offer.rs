@@ -170,11 +170,6 @@ impl Offer<'_> {
         }
     }
 
-    /// That of the URL in a variable of the plugin.
-    fn origin_in(&self, variable: &str) -> Option<Origin> {
-        service_url::origin(&self.draft.value_of(variable)?)
-    }
-
     fn credential(&mut self, access: &Access, credential: &Credential) -> anyhow::Result<()> {
         let origin = credential.net.parse::<Origin>().ok();
         if let (Some(net), CredentialForm::Oauth(service)) = (&origin, &credential.form) {

@@ -7,7 +7,7 @@ use super::{Client, Files, Settings};
 use crate::cli::{Cli, output};
 
 /// Every other command is in the rule, so that a new one is until someone finds it harmless.
-const HARMLESS: [&str; 8] = [
+const HARMLESS: [&str; 9] = [
     "build",
     "call",
     "completions",
@@ -16,6 +16,7 @@ const HARMLESS: [&str; 8] = [
     "list",
     "log",
     "new",
+    "search",
 ];
 
 const REGEX_START: &str = r#"\bcubby(\.exe)?["']?\s+(--home.*\s)?"#;

@@ -1,7 +1,7 @@
 //! The keys of a recipe, and those that `--secret` gives in their place.
 
-use cubby_config::Placeholder;
 use cubby_convert::{Key, Recipe};
+use itertools::Itertools;
 
 use super::Offer;
 use crate::cli::output;
@@ -16,54 +16,30 @@ impl Offer<'_> {
         flags: &[SecretFlag],
     ) -> anyhow::Result<()> {
         let mut chosen = flags.to_vec();
-        for key in open {
+        for key in open.iter().unique_by(|key| &key.variable) {
             let question = format!("Give {} the optional {}?", self.draft.plugin, key.variable);
-            let is_chosen = chosen.iter().any(|it| it.variable() == key.variable);
-            if !is_chosen && (!key.optional || self.consent.confirm(&question)?) {
+            if !key.optional || self.consent.confirm(&question)? {
                 chosen.push(SecretFlag::for_variable(&key.variable));
             }
         }
-        for flag in &chosen {
-            let keys = recipe.keys.iter();
-            let mut keys = keys
-                .filter(|key| key.variable == flag.variable())
-                .peekable();
-            if keys.peek().is_none() {
-                self.draft.hide_key(flag)?;
-            }
-            // One key may be good at several hosts, unless the person has named one.
-            for key in keys.take(flag.net.as_ref().map_or(usize::MAX, |_| 1)) {
-                self.key(key, flag)?;
-            }
-        }
-        Ok(())
+        chosen
+            .iter()
+            .try_for_each(|flag| self.key(flag, &recipe.keys))
     }
 
-    fn key(&mut self, key: &Key, flag: &SecretFlag) -> anyhow::Result<()> {
-        if let Some(url) = key.help.as_ref().filter(|_| flag.stored.is_none()) {
-            output::note(format_args!("You can get {} at {url}", key.variable));
+    fn key(&mut self, flag: &SecretFlag, recipe: &[Key]) -> anyhow::Result<()> {
+        let variable = flag.variable();
+        let key = recipe.iter().find(|key| key.variable == variable);
+        if let Some(url) = key.and_then(|key| key.help.as_ref())
+            && flag.stored.is_none()
+        {
+            output::note(format_args!("You can get {variable} at {url}"));
         }
-        if is_visible(key, Some(flag)) {
-            self.draft.show_key(flag)?;
-            return self.service(self.origin_in(&key.variable));
+        if !key.is_some_and(|key| is_visible(key, Some(flag))) {
+            return self.draft.hide_key(flag, recipe);
         }
-        let hosted = || self.origin_in(key.net_from.as_ref()?);
-        let own = &flag.placeholder;
-        let fields = key.fields.iter().filter(|it| !own.fields.contains(it));
-        let prefix = if own.prefix.is_empty() {
-            &key.prefix
-        } else {
-            &own.prefix
-        };
-        self.draft.hide_key(&SecretFlag {
-            net: flag.net.clone().or(key.net.clone()).or_else(hosted),
-            stored: flag.stored.clone(),
-            placeholder: Placeholder {
-                variable: key.variable.clone(),
-                prefix: prefix.clone(),
-                fields: fields.chain(&own.fields).cloned().collect(),
-            },
-        })
+        self.draft.show_key(flag)?;
+        self.service(self.draft.origin_in(variable))
     }
 }
 

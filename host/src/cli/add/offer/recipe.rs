@@ -87,7 +87,7 @@ impl Offer<'_> {
             ClientAccess::Roots => is_open(Access::Roots),
         });
         let urls = recipe.settings.iter().filter(|setting| setting.is_url);
-        let services = urls.filter_map(|setting| self.origin_in(&setting.variable));
+        let services = urls.filter_map(|setting| self.draft.origin_in(&setting.variable));
         let services = services.filter(|origin| !self.draft.reaches(origin));
         (net.cloned().map(Grant::Net))
             .chain(services.map(|origin| Grant::Net(origin.into())))
@@ -115,7 +115,7 @@ impl Offer<'_> {
         };
         self.set_variable(variable, value)?;
         if setting.is_url {
-            let origin = self.origin_in(variable);
+            let origin = self.draft.origin_in(variable);
             let origin = origin.ok_or_else(|| anyhow!("{variable} is not a URL"));
             self.draft.connect(origin.hint("start it with https://")?);
         }

@@ -67,7 +67,9 @@ impl Offer<'_> {
         for host in hosts {
             self.service(Some(host.clone()))?;
         }
-        flags.iter().try_for_each(|it| self.draft.hide_key(it))?;
+        flags
+            .iter()
+            .try_for_each(|it| self.draft.hide_key(it, &[]))?;
         keys.iter().try_for_each(|key| self.suggested_key(key))
     }
 
@@ -84,7 +86,7 @@ impl Offer<'_> {
         }
         if let Some(net) = self.host_for(variable)? {
             let net = Some(net);
-            return self.draft.hide_key(&SecretFlag { net, ..flag });
+            return self.draft.hide_key(&SecretFlag { net, ..flag }, &[]);
         }
         output::note(format_args!(
             "With no host to use it at, {plugin} has to see {variable} itself, and can then put it \
@@ -92,7 +94,7 @@ impl Offer<'_> {
         ));
         if self.lets(&format!("see {variable}"))? {
             self.draft.show_key(&flag)?;
-            self.service(self.origin_in(variable))?;
+            self.service(self.draft.origin_in(variable))?;
         }
         Ok(())
     }

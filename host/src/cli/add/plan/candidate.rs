@@ -73,7 +73,7 @@ impl Candidate {
         self.draft.grants.clone_from(&request.grants);
         self.offer(request.consent).arguments(request.args)?;
         for flag in request.secrets {
-            self.draft.hide_key(flag)?;
+            self.draft.hide_key(flag, &[])?;
         }
         let trial = self.trial(request.consent, catalog.home())?;
         Release::check(
