@@ -18,6 +18,7 @@ mod operation;
 mod origin;
 mod path;
 mod pin;
+mod placeholder;
 mod plugin_table;
 mod public_address;
 mod references;
@@ -33,6 +34,7 @@ mod values;
 pub use account::{AccountRule, AccountsConfig, OAuthClient, OAuthService};
 pub use callers::{Access, Callers};
 pub use credential::{CredentialRule, Placement};
+pub use de::parsed;
 pub use edit::{ConfigEdit, Document as TomlDocument};
 pub use endpoint::{Endpoint, InvalidEndpoint, is_confidential};
 pub use error::ConfigError;
@@ -45,12 +47,13 @@ pub use operation::{Cache, MetricsReaders};
 pub use origin::{Host, InvalidHost, Origin, Scheme};
 pub use path::InvalidPath;
 pub use pin::{Pin, TrustedKey};
+pub use placeholder::{InvalidKeyField, KeyField, Placeholder};
 pub use public_address::is_public;
 pub use references::OwnSetting;
 pub use secrets::{InvalidSecretName, SecretName, Secrets};
 pub use store::StoreConfig;
 pub use team::{ApprovalsConfig, OauthConfig, TlsConfig};
-pub use template::{InvalidTemplate, Template, Unresolved};
+pub use template::{InvalidTemplate, Template, Unresolved, is_variable};
 pub use values::{
     Approve, AuditConfig, ClientGrants, Config, FileGrants, HttpConfig, Limits, PathGrant,
     PluginConfig, Quota, Rate, StateScope,

@@ -23,9 +23,18 @@ pub fn set_limit(limit: u64) {
     PROCESS.change(|usage| usage.limit = limit);
 }
 
+/// Waits until some work is over the budget.
+pub async fn shortage() {
+    let overdrawn = PROCESS.overdrawn.notified();
+    if !PROCESS.usage.lock().is_overdrawn {
+        overdrawn.await;
+    }
+}
+
 struct Budget {
     usage: Mutex<Usage>,
     changed: Notify,
+    overdrawn: Notify,
 }
 
 #[derive(Default)]
@@ -45,6 +54,7 @@ impl Budget {
                 ..Usage::default()
             }),
             changed: Notify::new(),
+            overdrawn: Notify::new(),
         }
     }
 
@@ -96,6 +106,7 @@ impl Reservation {
                 return false;
             }
             (usage.is_overdrawn, self.overdraws) = (true, true);
+            self.budget.overdrawn.notify_waiters();
         }
         usage.working += bytes;
         self.bytes += bytes;

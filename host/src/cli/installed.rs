@@ -6,20 +6,27 @@ use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
 use cubby_catalog::{Catalog, Selection, Snapshot};
-use cubby_config::{Config, Home, NetRule, PluginConfig, nearest};
+use cubby_config::{Config, ConfigError, Home, NetRule, PluginConfig, nearest};
+use cubby_gate::audit::Audit;
 use cubby_model::{Listing, PluginName};
 use cubby_platform::disk;
-use cubby_sandbox::ComponentLoader;
+use cubby_server::PluginLoader;
+use cubby_sharing::lock::{LockFile, Locks};
 use cubby_sharing::staged;
 use itertools::Itertools;
 
 use super::failure::Hint;
-use super::{output, progress};
+use super::{output, progress, trial};
 
 pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
     staged::recover(&home).context("can't finish installing a plugin")?;
-    let catalog = Catalog::open(home, Selection::default(), ComponentLoader::new);
-    Ok(catalog?)
+    Ok(catalog(home, Selection::default())?)
+}
+
+/// A catalog with every kind of plugin.
+pub fn catalog(home: Home, selection: Selection) -> Result<Arc<Catalog>, ConfigError> {
+    let audit = Audit::new(&home);
+    Catalog::open(home, selection, audit, PluginLoader::new)
 }
 
 /// Compiles whatever was dropped into the folder and has not been seen yet.
@@ -41,12 +48,11 @@ pub async fn conclude(catalog: &Arc<Catalog>) {
 
 /// Compiles and describes a component that is not installed.
 pub async fn examine(
-    catalog: &Catalog,
+    catalog: &Arc<Catalog>,
     name: &PluginName,
     component: Vec<u8>,
 ) -> anyhow::Result<Arc<Listing>> {
-    let _spinner = progress::spinner(format!("Compiling {name}"));
-    Ok(catalog.examine(name, component).await?)
+    Ok(trial::list(name, component, &None, catalog).await?)
 }
 
 /// The plugins' files, as they were when it was read.
@@ -63,6 +69,13 @@ impl Folder {
     pub fn files(&self, plugin: &PluginName) -> &[PathBuf] {
         self.0.get(plugin).map_or(&[], Vec::as_slice)
     }
+}
+
+/// There if the plugin is a converted server, whose lock is intact.
+pub fn lock(home: &Home, plugin: &PluginName, table: &PluginConfig) -> Option<LockFile> {
+    Locks::of(home, plugin)
+        .read(table.pin.digest.as_ref()?)
+        .ok()
 }
 
 pub fn new_file(home: &Home, plugin: &PluginName) -> PathBuf {
