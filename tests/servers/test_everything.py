@@ -85,7 +85,8 @@ def test_a_new_resource_is_announced_listed_and_read(client, prefix):
     assert uri not in uris(client)
     before = len(client.params_of(changed))
     data = "data:text/plain,hello"
-    client.call(f"{prefix}gzip-file-as-resource", name="hello.gz", data=data)
+    result = client.call(f"{prefix}gzip-file-as-resource", name="hello.gz", data=data)
+    assert result["content"][0].get("uri") == uri, result
     client.wait_for(changed, before + 1)
     assert uri in uris(client)
     assert gzip.decompress(base64.b64decode(read(client, uri)["blob"])) == b"hello"
@@ -165,27 +166,17 @@ def test_a_cancelled_call_gets_no_answer_and_the_server_keeps_its_memory(
     assert client.text(toggle).startswith("Stopped")
 
 
-def test_logs_follow_the_clients_level(client, prefix):
-    def logs():
-        texts = (str(log["data"]) for log in client.params_of("notifications/message"))
-        return [text for text in texts if "Subscribe Resource" in text]
-
-    # Each subscription is logged as `info`.
+def test_logs_come_from_the_clients_level_up(client, prefix):
     client.result("logging/setLevel", level="error")
-    client.result("resources/subscribe", uri="demo://resource/dynamic/text/1")
-    client.result("logging/setLevel", level="info")
-    client.result("resources/subscribe", uri=DOCUMENT)
-    client.text(f"{prefix}echo", message="later")
-    [log] = logs()
-    assert DOCUMENT in log
-
-
-def test_a_call_logs(client, prefix):
-    client.result("logging/setLevel", level="debug")
-    client.text(f"{prefix}toggle-simulated-logging")
-    client.text(f"{prefix}echo", message="later")
+    # Every other call logs once, at one of the eight levels by chance.
+    for _ in range(60):
+        client.text(f"{prefix}toggle-simulated-logging")
     logs = client.params_of("notifications/message")
-    assert any(str(log["data"]).lower().startswith(log["level"]) for log in logs)
+    logs = [log for log in logs if "message" in str(log["data"])]
+    assert logs
+    for log in logs:
+        assert log["level"] in ["error", "critical", "alert", "emergency"]
+        assert log["data"].lower().startswith(log["level"])
 
 
 def test_sampling(client, prefix):

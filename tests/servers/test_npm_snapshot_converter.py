@@ -69,29 +69,18 @@ def test_a_whole_snapshot_keeps_timers_and_memory_and_no_seed(convert):
     assert converted.value("random") != converted.value("random")
 
 
-def test_other_arguments_variables_or_dotenv_start_it_afresh(convert, tmp_path):
-    dotenv = tmp_path / "settings/.env.example"
-    code = f"""
-        import {{ existsSync }} from "node:fs";
+def test_other_arguments_or_variables_start_it_afresh(convert):
+    code = """
+        import { existsSync } from "node:fs";
         globalThis.starts = (globalThis.starts ?? 0) + 1;
-        const seen = [process.argv[2], process.env.EARLY, existsSync("{dotenv}"), starts];
-        serve({{ seen: () => [...seen, process.env.LATE] }});
+        const seen = [process.argv[2], process.env.EARLY, existsSync(".env"), starts];
+        serve({ seen: () => [...seen, process.env.LATE] });
     """
     converted = convert(server(code), args=["a"], env={"EARLY": "b", "LATE": "c"})
     assert converted.snapshot == "whole"
-    dotenv.parent.mkdir()
-
-    def seen(argument, early, late):
-        table = f'args = ["{argument}"]\nread = ["{dotenv.parent}"]\n'
-        return converted.value(
-            "seen", table + f'env = {{ EARLY = "{early}", LATE = "{late}" }}'
-        )
-
-    assert seen("a", "b", "z") == ["a", "b", False, 1, "z"]
-    assert seen("x", "b", "c") == ["x", "b", False, 1, "c"]
-    assert seen("a", "y", "c") == ["a", "y", False, 1, "c"]
-    dotenv.touch()
-    assert seen("a", "b", "c") == ["a", "b", True, 1, "c"]
+    for argument, early, late in ["abz", "xbc", "ayc"]:
+        table = f'args = ["{argument}"]\nenv = {{ EARLY = "{early}", LATE = "{late}" }}'
+        assert converted.value("seen", table) == [argument, early, False, 1, late]
 
 
 def test_a_start_up_that_lacks_a_variable_goes_on_once_it_has_it(convert):

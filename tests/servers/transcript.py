@@ -47,7 +47,13 @@ class Transcript:
 
 def record_both(sides, case, mock):
     """The original's transcript, and a function that gives cubby's for the same calls."""
-    with sides.start(sides.original_program, case, mock) as client:
+    # Some servers offer more tools to a client that can be asked, as cubby can.
+    capabilities = {"elicitation": {"form": {}, "url": {}}}
+    capabilities |= {name: {} for name in case.recipe.get("client", [])}
+    answers = {"elicitation/create": lambda _: {"action": "decline"}}
+    options = {"capabilities": capabilities, "answers": answers}
+
+    with sides.start(sides.original_program, case, mock, **options) as client:
         lists = read_lists(client, prefix="")
         calls = plan(case, lists["tools"])
         calls = json.loads(sides.fill(case, json.dumps(calls)))
@@ -56,7 +62,7 @@ def record_both(sides, case, mock):
         )
 
     def converted():
-        with sides.start(sides.converted_program, case, mock) as client:
+        with sides.start(sides.converted_program, case, mock, **options) as client:
             prefix = f"{case.name}_"
             lists = read_lists(client, prefix)
             outcomes = call_all(client, case, calls, prefix)
@@ -72,11 +78,21 @@ def read_lists(client, prefix):
         is_offered = is_offered and "result" in client.reply(f"{kind}/list")
         items = client.listed(f"{kind}/list", kind) if is_offered else []
         lists[kind] = {
-            item.pop("name").removeprefix(prefix): item
+            item.pop("name").removeprefix(prefix): without_defaults(item)
             for item in items
             if item["name"].startswith(prefix)
         }
     return lists
+
+
+def without_defaults(item):
+    """MCP has two places for a title, and gives a meaning to what is left out."""
+    annotations = item.pop("annotations", None) or {}
+    title = annotations.pop("title", None)
+    item = {"title": title, "annotations": annotations} | item
+    # cubby makes a required task optional, as it can wait for one on the client's behalf.
+    item["is_task"] = item.pop("execution", {}).get("taskSupport", "forbidden") != "forbidden"
+    return {key: value for key, value in item.items() if value}
 
 
 def plan(case, tools):

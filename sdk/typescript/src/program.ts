@@ -28,6 +28,8 @@ export interface Host {
 /** All that a component holds of a server besides its program. */
 export interface Image {
   entry: string;
+  /** The working folder, unless `PWD` names another. */
+  cwd: string;
   args: string[];
   /** A variable whose value is known only at run time is `null`. */
   env: Record<string, string | null>;

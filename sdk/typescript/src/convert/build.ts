@@ -25,8 +25,14 @@ export async function build(job: Job): Promise<Built> {
   const bundled = await bundle(server);
   const warnings = checkNeeds(server, bundled);
   const statements = split(bundled);
-  const files = dataFiles(server, bundled);
-  const image: Image = { entry: pathInside(server, server.entry), args, env, files, links: bundled.links };
+  const image: Image = {
+    entry: pathInside(server, server.entry),
+    cwd: pathInside(server, job.folder ? server.folder : server.root),
+    args,
+    env,
+    files: dataFiles(server, bundled),
+    links: bundled.links,
+  };
 
   const run = (plan?: Plan): Promise<Attempt> =>
     attempt(programOf(statements, plan), image, bundled.builtins, job);

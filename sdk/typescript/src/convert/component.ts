@@ -3,7 +3,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 
-import type { Plugin } from "esbuild";
+import type { BuildOptions, Plugin } from "esbuild";
 
 import { TimedOut, componentize } from "../build/engine.js";
 import { DIST, RUNTIME } from "../build/imports.js";
@@ -53,7 +53,7 @@ async function link(program: string, builtins: Set<string>): Promise<string> {
     import program from "${PROGRAM}";
     import { commandOf } from "./command/main.js";
     export const run = commandOf(program, ${IMAGE}, { ${loaders.join(", ")} });`;
-  const { outputFiles } = await buildWithLayer({
+  const options: BuildOptions = {
     stdin: { contents, resolveDir: RUNTIME },
     // The paths of modules end up in the component, which should tell nothing of this machine.
     absWorkingDir: RUNTIME,
@@ -65,8 +65,8 @@ async function link(program: string, builtins: Set<string>): Promise<string> {
     legalComments: "none",
     logLevel: "silent",
     plugins: [supply(program)],
-  });
-  return outputFiles[0].text;
+  };
+  return (await buildWithLayer(options, program)).outputFiles[0].text;
 }
 
 function supply(program: string): Plugin {

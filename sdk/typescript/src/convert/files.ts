@@ -1,7 +1,7 @@
 /** The files that a server may read beside its code, which go into its component. */
 
 import { readFileSync, statSync } from "node:fs";
-import { relative, sep } from "node:path";
+import { join, relative, sep } from "node:path";
 
 import type { Image } from "../program.js";
 import type { Bundle } from "./bundle.js";
@@ -18,6 +18,8 @@ export function dataFiles(server: Server, { readers, wanted }: Bundle): Image["f
   const dependencies = [...readers].filter((folder) => folder !== server.folder);
   const files = new Set([
     server.entry,
+    // A search for the nearest one ends here, as it does under npx.
+    join(server.root, "package.json"),
     ...wanted,
     ...filesOf(server.folder).filter((file) => !UNUSED.test(file)),
     ...dependencies

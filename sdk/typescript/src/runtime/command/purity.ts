@@ -1,14 +1,9 @@
 /** Watches start-up in the builder, to find what a snapshot must not freeze. */
 
-import { existsSync } from "node:fs";
-
 import type { Trial } from "../../program.js";
 import { failure } from "../node/fs/root.js";
 import { type Effect, building } from "../snapshot.js";
 import type { Observer } from "./environment.js";
-
-/** Many servers look for such a file as they start, and few find one. */
-const DOTENV = /(^|\/)\.env(\.[\w.]+)?$/;
 
 export class Purity implements Observer {
   #statement = 0;
@@ -19,7 +14,6 @@ export class Purity implements Observer {
   /** Whether each module that began to be evaluated has got to its end. */
   readonly #evaluated = new Map<number, boolean>();
   readonly #impure = new Set<number>();
-  readonly #takenAsMissing = new Set<string>();
 
   step = (statement: number): void => void (this.#statement = statement);
 
@@ -38,8 +32,7 @@ export class Purity implements Observer {
 
   /** The trial goes on, as on a machine with no files, to learn about the later modules. */
   onEffect = (_effect: Effect, _what: string, path?: string): void => {
-    if (path && DOTENV.test(path)) this.#takenAsMissing.add(path);
-    else this.readsUnknown();
+    this.readsUnknown();
     if (path) throw failure("no-entry", "open", path);
   };
 
@@ -69,10 +62,5 @@ export class Purity implements Observer {
       evaluated: [...this.#evaluated].flatMap(([statement, hasEnded]) => (hasEnded ? statement : [])),
       failure: this.#failure,
     };
-  }
-
-  /** Whether the files that start-up took to be missing still are. */
-  holds(): boolean {
-    return ![...this.#takenAsMissing].some(existsSync);
   }
 }

@@ -36,6 +36,8 @@ export class Server {
     const { provide, builtin, createRequire, importMeta, require } = new Modules(this.#image, builtins);
     Object.assign(process, this.#stdio, {
       argv: [process.execPath, this.#image.entry, ...this.#image.args],
+      // In `/`, each look for a `.env` would be refused, with advice to grant it.
+      cwd: () => process.env.PWD ?? this.#image.cwd,
       env: this.#environment.variables,
       exit: (code?: number) => this.#exit(code),
       getBuiltinModule: builtin,
@@ -59,7 +61,7 @@ export class Server {
   /** Whether the snapshot is what start-up would have come to with these arguments and variables. */
   agreesWith(args: string[], env: Variables): boolean {
     const isSame = JSON.stringify(args) === JSON.stringify(this.#image.args);
-    return isSame && this.#environment.agreesWith(env) && this.purity.holds();
+    return isSame && this.#environment.agreesWith(env);
   }
 
   /** Takes up a run that began in the builder. */
