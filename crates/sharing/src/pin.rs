@@ -48,5 +48,5 @@ pub fn forget_substitute(home: &Home, pinned: &Digest) -> io::Result<()> {
 }
 
 fn substitute_file(home: &Home, pinned: &Digest) -> PathBuf {
-    home.data.join("builds").join(pinned.hex())
+    home.data.join("bundled").join(pinned.hex())
 }
