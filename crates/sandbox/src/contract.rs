@@ -20,8 +20,6 @@ pub type Answer<T> = Result<Result<T, CallError>, RunError>;
 
 type Export = Option<ComponentExportIndex>;
 
-/// Listings are cached, and sent to every client.
-
 /// Where each function of the contract is, if the component has it.
 pub(super) struct Exports {
     describe: Export,
