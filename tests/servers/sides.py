@@ -123,7 +123,8 @@ class Sides:
             file.write_text(text)
         with ExitStack() as running:
             if "${database}" in case.args:
-                running.enter_context(self._database.running(case.keys["PGPASSWORD"]))
+                password = (case.settings | case.keys)["PGPASSWORD"]
+                running.enter_context(self._database.running(password))
             yield
 
 
