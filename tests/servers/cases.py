@@ -25,6 +25,7 @@ class Case:
     calls: list = field(default_factory=list)
     made_up_calls: int = 30
     replies: dict = field(default_factory=dict)
+    reply_headers: dict = field(default_factory=dict)
     skip: list = field(default_factory=list)
     varies: list = field(default_factory=list)
     ungranted: list = field(default_factory=list)

@@ -58,6 +58,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", f"{kind}; charset=utf-8")
         self.send_header("Content-Length", str(len(reply)))
+        for name, value in self.server.mock.reply_headers.items():
+            self.send_header(name, value)
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(reply)
@@ -90,6 +92,12 @@ class Mock:
 
     def __init__(self, authority):
         self.authority, self.replies, self.requests = authority, {}, []
+        self.reply_headers = {}
+
+    def prepare(self, case):
+        """Forgets the requests so far, and takes the replies of `case`."""
+        self.replies, self.reply_headers = case.replies, case.reply_headers
+        self.requests = []
 
     def listening(self, port):
         """Port 443 speaks TLS. The others speak plain HTTP, and serve as a proxy too."""

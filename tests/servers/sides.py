@@ -87,7 +87,7 @@ class Sides:
     @contextmanager
     def start(self, program, case, mock, **options):
         """`program` is one of the two methods above. Each side starts with the same data."""
-        mock.replies, mock.requests = case.replies, []
+        mock.prepare(case)
         command, env = program(case)
         app = mock.listening(case.local_port) if case.local_port else nullcontext()
         with app, self._fresh_data(case), tempfile.TemporaryDirectory() as user:
@@ -140,7 +140,7 @@ def away_from_services(case):
         mock.listening(0) as proxy,
         tempfile.TemporaryDirectory() as scripts,
     ):
-        mock.replies = case.replies
+        mock.prepare(case)
         changed = dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY"], proxy.origin)
         changed |= {"NO_PROXY": "localhost"}
         changed |= {name.lower(): value for name, value in changed.items()}
