@@ -99,7 +99,8 @@ class Mock:
 
     def reply_to(self, request):
         for pattern, body in self.replies.items():
-            if re.search(pattern, str(request)):
+            in_body = re.match(pattern, f"BODY {request.body}", re.DOTALL)
+            if in_body or re.search(pattern, str(request)):
                 kinds = {"{": "application/json", "[": "application/json"}
                 kinds["<"] = "text/html"
                 return kinds.get(body[:1], "text/plain"), body.encode()
