@@ -66,6 +66,16 @@ function drawCard({ name, version, description, tools, prompts, has_resources, n
   );
 }
 
+function drawChanges({ summary, accept, differences }) {
+  return [
+    notice("warn", null, `Since you last looked, ${summary}. To accept them, run: ${accept}`),
+    drawList(
+      "Changes",
+      differences.map((difference) => h("li", difference)),
+    ),
+  ];
+}
+
 function drawPlugin(plugin, panelOf) {
   const grants = [
     ...plugin.grants.map(({ key, subject, secrets }) =>
@@ -90,6 +100,7 @@ function drawPlugin(plugin, panelOf) {
       h("p.prose.quiet", lines(plugin.description)),
     ),
     plugin.unserved.map((problem) => notice("warn", null, problem)),
+    plugin.changes && drawChanges(plugin.changes),
     h(
       "div.pair",
       drawList("Asks to", plugin.needs.map(drawNeed), "It asks for nothing."),

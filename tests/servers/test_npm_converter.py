@@ -59,6 +59,12 @@ def test_a_package_that_has_changed_since_its_lock_is_refused(conversion):
     assert "not the one that was pinned" in changed.refusal()
 
 
+def test_a_lock_cannot_put_another_package_in_the_servers_place(conversion):
+    lock = conversion(server(IDLE)).install()["lock"]
+    lock["packages"]["node_modules/sample"]["name"] = "helper"
+    assert "The lock is not one of sample" in conversion(lock=lock).refusal()
+
+
 def test_no_script_runs_and_no_npmrc_of_a_package_counts(
     registry, conversion, tmp_path
 ):

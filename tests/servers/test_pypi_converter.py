@@ -107,6 +107,16 @@ def test_a_folder_is_copied_without_hidden_files_and_links(conversion, tmp_path)
     assert [it.name for it in (job.work / "site/app").iterdir()] == ["__init__.py"]
 
 
+def test_a_folder_leads_to_no_file_outside_it(conversion, tmp_path):
+    project = f"[project]\nname = '{tmp_path}/out'\nscripts.go = 'app:main'"
+    folder = write(tmp_path / "local", {"pyproject.toml": project})
+    conversion(folder=folder).install()
+    assert not list(tmp_path.glob("out*"))
+
+    (folder / "src").symlink_to(write(tmp_path / "keys", {"id": ""}))
+    assert "src is a link" in conversion(folder=folder).refusal()
+
+
 def test_it_says_which_commands_there_are(index, conversion):
     index.server(scripts={"a": "sample:main", "b": "sample:serve"})
     assert "are a, b. Choose one with --bin" in conversion().refusal()

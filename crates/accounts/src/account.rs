@@ -11,10 +11,11 @@ use cubby_support::executor;
 use serde::Serialize;
 
 use super::storage::Record;
-use super::{Accounts, Error, Flow, PAGE, Result, Tokens};
+use super::{Accounts, Client, Error, Flow, PAGE, Result, Tokens};
 
 /// A plugin can provoke refusals, and must not have tokens renewed without end.
 const BETWEEN_REPLACEMENTS: Duration = Duration::from_secs(60);
+const MAX_MORE_SCOPES: usize = 64;
 
 #[derive(Clone)]
 pub struct Account {
@@ -54,14 +55,52 @@ impl Account {
         }
     }
 
-    /// Ends a flow that [`Accounts::client`] began. The caller of this knows whose it is.
+    /// For a sign-in, which asks for all the scopes that this caller has come to need.
+    pub async fn client(&self) -> Result<Client> {
+        Ok(self.all.client()?.asking_also(self.more_scopes().await?))
+    }
+
+    /// Ends a flow that [`Self::client`] began. The caller of this knows whose it is.
     pub async fn connect(&self, flow: &Flow, query: &str) -> Result<()> {
-        let record = Record {
-            tokens: Some(self.all.client()?.finish(flow, query).await?),
-            replaced: None,
-        };
+        self.keep(self.all.client()?.finish(flow, query).await?)
+            .await
+    }
+
+    pub async fn keep(&self, tokens: Tokens) -> Result<()> {
         let _lock = self.all.lock(&self.caller).await?;
+        let record = Record {
+            tokens: Some(tokens),
+            replaced: None,
+            more_scopes: self.more_scopes().await?,
+        };
         self.all.write(&self.caller, Some(&record), None).await
+    }
+
+    /// Has the next sign-in ask for `scopes` too. The tokens stay good for what they allow.
+    pub async fn need_scopes(&self, scopes: &[String]) -> Result<()> {
+        let _lock = self.all.lock(&self.caller).await?;
+        let (mut record, version) = self.all.read(&self.caller).await?;
+        for scope in scopes {
+            let mut known = self
+                .all
+                .rule
+                .service
+                .scopes
+                .iter()
+                .chain(&record.more_scopes);
+            if record.more_scopes.len() < MAX_MORE_SCOPES && !known.any(|it| it == scope) {
+                record.more_scopes.push(scope.clone());
+            }
+        }
+        (self.all.write(&self.caller, Some(&record), Some(version))).await
+    }
+
+    async fn more_scopes(&self) -> Result<Vec<String>> {
+        match self.all.read(&self.caller).await {
+            Ok((record, _)) => Ok(record.more_scopes),
+            Err(error) if error.needs_connecting() => Ok(Vec::new()),
+            Err(error) => Err(error),
+        }
     }
 
     pub async fn disconnect(&self) -> Result<Disconnected> {
@@ -151,6 +190,7 @@ impl Account {
         was_refused: bool,
         _lock: Lock,
     ) -> Result<Tokens> {
+        let more_scopes = self.more_scopes().await?;
         let record = Record {
             tokens: match self.all.client()?.refresh(token).await {
                 Err(Error::Lapsed) => None,
@@ -160,6 +200,7 @@ impl Account {
                 }),
             },
             replaced: was_refused.then(SystemTime::now),
+            more_scopes,
         };
         (self.all.write(&self.caller, Some(&record), Some(version))).await?;
         record.tokens.ok_or(Error::Lapsed)

@@ -1,5 +1,5 @@
 //! Why there is no token. Each message is whole sentences, and holds nothing that a service wrote
-//! but an error's code.
+//! but an error's code or a scope.
 
 use std::io;
 
@@ -17,6 +17,10 @@ pub enum Error {
     Sealed,
     #[error("This is not the answer to a sign-in that was begun here.")]
     StateMismatch,
+    #[error("The answer to the sign-in does not come from the `issuer` in cubby.toml.")]
+    OtherIssuer,
+    #[error("The service asks for more access: {0}.")]
+    LacksScopes(String),
     #[error("{0} answered with the error `{1}`.")]
     Refused(Origin, String),
     #[error("{0} does not accept cubby. Check `client_id` and `client_secret` in cubby.toml.")]
@@ -44,7 +48,11 @@ impl Error {
     pub fn needs_connecting(&self) -> bool {
         matches!(
             self,
-            Self::NotConnected | Self::Lapsed | Self::Rejected | Self::Sealed
+            Self::NotConnected
+                | Self::Lapsed
+                | Self::Rejected
+                | Self::Sealed
+                | Self::LacksScopes(_)
         )
     }
 }

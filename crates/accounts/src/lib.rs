@@ -96,7 +96,7 @@ impl Accounts {
     }
 
     /// Fails already if the tokens could not be kept, before a person signs in for nothing.
-    pub fn client(&self) -> Result<Client> {
+    fn client(&self) -> Result<Client> {
         self.key()?;
         Client::new(&self.rule.service, &self.rule.client, &self.home)
     }

@@ -64,6 +64,11 @@ impl Client {
         })
     }
 
+    pub(super) fn asking_also(mut self, scopes: Vec<String>) -> Self {
+        self.service.scopes.extend(scopes);
+        self
+    }
+
     /// Gives the page to send a person to. The service sends them back to `redirect`.
     pub fn begin(&self, redirect: Url) -> (Url, Flow) {
         let flow = Flow {
@@ -93,6 +98,14 @@ impl Client {
         // Hashed, so that the time it takes says nothing of the right one.
         if Digest::of(state.as_bytes()) != Digest::of(flow.state.as_bytes()) {
             return Err(Error::StateMismatch);
+        }
+        let is_from_issuer = match (answer.get("iss"), &self.service.issuer) {
+            (Some(named), Some(issuer)) => named == issuer,
+            (Some(_), None) => true,
+            (None, _) => !self.service.sends_issuer,
+        };
+        if !is_from_issuer {
+            return Err(Error::OtherIssuer);
         }
         let Some(code) = answer.get("code") else {
             return Err(self.refusal(answer.get("error").map_or("", |code| code)));

@@ -19,6 +19,9 @@ pub struct Record {
     pub tokens: Option<Tokens>,
     /// When the tokens were got, if it was because the service refused those before them.
     pub replaced: Option<SystemTime>,
+    /// What the service has asked this caller for, beyond the table's `scopes`.
+    #[serde(default)]
+    pub more_scopes: Vec<String>,
 }
 
 impl Accounts {

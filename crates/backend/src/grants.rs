@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use cubby_accounts::Accounts;
 use cubby_config::{Home, Limits, PluginConfig};
-use cubby_model::{Caller, Exceeded, ListKind, Listing, PluginName, Request};
+use cubby_model::{CallLog, Caller, Exceeded, ListKind, Listing, PluginName, Request};
 use cubby_store::Store;
 
 /// All that a person has granted one plugin.
@@ -46,6 +46,8 @@ pub trait Announcer: Send + Sync {
     fn list_changed(&self, kind: ListKind);
     /// The running plugin offers this now, which describing its file again would not show.
     fn relisted(&self, listing: Listing);
+    /// It did this while it was listed again, outside any call.
+    fn record_listing(&self, call_log: &CallLog);
 }
 
 /// A plugin's hold on its name. It outlasts updates.

@@ -55,15 +55,20 @@ impl Catalog {
         {
             return Ok(installed.program.listing.clone());
         }
+        self.describe(wasm, Arc::new(self.grants_under(name, config)))
+            .await
+    }
+
+    /// What a plugin would have under `name`, if this were its table.
+    pub fn grants_under(self: &Arc<Self>, name: &PluginName, config: PluginConfig) -> PluginGrants {
         let file = self.home.plugins.join(format!("{name}.wasm"));
         let held = self.scanner.lock().grants(self, name, &file);
-        let grants = PluginGrants {
-            // The file may be a stranger's, and these are of whichever plugin has the name now.
+        PluginGrants {
+            // The plugin may be a stranger's, and these are of whichever one has the name now.
             accounts: (held.accounts).filter(|_| config.account == held.config.account),
             config: Arc::new(config),
             ..held
-        };
-        self.describe(wasm, Arc::new(grants)).await
+        }
     }
 
     pub(super) async fn describe(
@@ -73,18 +78,21 @@ impl Catalog {
     ) -> Result<Arc<Listing>, LoadError> {
         let (digest, call_log) = (wasm.digest.clone(), CallLog::default());
         let listing = self.loader.describe(wasm, grants.clone(), &call_log).await;
-        if !call_log.read(|events| events.is_empty()) {
-            let run = ListingRun {
-                plugin: &grants.plugin,
-                digest: digest.hex(),
-                call_log: &call_log,
-                failure: listing.as_ref().err(),
-            };
-            self.recorder.record(run, &self.snapshot().config.audit);
-        }
+        self.record(ListingRun {
+            plugin: &grants.plugin,
+            digest: digest.hex(),
+            call_log: &call_log,
+            failure: listing.as_ref().err(),
+        });
         let listing = listing?;
         executor::unblock(|| vet::listing(listing))
             .await
             .map(Arc::new)
+    }
+
+    pub(super) fn record(&self, run: ListingRun<'_>) {
+        if !run.call_log.read(|events| events.is_empty()) {
+            self.recorder.record(run, &self.snapshot().config.audit);
+        }
     }
 }

@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use bytesize::ByteSize;
 use cubby_backend::LoadError;
 use cubby_config::Home;
-use cubby_model::{InvalidName, PluginName};
+use cubby_model::{InvalidName, PluginName, is_plugin_file};
 use cubby_platform::disk::Stamp;
 
-/// The `.wasm` files in the plugins folder, in order.
+/// The plugins' files in the plugins folder, in order.
 #[derive(Default)]
 pub(super) struct Folder {
     /// Each with the name that it is served under.
@@ -31,11 +31,8 @@ impl Folder {
         let mut folder = Self::default();
         for entry in entries {
             let file = entry.path();
-            let is_wasm = file
-                .extension()
-                .is_some_and(|it| it.eq_ignore_ascii_case("wasm"));
             // Dot files are editors' and copiers' own, such as macOS's `._notes.wasm`.
-            if !is_wasm || entry.file_name().as_encoded_bytes().starts_with(b".") {
+            if !is_plugin_file(&file) || entry.file_name().as_encoded_bytes().starts_with(b".") {
                 continue;
             }
             if entry.file_type().is_ok_and(|kind| kind.is_symlink()) {

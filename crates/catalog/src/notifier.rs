@@ -4,13 +4,13 @@ use std::num::NonZeroU32;
 use std::sync::{Arc, OnceLock, Weak};
 
 use cubby_backend::Announcer;
-use cubby_model::{Caller, Change, ListKind, Listing, PluginName, ResourceUpdate};
+use cubby_model::{CallLog, Caller, Change, ListKind, Listing, PluginName, ResourceUpdate};
 use cubby_store::Notice;
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::RecvError;
 
-use super::{Catalog, vet};
+use super::{Catalog, ListingRun, vet};
 
 const UPDATES_A_SECOND: NonZeroU32 = NonZeroU32::new(256).unwrap();
 
@@ -64,6 +64,19 @@ impl Announcer for ChangeNotifier {
     fn relisted(&self, listing: Listing) {
         if let (Some(catalog), Ok(listing)) = (self.catalog.upgrade(), vet::listing(listing)) {
             (catalog.scanner.lock()).relist(&catalog, &self.plugin, self, listing);
+        }
+    }
+
+    fn record_listing(&self, call_log: &CallLog) {
+        if let Some(catalog) = self.catalog.upgrade() {
+            let snapshot = catalog.snapshot();
+            let plugin = snapshot.plugins.get(&self.plugin);
+            catalog.record(ListingRun {
+                plugin: &self.plugin,
+                digest: plugin.map_or("", |plugin| &plugin.digest),
+                call_log,
+                failure: None,
+            });
         }
     }
 }

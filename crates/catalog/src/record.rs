@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 const FOLDER: &str = "listings";
 
 /// Another version of cubby may judge a file differently, so its records are made anew.
-const FORMAT: &str = concat!("4/", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = concat!("5/", env!("CARGO_PKG_VERSION"));
 
 /// All that a load result depends on.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,7 +32,11 @@ impl Key {
         let env = listing_variables(config, home);
         let env =
             (!env.is_empty()).then(|| Digest::of(format!("{env:?}").as_bytes()).hex().to_owned());
-        let grants = format!("{:?}", (&config.args, config.grants(), &config.files.hide));
+        let remote = (&config.remote, config.holds_changes);
+        let grants = format!(
+            "{:?}",
+            (&config.args, config.grants(), &config.files.hide, remote)
+        );
         let grants = Digest::of(grants.as_bytes()).hex().to_owned();
         let pin = config.pin.clone();
         Self {

@@ -15,7 +15,7 @@ use cubby_support::{executor, memory};
 use super::folder::{self, Folder};
 use super::notifier::ChangeNotifier;
 use super::program::Program;
-use super::record::{Key, LoadResult};
+use super::record::{self, Key, LoadResult};
 use super::revocation::Installed;
 use super::served::prefixed;
 use super::slot::{LoadState, Slot};
@@ -106,6 +106,12 @@ impl Scanner {
             && as_json(&program.listing) != as_json(&listing)
         {
             *program = Arc::new(Program::new(program.file.clone(), Arc::new(listing)));
+            // A remote server outlasts this process, and so does what it offers now.
+            if plugin.config.remote.is_some() {
+                let (digest, listing) = (program.file.digest.clone(), program.listing.clone());
+                let load_result = LoadResult::Loaded { digest, listing };
+                record::write(&catalog.home, name, slot.key.clone(), load_result);
+            }
             self.publish(catalog);
         }
     }

@@ -16,6 +16,8 @@ pub struct AccountRule {
     pub net: Origin,
     pub service: OAuthService,
     pub client: OAuthClient,
+    /// The loopback port that the client is registered with.
+    pub port: Option<u16>,
 }
 
 /// A plugin that needs an account describes its service with the same keys.
@@ -28,6 +30,11 @@ pub struct OAuthService {
     pub scopes: Vec<String>,
     /// What the token is for, as in RFC 8707.
     pub resource: Option<String>,
+    /// An answer to a sign-in that names another issuer is refused, as in RFC 9207.
+    pub issuer: Option<String>,
+    /// Whether one that names no issuer is refused too.
+    #[serde(default)]
+    pub sends_issuer: bool,
 }
 
 /// cubby, as it is registered with a service.
@@ -99,6 +106,10 @@ struct AccountTable {
     #[serde(default)]
     scopes: Vec<String>,
     resource: Option<String>,
+    issuer: Option<String>,
+    #[serde(default)]
+    sends_issuer: bool,
+    port: Option<u16>,
     client_id: Template,
     client_secret: Option<Template>,
     client_auth: Option<ClientAuth>,
@@ -146,7 +157,10 @@ impl From<AccountTable> for AccountRule {
                 revocation_url: table.revocation_url,
                 scopes: table.scopes,
                 resource: table.resource,
+                issuer: table.issuer,
+                sends_issuer: table.sends_issuer,
             },
+            port: table.port,
             client: OAuthClient {
                 id: table.client_id,
                 secret: table.client_secret,
@@ -169,6 +183,9 @@ impl AccountRule {
             ("revocation_url", service.revocation_url.as_ref().map(text)),
             ("scopes", Some(value(Array::from_iter(&service.scopes)))),
             ("resource", service.resource.as_ref().map(text)),
+            ("issuer", service.issuer.as_ref().map(text)),
+            ("sends_issuer", service.sends_issuer.then(|| value(true))),
+            ("port", self.port.map(|port| value(i64::from(port)))),
             ("client_id", Some(text(&client.id))),
             ("client_secret", client.secret.as_ref().map(text)),
             ("client_auth", client.posts_secret.then(|| text("post"))),

@@ -51,6 +51,12 @@ impl<'a> ConfigEdit<'a> {
     }
 
     /// Sets a key of the plugin's table to a list. An empty one removes the key.
+    pub fn set_header(&mut self, plugin: &PluginName, name: &str, value: &str) -> Result<()> {
+        self.change(plugin, |document, table| {
+            document.set(&[table, &["headers"]].concat(), name, value);
+        })
+    }
+
     pub fn set_list(&mut self, plugin: &PluginName, key: &str, items: &[String]) -> Result<()> {
         self.change(plugin, |document, table| match items {
             [] => document.remove(table, key),

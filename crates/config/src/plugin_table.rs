@@ -1,12 +1,13 @@
 //! A `[plugins.NAME]` table as it is written.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use cubby_model::Digest;
 use cubby_model::de::OnlyMap;
+use http::HeaderMap;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::Value;
@@ -16,14 +17,17 @@ use super::path::{join, user_home};
 use super::units::{IN_MEMORY, LEAST_MEMORY, calls, duration, size};
 use super::{
     Access, AccountRule, Approve, Cache, Callers, ClientAccess, ClientGrants, CredentialRule,
-    FileGrants, NetRule, PathGrant, Pin, PluginConfig, Quota, Rate, StateScope, Template,
-    TrustedKey,
+    FileGrants, InvalidRemoteUrl, NetRule, PathGrant, Pin, PluginConfig, Quota, Rate, RemoteUrl,
+    StateScope, Template, TrustedKey,
 };
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PluginTable {
-    source: Option<String>,
+    source: Option<Source>,
+    pin: bool,
+    #[serde(deserialize_with = "headers")]
+    headers: HeaderMap,
     digest: Option<Digest>,
     keys: Vec<Parsed<TrustedKey>>,
     signature: Option<String>,
@@ -76,8 +80,12 @@ impl PluginTable {
             access.extend(tool.callers.map(|callers| (name.clone(), callers)));
             tools.insert(name, Quota { rate, calls });
         }
+        let (source, remote) = self.source.map(|it| (it.text, it.remote)).unzip();
         PluginConfig {
-            source: self.source,
+            source,
+            remote: remote.flatten(),
+            headers: self.headers,
+            holds_changes: self.pin,
             pin: Pin {
                 digest: self.digest,
                 keys: self.keys.into_iter().map(|key| key.0).collect(),
@@ -118,6 +126,31 @@ impl PluginTable {
             tools,
         }
     }
+}
+
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Source {
+    text: String,
+    remote: Option<RemoteUrl>,
+}
+
+impl TryFrom<String> for Source {
+    type Error = InvalidRemoteUrl;
+
+    fn try_from(text: String) -> Result<Self, InvalidRemoteUrl> {
+        let is_remote = text.starts_with(RemoteUrl::PREFIX) && text.contains("://");
+        let remote = is_remote.then(|| text.parse()).transpose()?;
+        Ok(Self { text, remote })
+    }
+}
+
+fn headers<'de, D: Deserializer<'de>>(input: D) -> Result<HeaderMap, D::Error> {
+    let what = "a table of header names and plain values. A key goes in `credentials`";
+    checked(input, what, |table: HashMap<String, String>| {
+        let is_plain = !table.values().any(|value| value.contains("${"));
+        HeaderMap::try_from(&table).ok().filter(|_| is_plain)
+    })
 }
 
 /// It may still be relative.

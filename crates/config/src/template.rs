@@ -45,6 +45,11 @@ pub enum Unresolved {
 }
 
 impl Template {
+    /// Whatever `text` holds, it refers to nothing.
+    pub fn of_text(text: &str) -> Self {
+        Self(vec![Part::Text(text.to_owned())])
+    }
+
     pub fn resolve(&self, home: &Home) -> Result<String, Unresolved> {
         self.resolve_noting(home, |_| ())
     }

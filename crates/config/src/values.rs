@@ -9,13 +9,14 @@ use std::time::Duration;
 use bytesize::MIB;
 use cubby_model::{PluginName, Question, Refusal};
 use cubby_platform::memory;
+use http::HeaderMap;
 use serde::Deserialize;
 
 use super::de::table;
 use super::units::{IN_MEMORY, KIB, LEAST_MEMORY, ON_DISK, TIB, calls, count, duration, size};
 use super::{
     Access, AccountRule, AccountsConfig, ApprovalsConfig, Cache, CredentialRule, MetricsReaders,
-    NetRule, OauthConfig, Pin, Template, TlsConfig,
+    NetRule, OauthConfig, Pin, RemoteUrl, Template, TlsConfig,
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -203,6 +204,12 @@ pub struct PluginConfig {
     /// What `cubby add` installed, and so whose grants these are.
     pub source: Option<String>,
     pub pin: Pin,
+    /// There if `source` names a remote server.
+    pub remote: Option<RemoteUrl>,
+    /// What a remote server gets with each request. Keys go in `credentials`.
+    pub headers: HeaderMap,
+    /// The key `pin`: a remote server's changed tools wait until a person accepts them.
+    pub holds_changes: bool,
     pub files: FileGrants,
     pub net: Vec<NetRule>,
     /// A PEM file whose certificates take the place of the system's roots, for TLS over raw TCP.

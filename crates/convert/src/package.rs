@@ -24,13 +24,6 @@ pub enum Package {
 }
 
 impl Ecosystem {
-    fn manifest(self) -> &'static str {
-        match self {
-            Self::Npm => "package.json",
-            Self::Pypi => "pyproject.toml",
-        }
-    }
-
     fn version_separator(self) -> &'static str {
         match self {
             Self::Npm => "@",
@@ -58,8 +51,13 @@ impl Package {
     /// The server in `folder`, which is absolute, if that has a manifest.
     pub fn in_folder(folder: &Path) -> Option<Self> {
         // A Python project may have a package.json for its tools, and seldom the reverse.
-        let mut ecosystems = [Ecosystem::Pypi, Ecosystem::Npm].into_iter();
-        let ecosystem = ecosystems.find(|it| folder.join(it.manifest()).is_file())?;
+        let manifests = [
+            ("pyproject.toml", Ecosystem::Pypi),
+            ("package.json", Ecosystem::Npm),
+            ("requirements.txt", Ecosystem::Pypi),
+        ];
+        let (_, ecosystem) =
+            (manifests.into_iter()).find(|(name, _)| folder.join(name).is_file())?;
         Some(Self::Folder(ecosystem, folder.to_owned()))
     }
 

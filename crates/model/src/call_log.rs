@@ -170,7 +170,9 @@ impl CallLog {
             (events.logs.iter()).for_each(|(level, message)| other.logged(*level, message));
             other.changed_state(events.effects.state);
             other.printed(&events.printed);
-            other.0.lock().omitted += events.omitted;
+            let other = &mut *other.0.lock();
+            other.omitted += events.omitted;
+            other.lost_memory = events.lost_memory.clone().or(other.lost_memory.take());
         }
     }
 

@@ -28,7 +28,7 @@ pub use listing::{
     Access, Credential, CredentialForm, Effect, ListKind, Listing, Manifest, Need, Prompt,
     PromptArgument, TaskSupport, Tool,
 };
-pub use name::{InvalidName, PluginName};
+pub use name::{InvalidName, PluginName, REMOTE_EXTENSION, is_plugin_file};
 pub use outcome::{
     CallError, Completion, Contents, Conversation, Message, Output, Page, PendingApproval,
     Question, Questions, Role, Target,

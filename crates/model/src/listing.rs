@@ -17,6 +17,8 @@ pub struct Listing {
     pub unserved: Vec<String>,
     /// Whether it is an MCP server, which was not written to cubby's rules for names and schemas.
     pub is_server: bool,
+    /// Whether a server speaks MCP 2026-07-28 or later, and so which handshake to try first.
+    pub is_stateless: bool,
     /// What a server listed when it was described, so that listing need not start it.
     pub resources: Option<Vec<Link>>,
     /// Whether it announces changes of a resource only after a subscription.

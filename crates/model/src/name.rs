@@ -20,6 +20,15 @@ pub struct PluginName(SmolStr);
 )]
 pub struct InvalidName(String);
 
+/// The extension of the file that stands for a remote server in the plugins folder.
+pub const REMOTE_EXTENSION: &str = "remote";
+
+/// Whether `path` has the extension of a plugin.
+pub fn is_plugin_file(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("wasm") || extension == REMOTE_EXTENSION
+}
+
 impl PluginName {
     /// Leaves room for a tool's own name within the 64 characters that clients take.
     const MAX_LEN: usize = 48;

@@ -17,6 +17,8 @@ pub struct Activity {
     allowance: Allowance,
     demand: watch::Sender<usize>,
     calls: Mutex<Vec<Arc<OpenCall>>>,
+    /// Marked as changed whenever a call is opened.
+    opened: watch::Sender<()>,
 }
 
 struct OpenCall {
@@ -57,8 +59,18 @@ impl Activity {
         });
         self.change_calls(|calls| calls.push(call.clone()));
         self.allowance.renew();
+        self.opened.send_replace(());
         let demand = self.demand();
         CallGuard { call, demand }
+    }
+
+    /// Its `changed` completes once a further call has been opened.
+    pub fn further_calls(&self) -> watch::Receiver<()> {
+        self.opened.subscribe()
+    }
+
+    pub fn has_open_call(&self) -> bool {
+        !self.calls.lock().is_empty()
     }
 
     fn change_calls(&self, change: impl FnOnce(&mut Vec<Arc<OpenCall>>)) {

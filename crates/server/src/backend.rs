@@ -3,14 +3,14 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use cubby_backend::{Backend, Call, Subscription};
 use cubby_model::{
-    CallError, Caller, Completion, Contents, Conversation, Listing, Output, Page, PluginName,
-    Request, Target, Workspace,
+    CallError, Caller, Completion, Contents, Conversation, Link, Output, Page, PluginName, Request,
+    Target, Workspace,
 };
-use cubby_sandbox::Command;
 use cubby_support::executor;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
@@ -23,10 +23,13 @@ use crate::listing;
 use crate::messages::{
     WrittenCompletion, WrittenContents, WrittenConversation, WrittenOutput, WrittenPage,
 };
+use crate::server::Server;
+
+/// How long a list waits for a remote server, before it has the last known resources instead.
+const REMOTE_LIST_WAIT: Duration = Duration::from_millis(500);
 
 pub struct ServerBackend {
-    command: Arc<Command>,
-    listing: Arc<Listing>,
+    server: Arc<Server>,
     instances: Mutex<HashMap<Owner, Arc<Instance>>>,
     served: Served,
 }
@@ -37,17 +40,16 @@ type Owner = (Caller, Workspace);
 pub type Served = Arc<Mutex<HashSet<(PluginName, Owner)>>>;
 
 impl ServerBackend {
-    pub fn new(command: Command, listing: Arc<Listing>, served: Served) -> Self {
+    pub fn new(server: Arc<Server>, served: Served) -> Self {
         Self {
-            command: Arc::new(command),
-            listing,
+            server,
             instances: Mutex::default(),
             served,
         }
     }
 
     fn owner(&self, request: &Request) -> Owner {
-        let workspace = match self.command.grants().config.files.name_the_workspace() {
+        let workspace = match self.server.grants.config.files.name_the_workspace() {
             true => request.workspace.clone(),
             false => Workspace::None,
         };
@@ -57,8 +59,8 @@ impl ServerBackend {
     /// The caller's instance, which is started if there is none that runs.
     fn instance(&self, call: Call<'_>) -> Arc<Instance> {
         let (owner, mut instances) = (self.owner(call.request), self.instances.lock());
-        let earlier = instances.get(&owner);
-        let plugin = &self.command.grants().plugin;
+        let earlier = instances.get(&owner).inspect(|it| it.stop_if_outdated());
+        let plugin = &self.server.grants.plugin;
         let unreported = match earlier.map(|earlier| (earlier, earlier.connection.ending())) {
             Some((running, None)) => return running.clone(),
             Some((ended, ending)) => {
@@ -69,15 +71,15 @@ impl ServerBackend {
                 (!is_first).then_some(Ending::Replaced)
             }
         };
-        if let Some(ending) = unreported {
+        if let Some(ending) = unreported.filter(|_| !self.server.is_remote()) {
             call.call_log.lost_memory(format!(
                 "{plugin} has started afresh, as {ending}. What it held in memory is lost."
             ));
         }
-        let instance = Instance::start(self.command.clone(), call.request);
+        let instance = Instance::start(self.server.clone(), call.request);
         // All callers see one list, so only the person who runs cubby can have it changed.
         if call.request.caller == Caller::Local {
-            if earlier.is_some() {
+            if earlier.is_some() || self.server.is_remote() {
                 instance.connection.lists_changed.notify_one();
             }
             executor::handle().spawn(listing::follow_changes(instance.connection.clone()));
@@ -87,6 +89,20 @@ impl ServerBackend {
             .insert_entry(Arc::new(instance))
             .get()
             .clone()
+    }
+
+    fn is_running(&self, request: &Request) -> bool {
+        let instances = self.instances.lock();
+        let instance = instances.get(&self.owner(request));
+        instance.is_some_and(|instance| instance.connection.ending().is_none())
+    }
+
+    /// They were listed for the local caller, whose files and account are not another's.
+    fn known_resources(&self, request: &Request) -> Option<Vec<Link>> {
+        let grants = &self.server.grants;
+        let may_differ = grants.config.files.grant_any() || grants.accounts.is_some();
+        let holds = request.caller == Caller::Local || !may_differ;
+        holds.then(|| self.server.listing().resources.clone())?
     }
 
     /// `W` is the result as MCP writes it.
@@ -136,18 +152,24 @@ impl Backend for ServerBackend {
         call: Call<'_>,
         cursor: Option<&str>,
     ) -> Result<Page, CallError> {
-        let owner = self.owner(call.request);
-        let is_running = |instance: &Arc<Instance>| instance.connection.ending().is_none();
-        // Clients list when they connect, which must not start every server.
-        if let (None, Some(links)) = (cursor, &self.listing.resources)
-            && !self.instances.lock().get(&owner).is_some_and(is_running)
-        {
-            let links = links.clone();
-            return Ok(Page { links, next: None });
-        }
         let params = cursor.map_or(json!({}), |cursor| json!({"cursor": cursor}));
-        self.call::<WrittenPage, _>(call, "resources/list", params)
-            .await
+        let live = self.call::<WrittenPage, _>(call, "resources/list", params);
+        let Some(links) = self
+            .known_resources(call.request)
+            .filter(|_| cursor.is_none())
+        else {
+            return live.await;
+        };
+        let known = Page { links, next: None };
+        // Clients list when they connect, which must not start every server.
+        if !self.is_running(call.request) {
+            return Ok(known);
+        }
+        if !self.server.is_remote() {
+            return live.await;
+        }
+        let live = tokio::time::timeout(REMOTE_LIST_WAIT, live).await;
+        Ok(live.ok().and_then(Result::ok).unwrap_or(known))
     }
 
     async fn read_resource(&self, call: Call<'_>, uri: &str) -> Result<Contents, CallError> {

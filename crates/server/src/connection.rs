@@ -1,28 +1,30 @@
-//! One run of a server, from its handshake to its end, and what it says unasked.
+//! One run of a server, from its handshake to its end.
 
+use std::future::ready;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use cubby_backend::PluginGrants;
-use cubby_model::{Caller, Exceeded, Level, ListKind, MAX_NOTICE_BYTES, Progress, Request};
-use cubby_sandbox::{Command, RunError};
+use cubby_model::{Caller, Exceeded, Request};
+use cubby_sandbox::RunError;
 use cubby_support::memory;
+use futures::SinkExt;
 use rmcp::model::{
-    ClientRequest, JsonRpcMessage, PingRequest, ProtocolVersion, ServerJsonRpcMessage,
-    ServerNotification,
+    ClientJsonRpcMessage, ClientRequest, JsonRpcMessage, PingRequest, ProtocolVersion,
 };
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt, ServiceError};
 use rmcp::{Peer, RoleClient};
-use serde_json::Value;
 use tokio::sync::{Notify, watch};
 use tokio::time::{sleep, timeout};
 
 use crate::activity::Activity;
-use crate::pipes;
 use crate::questions::{Handler, Inbox};
+use crate::server::{Location, Server, Transport};
+use crate::{pipes, remote};
 
-/// How long a remote caller's instance lasts without a request.
+/// How long an HTTP caller's instance lasts without a request.
 const IDLE_LIMIT: Duration = Duration::from_mins(10);
 /// How long a server has to show that it is not stuck.
 const PULSE_LIMIT: Duration = Duration::from_secs(2);
@@ -30,12 +32,15 @@ const PULSE_LIMIT: Duration = Duration::from_secs(2);
 const LAST_WORDS: Duration = Duration::from_millis(500);
 
 pub struct Connection {
+    pub server: Arc<Server>,
     pub grants: Arc<PluginGrants>,
     pub caller: Caller,
     pub activity: Arc<Activity>,
     pub inbox: Inbox,
     /// Told when the server says that its tools or prompts have changed.
     pub lists_changed: Notify,
+    /// The server's own requests whose replies it has not been sent.
+    pub unanswered: AtomicUsize,
     state: watch::Sender<State>,
 }
 
@@ -60,12 +65,16 @@ pub enum Ending {
     Evicted,
     #[error("its file or its settings changed")]
     Replaced,
+    #[error("it {0}")]
+    Remote(remote::Failure),
 }
 
 impl Connection {
-    pub fn new(grants: Arc<PluginGrants>, caller: Caller) -> Self {
+    pub fn new(server: Arc<Server>, caller: Caller) -> Self {
         Self {
-            grants,
+            grants: server.grants.clone(),
+            server,
+            unanswered: AtomicUsize::new(0),
             caller,
             activity: Arc::default(),
             inbox: Inbox::default(),
@@ -75,7 +84,7 @@ impl Connection {
     }
 
     /// Runs the server until it ends, or is stopped.
-    pub async fn run(self: &Arc<Self>, command: &Command, request: &Request) {
+    pub async fn run(self: &Arc<Self>, request: &Request) {
         let unneeded = || async {
             tokio::select! {
                 () = sleep(IDLE_LIMIT) => Ending::Idle,
@@ -83,55 +92,94 @@ impl Connection {
             }
         };
         let ending = tokio::select! {
-            error = self.serve(command, request) => Ending::Failed(error),
+            ending = self.serve(request) => ending,
             ending = self.activity.idle_until(unneeded), if self.caller != Caller::Local => ending,
             ending = self.ended() => ending,
         };
         self.stop(ending);
     }
 
-    /// Nearly every server takes `initialize`, and some older ones crash on anything before it.
-    async fn serve(self: &Arc<Self>, command: &Command, request: &Request) -> RunError {
+    async fn serve(self: &Arc<Self>, request: &Request) -> Ending {
         let discover = ClientLifecycleMode::Discover {
             preferred_versions: vec![ProtocolVersion::V_2026_07_28],
         };
-        let mut refusal = None;
-        for lifecycle in [ClientLifecycleMode::Initialize, discover] {
-            let (pipes, mut running) = match command.start(request, self.activity.controls()).await
-            {
-                Ok(started) => started,
-                Err(error) => return error,
-            };
-            let mut talking = pin!(async {
-                let transport = pipes::transport(pipes, self.clone());
-                let handler = Handler::new(self.clone(), request);
-                let service = handler.serve_with_lifecycle(transport, lifecycle).await?;
-                self.advance(State::Ready(service.peer().clone()));
-                drop(service.waiting().await);
-                Ok(())
-            });
-            let failure = tokio::select! {
-                error = &mut running => {
-                    drop(timeout(LAST_WORDS, talking).await);
-                    return error;
-                }
-                talked = &mut talking => talked.err(),
-            };
-            match failure {
-                Some(ClientInitializeError::JsonRpcError(error)) => {
-                    refusal.get_or_insert(error.message);
-                }
-                Some(error @ ClientInitializeError::NoCompatibleProtocolVersion { .. }) => {
-                    return RunError::Rejected(format!("{:.500}", error.to_string()));
-                }
-                _ => {
-                    let silent = RunError::Malformed("it has stopped speaking MCP".into());
-                    return timeout(LAST_WORDS, running).await.unwrap_or(silent);
-                }
+        // Some older servers crash on anything that comes before `initialize`.
+        let mut lifecycles = [ClientLifecycleMode::Initialize, discover];
+        if self.server.listing().is_stateless {
+            lifecycles.reverse();
+        }
+        let mut refusal = String::new();
+        for lifecycle in lifecycles {
+            let is_initialize = matches!(lifecycle, ClientLifecycleMode::Initialize);
+            match self.talk(lifecycle, request).await {
+                Ok(ending) => return ending,
+                Err(why) if is_initialize => refusal = why,
+                Err(_) => {}
             }
         }
-        let refusal = refusal.unwrap_or_default();
-        RunError::Rejected(format!("it refused MCP's handshake: {refusal:.500}"))
+        let why = format!("it refused MCP's handshake: {refusal:.500}");
+        Ending::Failed(RunError::Rejected(why))
+    }
+
+    /// An error is the server's reason for refusing this kind of handshake.
+    async fn talk(
+        self: &Arc<Self>,
+        lifecycle: ClientLifecycleMode,
+        request: &Request,
+    ) -> Result<Ending, String> {
+        let Transport {
+            sink,
+            stream,
+            mut running,
+        } = match &self.server.location {
+            Location::Remote(endpoint) => endpoint.start(self.clone()),
+            Location::Sandbox(command) => {
+                match pipes::start(command, request, self.clone()).await {
+                    Ok(transport) => transport,
+                    Err(error) => return Ok(Ending::Failed(error)),
+                }
+            }
+        };
+        let connection = self.clone();
+        let sink = sink.with(move |message: ClientJsonRpcMessage| {
+            if matches!(
+                message,
+                JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)
+            ) {
+                connection.unanswered.fetch_sub(1, Ordering::Relaxed);
+            }
+            ready(std::io::Result::Ok(message))
+        });
+        let mut talking = pin!(async {
+            let handler = Handler::new(self.clone(), request);
+            let service = handler
+                .serve_with_lifecycle((sink, stream), lifecycle)
+                .await?;
+            self.advance(State::Ready(service.peer().clone()));
+            drop(service.waiting().await);
+            Ok(())
+        });
+        let talked = tokio::select! {
+            ending = &mut running => {
+                drop(timeout(LAST_WORDS, talking).await);
+                return Ok(ending);
+            }
+            talked = &mut talking => talked,
+        };
+        match talked {
+            Ok(())
+            | Err(
+                ClientInitializeError::ConnectionClosed(_)
+                | ClientInitializeError::TransportError { .. },
+            ) => {
+                let silent = RunError::Malformed("it has stopped speaking MCP".into());
+                Ok(timeout(LAST_WORDS, running)
+                    .await
+                    .unwrap_or(Ending::Failed(silent)))
+            }
+            Err(ClientInitializeError::JsonRpcError(error)) => Err(error.message.into_owned()),
+            Err(error) => Err(error.to_string()),
+        }
     }
 
     fn advance(&self, next: State) {
@@ -185,6 +233,10 @@ impl Connection {
 
     /// After a request was given up: stops a server that is stuck on it.
     pub async fn check_pulse(&self) {
+        // A remote server's requests don't hold one another up, but for its handshake.
+        if self.server.is_remote() && !matches!(*self.state.borrow(), State::Starting) {
+            return;
+        }
         let _running = self.activity.demand();
         let ping = async {
             let ping = ClientRequest::PingRequest(PingRequest::default());
@@ -195,53 +247,5 @@ impl Connection {
         if !matches!(timeout(PULSE_LIMIT, ping).await, Ok(Some(()))) {
             self.stop(Ending::Stuck);
         }
-    }
-
-    /// Acts on a notification here, as rmcp would let the result that follows it overtake it.
-    pub fn unless_notice(&self, message: ServerJsonRpcMessage) -> Option<ServerJsonRpcMessage> {
-        let JsonRpcMessage::Notification(notice) = &message else {
-            return Some(message);
-        };
-        let (announcer, plugin) = (&self.grants.announcer, &self.grants.plugin);
-        match &notice.notification {
-            ServerNotification::ProgressNotification(notice) => {
-                let progress = Progress {
-                    done: notice.params.progress,
-                    total: notice.params.total,
-                    message: notice.params.message.clone(),
-                };
-                self.activity
-                    .progress(&notice.params.progress_token, progress);
-            }
-            #[expect(deprecated)]
-            ServerNotification::LoggingMessageNotification(notice) => {
-                use rmcp::model::LoggingLevel;
-                let level = match notice.params.level {
-                    LoggingLevel::Debug => Level::Debug,
-                    LoggingLevel::Info | LoggingLevel::Notice => Level::Info,
-                    LoggingLevel::Warning => Level::Warning,
-                    _ => Level::Error,
-                };
-                match &notice.params.data {
-                    Value::String(text) => self.activity.logged(plugin, level, text),
-                    data => self.activity.logged(plugin, level, &data.to_string()),
-                }
-            }
-            ServerNotification::ResourceUpdatedNotification(notice)
-                if notice.params.uri.len() <= MAX_NOTICE_BYTES =>
-            {
-                announcer.resource_updated(&self.caller, &notice.params.uri);
-            }
-            ServerNotification::ResourceListChangedNotification(_) => {
-                announcer.list_changed(ListKind::Resources);
-            }
-            ServerNotification::ToolListChangedNotification(_)
-            | ServerNotification::PromptListChangedNotification(_) => {
-                self.lists_changed.notify_one();
-            }
-            ServerNotification::CancelledNotification(_) => return Some(message),
-            _ => {}
-        }
-        None
     }
 }

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use cubby_backend::Call;
+use cubby_backend::{Call, PluginGrants};
 use cubby_model::{CallError, Json, Object, Request, RequestId};
-use cubby_sandbox::{Command, RunError};
+use cubby_sandbox::RunError;
 use cubby_support::executor;
 use parking_lot::Mutex;
 use rmcp::model::{ClientNotification, CustomNotification, ErrorCode};
@@ -18,6 +18,7 @@ use crate::activity::CallGuard;
 use crate::connection::{Connection, Ending};
 use crate::questions::{Asked, InputRequired, Resumption};
 use crate::request::{OpenRequest, RequestError};
+use crate::server::Server;
 use crate::subscription::Subscriptions;
 
 /// How many of an instance's requests can wait for the client's answers.
@@ -30,6 +31,7 @@ pub struct Instance {
     /// By the key of their question.
     suspended: Mutex<HashMap<String, Suspended>>,
     roots_changes: AtomicU64,
+    variables: Vec<Option<String>>,
     /// Whether a reply has said that it ended.
     pub is_loss_reported: AtomicBool,
 }
@@ -51,21 +53,29 @@ pub struct Method {
 
 impl Instance {
     /// It runs once it has a request.
-    pub fn start(command: Arc<Command>, request: &Request) -> Self {
-        let connection = Connection::new(command.grants().clone(), request.caller.clone());
-        let connection = Arc::new(connection);
+    pub fn start(server: Arc<Server>, request: &Request) -> Self {
+        let variables = changeable_variables(&server.grants);
+        let connection = Arc::new(Connection::new(server, request.caller.clone()));
         let request = Request {
             sink: None,
             ..request.clone()
         };
         let (running, roots_changes) = (connection.clone(), request.roots_changes.into());
-        executor::handle().spawn(async move { running.run(&command, &request).await });
+        executor::handle().spawn(async move { running.run(&request).await });
         Self {
             connection,
             subscriptions: Subscriptions::default(),
             suspended: Mutex::default(),
             roots_changes,
+            variables,
             is_loss_reported: false.into(),
+        }
+    }
+
+    /// A server reads its variables once, so a secret that was set or removed since has to end it.
+    pub fn stop_if_outdated(&self) {
+        if self.variables != changeable_variables(&self.connection.grants) {
+            self.connection.stop(Ending::Replaced);
         }
     }
 
@@ -90,7 +100,8 @@ impl Instance {
                 Err(RunError::from(out_of_time(time)).for_caller(&grants.plugin, call.call_log))
             }
         };
-        if result.is_err() && self.connection.ending().is_some() {
+        let is_lost = self.connection.ending().is_some() && !self.connection.server.is_remote();
+        if result.is_err() && is_lost {
             self.is_loss_reported.store(true, Ordering::Relaxed);
             call.call_log.lost_memory(format!(
                 "{} starts afresh at its next call. What it held in memory is lost.",
@@ -235,6 +246,9 @@ impl Instance {
                 }
             }
             RequestError::Ended(Ending::Failed(error)) => error.for_caller(plugin, call.call_log),
+            RequestError::Ended(Ending::Remote(failure)) => {
+                CallError::Failed(format!("{plugin} {failure}"))
+            }
             RequestError::Ended(ending) => {
                 call.call_log.stopped();
                 CallError::Failed(format!("{plugin} was stopped, as {ending}."))
@@ -246,6 +260,15 @@ impl Instance {
         let why = format!("{:.500}", why.to_string());
         RunError::Malformed(why).for_caller(&self.connection.grants.plugin, call.call_log)
     }
+}
+
+/// The values of those that refer to a secret.
+fn changeable_variables(grants: &PluginGrants) -> Vec<Option<String>> {
+    let templates = grants.config.env.values();
+    let with_secrets = templates.filter(|template| template.secrets().next().is_some());
+    with_secrets
+        .map(|template| template.resolve(&grants.home).ok())
+        .collect()
 }
 
 impl Drop for Instance {

@@ -1,63 +1,61 @@
-//! Asks a server what it offers.
+//! Asks a server what it offers: when it is described, and again when it says that this has changed.
 
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-use cubby_backend::LoadError;
-use cubby_model::{
-    CallLog, Caller, Exceeded, Listing, Manifest, Object, Question, Request, Workspace,
-};
-use cubby_sandbox::{Command, RunError};
+use cubby_model::{CallLog, Caller, Exceeded, Object, Question, Request, Workspace};
 use cubby_support::executor;
 use futures::FutureExt;
-use serde::de::DeserializeOwned;
+use serde_json::json;
 use serde_json::value::to_raw_value;
-use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use crate::connection::{Connection, Ending};
 use crate::instance::Instance;
-use crate::messages::{WrittenLink, WrittenPrompt, WrittenTool};
-use crate::request::RequestError;
+use crate::lists::Lists;
+use crate::remote;
+use crate::server::Server;
 
 /// Between two listings of a running server, however often it announces a change.
 const RELIST_PAUSE: Duration = Duration::from_millis(500);
+/// A server runs for this long at most to be listed again, with no call open.
+const RELIST_LIMIT: Duration = Duration::from_secs(10);
 
-/// Starts the server for the local caller, lists, and ends it. Any failure may be one of its
-/// settings or of a service, so none is final.
-pub async fn describe(command: Command, call_log: &CallLog) -> Result<Listing, LoadError> {
-    let grants = command.grants().clone();
+/// Starts the server for the local caller, lists, and ends it.
+pub async fn list_once(server: Arc<Server>, call_log: &CallLog) -> Result<Lists, Ending> {
     let everything = json!({"elicitation": {"form": {}, "url": {}}, "sampling": {}, "roots": {"listChanged": true}});
     let request = Request {
         capabilities: to_raw_value(&everything).ok().map(Arc::from),
         ..Request::new(Caller::Local, Workspace::None)
     };
-    let instance = Instance::start(Arc::new(command), &request);
-    let (connection, (time, _)) = (&instance.connection, grants.time_limit(&request));
-    let guard = connection.activity.open(call_log, None);
-    let listing = async {
-        let listing = list(connection).await?;
+    let (time, _) = server.grants.time_limit(&request);
+    let instance = Instance::start(server, &request);
+    let connection = &instance.connection;
+    let _running = connection.activity.open(call_log, None);
+    let lists = async {
+        let lists = Lists::fetch(connection).await?;
         // Some servers add tools once they know what the client offers.
         match connection.lists_changed.notified().now_or_never() {
-            Some(()) => list(connection).await,
-            None => Ok(listing),
+            Some(()) => Lists::fetch(connection).await,
+            None => Ok(lists),
         }
     };
-    let listing = tokio::select! {
-        listing = timeout(time, listing) => listing.unwrap_or(Err(Exceeded::ListingTime(time).into())),
+    let late = Ending::Failed(Exceeded::ListingTime(time).into());
+    tokio::select! {
+        lists = timeout(time, lists) => lists.unwrap_or(Err(late)),
         never = answer_for_no_client(connection) => match never {},
-    };
-    drop(guard);
-    listing.map_err(|error| {
-        let mut reason = format!("cubby started it as an MCP server, but {error}");
-        call_log.read(|log| {
-            for refusal in log.refusals.iter().chain(&log.refused_lookups) {
-                reason = format!("{reason}\n{}", refusal.explain(&grants.plugin));
-            }
-        });
-        LoadError::Transient(reason)
-    })
+    }
+}
+
+/// `reason`, and below it each thing that the server was refused.
+pub fn with_refusals(mut reason: String, server: &Server, call_log: &CallLog) -> String {
+    call_log.read(|log| {
+        for refusal in log.refusals.iter().chain(&log.refused_lookups) {
+            reason = format!("{reason}\n{}", refusal.explain(&server.grants.plugin));
+        }
+    });
+    reason
 }
 
 async fn answer_for_no_client(connection: &Connection) -> Infallible {
@@ -72,29 +70,30 @@ async fn answer_for_no_client(connection: &Connection) -> Infallible {
 /// Passes on a running server's lists whenever it says that they have changed.
 pub async fn follow_changes(connection: Arc<Connection>) {
     let following = async {
-        let wanted = json!({"toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true});
+        let wanted = json!({"notifications": {
+            "toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true,
+        }});
         let _listening = match connection.is_stateless().await {
-            true => (connection
-                .send(
-                    "subscriptions/listen",
-                    json!({"notifications": wanted}),
-                    Object::new(),
-                )
-                .await)
+            true => connection
+                .send("subscriptions/listen", wanted, Object::new())
+                .await
                 .ok(),
             false => None,
         };
         loop {
             connection.lists_changed.notified().await;
-            let running = connection.activity.demand();
-            let grants = &connection.grants;
-            let time = grants.config.time_limit(&grants.limits);
-            if let Ok(Ok(listing)) = timeout(time, list(&connection)).await {
-                let grants = grants.clone();
-                executor::unblock(move || grants.announcer.relisted(listing)).await;
-            }
+            let (activity, call_log) = (&connection.activity, CallLog::default());
+            let running = activity.open(&call_log, None);
+            let mut further_calls = activity.further_calls();
+            let lists = timeout(RELIST_LIMIT, Lists::fetch(&connection)).await;
             drop(running);
+            let (server, lists) = (connection.server.clone(), lists.ok().and_then(Result::ok));
+            executor::unblock(move || publish(&server, lists, &call_log)).await;
             sleep(RELIST_PAUSE).await;
+            // Else a server could keep itself running, by announcing a change during each listing.
+            if !connection.server.is_remote() && !activity.has_open_call() {
+                drop(further_calls.changed().await);
+            }
         }
     };
     tokio::select! {
@@ -103,113 +102,15 @@ pub async fn follow_changes(connection: Arc<Connection>) {
     }
 }
 
-async fn list(connection: &Arc<Connection>) -> Result<Listing, RunError> {
-    let peer = connection.peer().await.map_err(failure)?;
-    let info = json!(peer.peer_info());
-    let offers = |pointer| {
-        info["capabilities"]
-            .pointer(pointer)
-            .is_some_and(|it| *it != false)
-    };
-    let text = |value: &Value| value.as_str().map(str::to_owned);
-    let mut lister = Lister {
-        connection,
-        bytes_left: Listing::MAX_BYTES,
-        unserved: Vec::new(),
-    };
-    let mut listing = Listing {
-        manifest: Manifest {
-            version: text(&info["serverInfo"]["version"]).unwrap_or_default(),
-            description: text(&info["serverInfo"]["description"]).unwrap_or_default(),
-            instructions: text(&info["instructions"]),
-            needs: Vec::new(),
-        },
-        is_server: true,
-        has_completions: offers("/completions"),
-        takes_subscriptions: offers("/resources/subscribe"),
-        ..Listing::default()
-    };
-    if offers("/tools") {
-        listing.tools = lister.all::<WrittenTool, _>("tools/list", "tools").await?;
-    }
-    if offers("/prompts") {
-        listing.prompts = lister
-            .all::<WrittenPrompt, _>("prompts/list", "prompts")
-            .await?;
-    }
-    if offers("/resources") {
-        let templates =
-            lister.all::<WrittenLink, _>("resources/templates/list", "resourceTemplates");
-        listing.templates = templates.await?;
-        // They may be too many, or need a service that is down. Then each list asks the server.
-        listing.resources = lister
-            .all::<WrittenLink, _>("resources/list", "resources")
-            .await
-            .ok();
-        listing.has_resources = true;
-    }
-    listing.unserved = lister.unserved;
-    Ok(listing)
-}
-
-struct Lister<'a> {
-    connection: &'a Arc<Connection>,
-    bytes_left: u64,
-    unserved: Vec<String>,
-}
-
-impl Lister<'_> {
-    /// The entries on all pages, less those that are not of MCP's form `W`.
-    async fn all<W, T>(&mut self, method: &str, field: &str) -> Result<Vec<T>, RunError>
-    where
-        W: DeserializeOwned + Into<T>,
-    {
-        let (mut entries, mut params) = (Vec::new(), json!({}));
-        loop {
-            let mut page = match self.connection.request(method, params).await {
-                Ok(Value::Object(page)) => page,
-                Ok(_) => return Err(RunError::Malformed(format!("its {method} is no object"))),
-                // Servers declare more than they implement.
-                Err(error) if error.is_unknown_method() => return Ok(entries),
-                Err(RequestError::Refused(error)) => {
-                    return Err(RunError::Rejected(format!(
-                        "its {method} failed: {:.500}",
-                        error.message
-                    )));
-                }
-                Err(RequestError::Ended(ending)) => return Err(failure(ending)),
-            };
-            let bytes = json!(page).to_string().len() as u64;
-            self.bytes_left = (self.bytes_left.checked_sub(bytes))
-                .ok_or_else(|| RunError::Rejected("its lists are longer than 4 MiB".into()))?;
-            for entry in page
-                .get_mut(field)
-                .and_then(Value::as_array_mut)
-                .into_iter()
-                .flatten()
-            {
-                match W::deserialize(&*entry) {
-                    Ok(written) => entries.push(written.into()),
-                    Err(why) => self.unserved.push(format!(
-                        "{:.100} in {method}: {:.200}",
-                        entry["name"].to_string(),
-                        why.to_string()
-                    )),
-                }
-            }
-            match page.remove("nextCursor") {
-                Some(Value::String(cursor)) if !cursor.is_empty() => {
-                    params = json!({"cursor": cursor})
-                }
-                _ => return Ok(entries),
-            }
-        }
-    }
-}
-
-fn failure(ending: Ending) -> RunError {
-    match ending {
-        Ending::Failed(error) => error,
-        other => RunError::Host(other.to_string()),
+fn publish(server: &Server, lists: Option<Lists>, call_log: &CallLog) {
+    let grants = &server.grants;
+    let listing = lists.map(|lists| match server.is_remote() {
+        true => remote::take_in(lists, server, call_log),
+        false => lists.listing(),
+    });
+    grants.announcer.record_listing(call_log);
+    if let Some(listing) = listing {
+        *server.listing.lock() = Arc::new(listing.clone());
+        grants.announcer.relisted(listing);
     }
 }

@@ -7,9 +7,13 @@ use cubby_backend::{Backend, CacheQuota, LoadError, Loader, PluginFile, PluginGr
 use cubby_config::{Home, Limits};
 use cubby_model::{CallLog, Listing};
 use cubby_sandbox::{ComponentLoader, Examined};
+use cubby_support::executor;
 
 use crate::backend::{Served, ServerBackend};
+use crate::connection::Ending;
 use crate::listing;
+use crate::remote::{self, Endpoint};
+use crate::server::{Location, Server};
 
 pub struct PluginLoader {
     sandbox: ComponentLoader,
@@ -33,10 +37,24 @@ impl Loader for PluginLoader {
         grants: Arc<PluginGrants>,
         call_log: &CallLog,
     ) -> Result<Listing, LoadError> {
-        match self.sandbox.examine(wasm, grants).await? {
-            Examined::Component(listing) => Ok(listing),
-            Examined::Command(command) => listing::describe(command, call_log).await,
+        if grants.config.remote.is_some() {
+            return executor::unblock(move || remote::describe(&wasm.bytes, &grants)).await;
         }
+        let command = match self.sandbox.examine(wasm, grants.clone()).await? {
+            Examined::Component(listing) => return Ok(listing),
+            Examined::Command(command) => command,
+        };
+        let server = Server::new(grants, Location::Sandbox(command), Arc::default());
+        let why = match listing::list_once(server.clone(), call_log).await {
+            Ok(lists) => return Ok(lists.listing()),
+            Err(Ending::Failed(error)) => error.to_string(),
+            Err(ending) => ending.to_string(),
+        };
+        let reason = format!("cubby started it as an MCP server, but {why}");
+        // Any failure may be one of its settings or of a service, so none is final.
+        Err(LoadError::Transient(listing::with_refusals(
+            reason, &server, call_log,
+        )))
     }
 
     fn open(
@@ -45,16 +63,15 @@ impl Loader for PluginLoader {
         listing: &Arc<Listing>,
         grants: Arc<PluginGrants>,
     ) -> Arc<dyn Backend> {
-        if listing.is_server {
-            let command = self.sandbox.command(file, grants);
-            Arc::new(ServerBackend::new(
-                command,
-                listing.clone(),
-                self.served.clone(),
-            ))
-        } else {
-            Arc::new(self.sandbox.component(file, grants))
-        }
+        let location = match &grants.config.remote {
+            Some(url) => Location::Remote(Endpoint::new(url.clone(), &grants)),
+            None if listing.is_server => {
+                Location::Sandbox(self.sandbox.command(file, grants.clone()))
+            }
+            None => return Arc::new(self.sandbox.component(file, grants)),
+        };
+        let server = Server::new(grants, location, listing.clone());
+        Arc::new(ServerBackend::new(server, self.served.clone()))
     }
 
     async fn warm_up(&self) {

@@ -2,16 +2,21 @@
 
 use std::path::Path;
 use std::str::FromStr;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use cubby_config::is_confidential;
 use cubby_support::web;
 use percent_encoding::percent_decode_str;
+use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, StatusCode};
+use tokio::time::timeout;
 use url::Url;
 
 use super::oci::{self, Reference};
 use super::{FetchOptions, Package, http, signature};
+
+const SNIFF_LIMIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, strum::Display)]
 pub enum Remote {
@@ -27,10 +32,9 @@ impl Remote {
         let is_host = |first: &str| {
             !first.starts_with('.') && (first.contains(['.', ':']) || first == "localhost")
         };
-        let is_wasm = |extension: &std::ffi::OsStr| extension.eq_ignore_ascii_case("wasm");
         text.split_once('/')
             .is_some_and(|(first, _)| is_host(first))
-            && !Path::new(text).extension().is_some_and(is_wasm)
+            && !is_wasm(text)
     }
 
     /// What the component would be called as a file.
@@ -53,12 +57,41 @@ impl Remote {
         }
     }
 
+    /// Its URL, if an MCP server may answer there, and not a component.
+    pub async fn unless_component(&self) -> Option<&Url> {
+        let Self::Url(url) = self else { return None };
+        let has_component = async {
+            let reply = http::client(url)
+                .build()
+                .ok()?
+                .get(url.clone())
+                .send()
+                .await
+                .ok()?;
+            let media_type = reply.headers().get(CONTENT_TYPE);
+            if media_type.is_some_and(|it| it.as_bytes().starts_with(b"text/event-stream")) {
+                return None;
+            }
+            let start = reply.error_for_status().ok()?.chunk().await.ok()??;
+            Some(start.starts_with(b"\0"))
+        };
+        // A server may hold back even the head of a stream until it has something to say.
+        let is_component = is_wasm(&self.file_name())
+            || timeout(SNIFF_LIMIT, has_component).await == Ok(Some(true));
+        (!is_component).then_some(url)
+    }
+
     pub async fn fetch(&self, options: FetchOptions<'_>) -> anyhow::Result<Package> {
         match self {
             Self::Url(url) => fetch(url, options).await,
             Self::Registry(reference) => oci::pull(reference, options).await,
         }
     }
+}
+
+fn is_wasm(name: &str) -> bool {
+    let extension = Path::new(name).extension();
+    extension.is_some_and(|it| it.eq_ignore_ascii_case("wasm"))
 }
 
 async fn fetch(url: &Url, options: FetchOptions<'_>) -> anyhow::Result<Package> {

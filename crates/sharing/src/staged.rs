@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use cubby_config::{ConfigEdit, Home};
-use cubby_model::{Digest, PluginName};
+use cubby_model::{Digest, PluginName, is_plugin_file};
 use cubby_platform::disk::{self, DRAFT_PREFIX};
 
 use super::pin;
@@ -86,8 +86,7 @@ fn leftovers(home: &Home) -> Vec<(PathBuf, PathBuf)> {
         let file = home
             .plugins
             .join(entry.file_name().to_str()?.strip_prefix(DRAFT_PREFIX)?);
-        let is_plugin = file.extension()?.eq_ignore_ascii_case("wasm");
-        is_plugin.then(|| (entry.path(), file))
+        is_plugin_file(&file).then(|| (entry.path(), file))
     };
     entries.filter_map(staged).collect()
 }

@@ -1,16 +1,19 @@
 //! `cubby account`: callers' own accounts at other services.
 
-mod loopback;
+pub mod loopback;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use cubby_accounts::{Accounts, Status};
 use cubby_config::{Config, Home};
 use cubby_model::{Caller, PluginName};
 use serde::Serialize;
 
+use super::ask::Consent;
 use super::failure::Hint;
 use super::installed;
 use super::output::{self, Format};
+use super::remote::ClientFlags;
+use super::remote::sign_in::SignIn;
 
 #[derive(clap::Subcommand)]
 pub enum Action {
@@ -18,9 +21,10 @@ pub enum Action {
     Connect {
         #[command(flatten)]
         whose: Whose,
-        /// The loopback port that the browser is sent back to, for a service that wants a fixed one
-        #[arg(long, default_value_t = 0, hide_default_value = true)]
-        port: u16,
+        #[command(flatten)]
+        client: ClientFlags,
+        #[command(flatten)]
+        consent: Consent,
     },
     /// Show who has connected which account
     List(Format),
@@ -46,7 +50,30 @@ struct Entry {
 
 impl Action {
     pub async fn run(self, home: Home) -> anyhow::Result<()> {
-        let config = Config::load(&home)?;
+        let mut config = Config::load(&home)?;
+        if let Self::Connect {
+            whose,
+            client: flags,
+            consent,
+        } = &self
+        {
+            match &config.plugin(&whose.plugin).remote {
+                Some(url) => {
+                    let catalog = &installed::open(home.clone())?;
+                    let sign_in = SignIn {
+                        url,
+                        flags,
+                        consent,
+                        catalog,
+                    };
+                    sign_in.update_account(&whose.plugin, &mut config).await?;
+                }
+                None => ensure!(
+                    flags.client_id.is_none(),
+                    "--client-id is for a remote server"
+                ),
+            }
+        }
         let store = cubby_store::open(&home, &config);
         let find = |Whose { plugin, caller }: &Whose| {
             let Some(accounts) = Accounts::of(plugin, &config, &home, &store) else {
@@ -57,10 +84,19 @@ impl Action {
             Ok((accounts.account(caller), accounts))
         };
         match self {
-            Self::Connect { whose, port } => {
+            Self::Connect {
+                whose,
+                client: flags,
+                ..
+            } => {
                 let (account, accounts) = find(&whose)?;
-                let connected = loopback::connect(&accounts, &account, port).await;
-                connected.context("the account was not connected")?;
+                let connected = async {
+                    let (client, port) =
+                        (account.client().await?, flags.port.or(accounts.rule.port));
+                    let tokens = loopback::sign_in(&client, &whose.plugin, port).await?;
+                    anyhow::Ok(account.keep(tokens).await?)
+                };
+                connected.await.context("the account was not connected")?;
                 output::print(format_args!("Connected the account for {}.", whose.plugin))?;
             }
             Self::List(format) => {

@@ -16,6 +16,7 @@ use super::ask::Consent;
 use super::draft::TakenNames;
 use super::failure::Hint;
 use super::grant_flags::GrantFlags;
+use super::remote::{ClientFlags, HeaderFlag};
 use super::secret_flag::SecretFlags;
 use super::source::Source;
 use super::{installed, key, output};
@@ -23,7 +24,7 @@ use super::{installed, key, output};
 #[derive(clap::Args)]
 pub struct Args {
     /// npm:PACKAGE[@VERSION], pypi:PACKAGE[==VERSION], a name from `cubby search`, a server's
-    /// folder, a .wasm file, an https:// URL or an oci:// reference
+    /// folder, a .wasm file, the https:// URL of a remote server or a file, or an oci:// reference
     #[arg(required = true, value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// The arguments that a server starts with
@@ -44,11 +45,16 @@ pub struct Args {
     flags: GrantFlags,
     #[command(flatten)]
     secrets: SecretFlags,
+    /// Send this to a remote server with each request. A key in it is kept as a secret
+    #[arg(long = "header", value_name = "NAME: VALUE")]
+    headers: Vec<HeaderFlag>,
+    #[command(flatten)]
+    client: ClientFlags,
 }
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<()> {
-        let sources = self.named_sources()?;
+        let sources = self.named_sources().await?;
         let request = Request {
             author: Author::Anyone,
             consent: &self.consent,
@@ -57,12 +63,16 @@ impl Args {
             secrets: &self.secrets.checked(&home)?,
             args: &self.args,
             bin: self.bin.as_deref(),
+            headers: &self.headers,
+            client: &self.client,
         };
         install(&home, sources, request).await
     }
 
-    fn named_sources(&self) -> anyhow::Result<Vec<(PluginName, Source)>> {
+    async fn named_sources(&self) -> anyhow::Result<Vec<(PluginName, Source)>> {
+        let is_for_remote = !self.headers.is_empty() || self.client != ClientFlags::default();
         for (flag, is_given) in [
+            ("a remote server's flag", is_for_remote),
             ("--as", self.name.is_some()),
             ("--bin", self.bin.is_some()),
             ("--secret", !self.secrets.is_empty()),
@@ -73,7 +83,11 @@ impl Args {
         }
         let mut named: Vec<(PluginName, Source)> = Vec::new();
         for text in &self.sources {
-            let source = Source::find(text)?;
+            let source = Source::find(text)?.identified().await?;
+            ensure!(
+                !is_for_remote || matches!(source, Source::RemoteServer(_)),
+                "--header, --client-id and --port are for a remote server, and {source} is none"
+            );
             ensure!(
                 self.bin.is_none() || matches!(source, Source::Server(_)),
                 "--bin is for an npm or PyPI package, and {source} is none"
@@ -106,6 +120,8 @@ pub async fn file(
         secrets: &[],
         args: &[],
         bin: None,
+        headers: &[],
+        client: &ClientFlags::default(),
     };
     install(home, vec![(name.clone(), source)], request).await?;
     Ok(name)
@@ -137,7 +153,7 @@ async fn install(
 
     let mut edit = ConfigEdit::begin(home)?;
     for plan in &mut plans {
-        let installed = plan.install(home, &mut edit, store).await;
+        let installed = plan.install(home, &mut edit, catalog.store()).await;
         installed.with_context(|| format!("can't add {}", plan.source))?;
     }
     let config = edit.config().clone();

@@ -1,5 +1,6 @@
 //! Changes to one plugin's table that a person has agreed to, and the secrets that go with them.
 
+mod headers;
 mod keys;
 mod taken_names;
 
@@ -12,6 +13,7 @@ use cubby_model::PluginName;
 use heck::ToKebabCase;
 
 pub use self::taken_names::TakenNames;
+use super::remote::HeaderFlag;
 use super::{secret, service_url};
 
 /// A secret that a grant refers to, and its value if there was a terminal to type it on.
@@ -28,6 +30,8 @@ pub struct Draft {
     pub secrets: Vec<NewSecret>,
     /// With none, those of the table stay.
     pub args: Option<Vec<String>>,
+    /// Those that are no keys.
+    headers: Vec<HeaderFlag>,
     home: Home,
     taken: TakenNames,
     /// Stored for a trial, and deleted again unless the draft is kept.
@@ -47,6 +51,7 @@ impl Draft {
             grants: Vec::new(),
             secrets: Vec::new(),
             args: None,
+            headers: Vec::new(),
             home: home.clone(),
             taken: taken.clone(),
             provisional: Vec::new(),
@@ -136,6 +141,9 @@ impl Draft {
         if let Some(args) = &self.args {
             edit.set_list(plugin, "args", args)?;
         }
+        for HeaderFlag { name, value } in &self.headers {
+            edit.set_header(plugin, name.as_str(), value)?;
+        }
         Ok(edit.grant_all(plugin, &self.grants)?)
     }
 
@@ -172,7 +180,7 @@ impl Drop for Draft {
     }
 }
 
-fn reference(name: &SecretName) -> Template {
+pub fn reference(name: &SecretName) -> Template {
     let reference = format!("${{secret:{name}}}").parse();
     reference.expect("a secret's name fits a reference")
 }

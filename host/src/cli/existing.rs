@@ -81,7 +81,7 @@ impl ExistingPlugin {
         if let [only] = &self.files[..] {
             return release.install(release.stage(only)?, home, edit);
         }
-        let staged = release.stage(&installed::new_file(home, &release.name))?;
+        let staged = release.stage(&release.new_file(home))?;
         installed::delete(&self.files)?;
         release.install(staged, home, edit)
     }

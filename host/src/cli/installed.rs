@@ -78,10 +78,6 @@ pub fn lock(home: &Home, plugin: &PluginName, table: &PluginConfig) -> Option<Lo
         .ok()
 }
 
-pub fn new_file(home: &Home, plugin: &PluginName) -> PathBuf {
-    home.plugins.join(format!("{plugin}.wasm"))
-}
-
 pub fn delete(files: &[PathBuf]) -> anyhow::Result<()> {
     for file in files {
         disk::remove(file).with_context(|| format!("can't delete {}", file.display()))?;

@@ -1,11 +1,12 @@
 //! `cubby list`: what is installed, and what is wrong with it.
 
 use cubby_catalog::Snapshot;
-use cubby_config::Home;
+use cubby_config::{Home, RemoteUrl};
 use serde::Serialize;
 
 use super::installed;
 use super::output::{self, Format};
+use super::remote::ChangeReport;
 use super::report::{self, FailureReport, NeedReport, Report};
 
 #[derive(Serialize)]
@@ -66,6 +67,12 @@ fn row(plugin: &Report<'_>) -> [String; 4] {
     let grants = output::list(grants.map(|grant| format!("{} {}", grant.key, grant.subject)));
     let version = match plugin.source.filter(|_| plugin.package.is_some()) {
         Some(source) => format!("{} ({source})", plugin.version),
+        None if plugin
+            .source
+            .is_some_and(|it| it.starts_with(RemoteUrl::PREFIX)) =>
+        {
+            "remote".to_owned()
+        }
         None => plugin.version.clone(),
     };
     let name = plugin.name.to_string();
@@ -77,7 +84,8 @@ fn problems(plugin: &Report<'_>) -> Vec<String> {
     let lacks = plugin.needs.iter().any(NeedReport::is_missing);
     let lack =
         lacks.then(|| format!("it needs more than it is granted: see `cubby inspect {name}`"));
-    let problems = plugin.unserved.iter().chain(&lack);
+    let changes = plugin.changes.as_ref().map(ChangeReport::text);
+    let problems = plugin.unserved.iter().chain(&lack).chain(&changes);
     problems
         .map(|problem| format!("{name}: {problem}"))
         .collect()

@@ -1,12 +1,12 @@
 //! One version of a plugin that has passed every check, and is ready to be installed.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
 use cubby_catalog::Catalog;
 use cubby_config::{ConfigEdit, Home, Pin, TrustedKey};
-use cubby_model::{Digest, Listing, PluginName};
+use cubby_model::{Digest, Listing, PluginName, REMOTE_EXTENSION};
 use cubby_sharing::Package;
 use cubby_sharing::lock::{LockFile, Locks};
 use cubby_sharing::signature::Signature;
@@ -110,6 +110,16 @@ impl Release {
             edit.set(&self.name, "source", source)?;
         }
         Ok(edit.pin(&self.name, &self.pin())?)
+    }
+
+    /// Where it goes if no file has its name yet.
+    pub fn new_file(&self, home: &Home) -> PathBuf {
+        let is_remote = self
+            .conditions
+            .as_ref()
+            .is_some_and(|it| it.remote.is_some());
+        let extension = if is_remote { REMOTE_EXTENSION } else { "wasm" };
+        home.plugins.join(format!("{}.{extension}", self.name))
     }
 
     /// The step that takes time and room, and so comes before anything is given up for it.

@@ -51,6 +51,7 @@ async fn remove(plugin: &PluginName, home: &Home, store: &dyn Store) -> anyhow::
     edit.save()?;
     Archive::of(home, plugin).erase()?;
     Locks::of(home, plugin).prune(None)?;
+    cubby_server::remote::forget(home, plugin)?;
     store.erase(plugin.as_str()).await?;
     edit.forget(plugin)?;
     Ok(edit.save()?)

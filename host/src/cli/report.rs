@@ -8,6 +8,7 @@ use cubby_gate::needs;
 use cubby_model::{Access, Effect, Json, Label, Link, Listing, Need, PluginName, PromptArgument};
 use serde::Serialize;
 
+use super::remote::ChangeReport;
 use super::{installed, output, service_url};
 
 #[derive(Serialize)]
@@ -30,6 +31,9 @@ pub struct Report<'a> {
     pub hide: &'a [String],
     pub disabled: Vec<&'a String>,
     pub unserved: &'a [String],
+    /// There if a remote server's tools have changed since a person last accepted them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<ChangeReport>,
 }
 
 #[derive(Serialize)]
@@ -125,6 +129,7 @@ impl<'a> Report<'a> {
             hide: &config.files.hide,
             disabled: config.disable.iter().collect(),
             unserved: &listing.unserved,
+            changes: ChangeReport::of(plugin, home),
         }
     }
 

@@ -1,6 +1,6 @@
 //! An existing npm or PyPI server, on its way to being a component.
 
-use std::env;
+use std::{env, iter};
 
 use anyhow::ensure;
 use cubby_config::{Home, PluginConfig, TrustedKey};
@@ -8,6 +8,7 @@ use cubby_convert::{Conversion, Converter, Package, Recipe, Request, Settings};
 use cubby_sharing::lock::{Lock, LockFile};
 use jiff::Timestamp;
 
+use super::secret_like::is_secret;
 use super::{output, progress};
 use crate::sources;
 
@@ -116,13 +117,29 @@ impl Download {
     }
 }
 
+/// What is built into a component, which holds nothing that looks like a key.
 fn settings(table: &PluginConfig) -> Settings {
-    let variables = table.env.iter();
-    let variables = variables.map(|(name, value)| (name.clone(), value.literal()));
+    let variables = table.env.iter().map(|(name, value)| {
+        let value = value.literal().filter(|value| !is_secret(name, value));
+        (name.clone(), value)
+    });
+    let before = iter::once("").chain(table.args.iter().map(String::as_str));
+    let args = before.zip(&table.args).map(|(before, arg)| {
+        let option = Some(before)
+            .filter(|it| it.starts_with('-'))
+            .unwrap_or_default();
+        let (name, value) = arg.split_once('=').unwrap_or((option, arg));
+        let is_hidden = is_secret(name, value) || is_secret("", arg);
+        if is_hidden {
+            String::new()
+        } else {
+            arg.clone()
+        }
+    });
     let placeholders = table.placeholders();
     let placeholders = placeholders.map(|it| (it.variable.clone(), Some(it.text())));
     Settings {
-        args: table.args.clone(),
+        args: args.collect(),
         env: variables.chain(placeholders).collect(),
     }
 }
@@ -135,7 +152,7 @@ pub fn starts_alike(one: &PluginConfig, other: &PluginConfig) -> bool {
 pub fn refuse_keys(keys: &[TrustedKey]) -> anyhow::Result<()> {
     ensure!(
         keys.is_empty(),
-        "a package has no minisign signature, so it can't be held to --key or `keys`"
+        "an existing server has no minisign signature, so it can't be held to --key or `keys`"
     );
     Ok(())
 }

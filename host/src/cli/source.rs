@@ -6,14 +6,15 @@ use std::path::{self, Path, PathBuf};
 use std::{fmt, io};
 
 use anyhow::{Context, anyhow, bail};
-use cubby_config::{Home, nearest};
+use cubby_config::{Home, RemoteUrl, nearest};
 use cubby_convert::Package as ServerPackage;
-use cubby_model::{Digest, PluginName};
+use cubby_model::{Digest, PluginName, REMOTE_EXTENSION};
 use cubby_sharing::{FetchOptions, Package, Remote, signature};
 
 use super::failure::Hint;
 use super::new::VENDOR;
 use super::progress;
+use super::remote::RemoteServer;
 use super::server::Server;
 use crate::{bundled, sources};
 
@@ -26,6 +27,8 @@ pub enum Source {
     Remote(Remote),
     /// One that has to be converted.
     Server(Box<Server>),
+    /// One that runs elsewhere.
+    RemoteServer(Box<RemoteServer>),
 }
 
 impl Source {
@@ -41,6 +44,18 @@ impl Source {
         Self::find_from(Path::new(""), text)
     }
 
+    /// A plain URL is that of a remote server, unless it has a component.
+    pub async fn identified(self) -> anyhow::Result<Self> {
+        if let Self::Remote(remote) = &self
+            && let Some(url) = remote.unless_component().await
+        {
+            return Ok(Self::RemoteServer(
+                RemoteServer::new(url.clone().try_into()?).into(),
+            ));
+        }
+        Ok(self)
+    }
+
     /// The `source` of a plugin's table.
     pub fn recorded(text: &str, home: &Home) -> anyhow::Result<Self> {
         Self::find_from(home.config_folder(), text.as_ref())
@@ -53,6 +68,9 @@ impl Source {
         }
         if ServerPackage::is_spec(&word) {
             return Self::server(word.parse()?);
+        }
+        if word.starts_with(RemoteUrl::PREFIX) && word.contains("://") {
+            return Ok(Self::RemoteServer(RemoteServer::new(word.parse()?).into()));
         }
         if word.contains("://") {
             return word.parse().map(Self::Remote);
@@ -76,7 +94,7 @@ impl Source {
         }
         let package = ServerPackage::in_folder(folder);
         Self::server(package.with_context(|| {
-            format!("{shown} is a folder with no package.json and no pyproject.toml")
+            format!("{shown} is a folder with no package.json, pyproject.toml or requirements.txt")
         })?)
     }
 
@@ -90,6 +108,7 @@ impl Source {
             Self::File(path) => path.file_name().unwrap_or_default().display().to_string(),
             Self::Remote(remote) => remote.file_name(),
             Self::Server(server) => format!("{}.wasm", server.name()),
+            Self::RemoteServer(server) => format!("{}.{REMOTE_EXTENSION}", server.name()),
         }
     }
 
@@ -100,7 +119,7 @@ impl Source {
     pub fn is_remote(&self) -> bool {
         match self {
             Self::Bundled(..) | Self::File(_) => false,
-            Self::Remote(_) => true,
+            Self::Remote(_) | Self::RemoteServer(_) => true,
             Self::Server(server) => !server.is_folder(),
         }
     }
@@ -136,6 +155,7 @@ impl Source {
                 signature: signature_beside(path).filter(|_| wants_signature),
             }),
             Self::Server(_) => bail!("{self} is not a component: `cubby add` converts it"),
+            Self::RemoteServer(_) => bail!("{self} is not a component, but a remote server"),
             Self::Remote(remote) => {
                 let bar = progress::download(&remote.file_name());
                 let progress = &|done, total: Option<u64>| {
@@ -162,6 +182,7 @@ impl fmt::Display for Source {
             Self::File(path) => path.display().fmt(f),
             Self::Remote(remote) => remote.fmt(f),
             Self::Server(server) => server.package.fmt(f),
+            Self::RemoteServer(server) => server.url.fmt(f),
         }
     }
 }

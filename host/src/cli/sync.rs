@@ -1,8 +1,7 @@
 //! `cubby sync`: makes the plugins folder hold what `cubby.toml` records.
 
-use std::sync::Arc;
-
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
 use cubby_catalog::Catalog;
@@ -19,7 +18,7 @@ use super::release::Release;
 use super::server::{self, Server};
 use super::source::Source;
 use super::trial::Trial;
-use super::{output, report};
+use super::{output, remote, report};
 
 pub async fn run(consent: Consent, home: Home) -> anyhow::Result<ExitCode> {
     let catalog = installed::open(home.clone())?;
@@ -135,9 +134,11 @@ impl<'a> Entry<'a> {
         match &config.pin.digest {
             Some(pinned) if *pinned != release.digest => {
                 pin::substitute(home, pinned, &release.digest)?;
-                output::note(format_args!(
-                    "{name} is this cubby's own build, not the one that cubby.toml records."
-                ));
+                let what = match config.remote {
+                    Some(_) => "offers other tools now than those",
+                    None => "is this cubby's own build, not the one",
+                };
+                output::note(format_args!("{name} {what} that cubby.toml records."));
             }
             _ => release.record(&mut edit)?,
         }
@@ -145,20 +146,28 @@ impl<'a> Entry<'a> {
         output::print(format_args!("Installed {}.", release.title()))
     }
 
-    /// Only a bundled plugin can have another digest than the recorded one.
+    /// Only a bundled plugin, or a remote server with no `pin`, can have another digest than the recorded one.
     async fn fetch(&self, source: &Source, catalog: &Arc<Catalog>) -> anyhow::Result<Release> {
         let (name, pin) = (self.name, &self.existing.config.pin);
         let mut recorded = pin.signature.clone();
         recorded.take_if(|text| pin.digest.is_none() || !signature::claims_one_of(text, &pin.keys));
         let wants_signature = !pin.keys.is_empty() && recorded.is_none();
         let limit = catalog.snapshot().config.limits.plugin_size;
-        let package = source.fetch(pin.digest.as_ref(), wants_signature, limit);
-        let mut package = package.await?;
+        let table = &*self.existing.config;
+        let mut package = match &table.remote {
+            Some(url) => remote::fetch(name, url, table.clone(), catalog).await?,
+            None => {
+                source
+                    .fetch(pin.digest.as_ref(), wants_signature, limit)
+                    .await?
+            }
+        };
         package.signature = recorded.or(package.signature);
 
         let found = Digest::of(&package.component);
         let differs = pin.digest.as_ref().is_some_and(|pinned| *pinned != found);
-        if differs && !matches!(source, Source::Bundled(..)) {
+        let follows_server = table.remote.is_some() && !table.holds_changes;
+        if differs && !follows_server && !matches!(source, Source::Bundled(..)) {
             return Err(anyhow!(
                 "{source} now has {found}, not what cubby.toml records"
             ))

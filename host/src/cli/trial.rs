@@ -41,6 +41,14 @@ impl Trial<'_> {
             let listing = list(name, component.to_vec(), &conditions, catalog).await;
             listing.map(|listing| (listing, conditions))
         };
+        // A remote server's file only lists its tools. These are those, and not any later ones.
+        if self.table().remote.is_some() {
+            let pinned = PluginConfig {
+                holds_changes: true,
+                ..self.table().clone()
+            };
+            return Ok(attempt(Some(pinned.into())).await?);
+        }
         let (table, consent) = match self {
             Self::Agreed(table) => return Ok(attempt(Some(table)).await?),
             Self::Unreviewed(table, consent) => (table, consent),

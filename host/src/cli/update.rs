@@ -1,9 +1,8 @@
 //! `cubby update`: fetches what each plugin's source has now, shows how it differs, and asks.
 
-use std::sync::Arc;
-
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, anyhow, ensure};
 use cubby_catalog::Catalog;
@@ -18,7 +17,7 @@ use super::release::Release;
 use super::review::Review;
 use super::source::Source;
 use super::trial::Trial;
-use super::{output, server};
+use super::{output, remote, server};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,6 +80,13 @@ async fn update(
                 .hint(format_args!("run: cubby update {name} --from SOURCE"));
         }
     };
+    if from.is_some()
+        && (existing.config.remote.is_some() || matches!(source, Source::RemoteServer(_)))
+    {
+        return Err(anyhow!("a remote server's grants are for its one address")).hint(
+            format_args!("to replace the plugin, run: cubby add SOURCE --as {name}"),
+        );
+    }
     let is_moved = from.is_some() && Some(source.to_string()) != *recorded;
     let installed = existing.component(home);
     let current = installed.as_ref();
@@ -102,7 +108,10 @@ async fn update(
         Release::converted(name, Some(source.to_string()), build, trial, catalog).await?
     } else {
         let limit = catalog.snapshot().config.limits.plugin_size;
-        let package = source.fetch(None, !keys.is_empty(), limit).await?;
+        let package = match &existing.config.remote {
+            Some(url) => remote::fetch(name, url, trial.table().clone(), catalog).await?,
+            None => source.fetch(None, !keys.is_empty(), limit).await?,
+        };
         Release::check(name, Some(&source), package, keys, trial, catalog).await?
     };
     if from.is_none() {

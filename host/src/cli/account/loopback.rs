@@ -5,7 +5,8 @@ use std::net::Ipv4Addr;
 
 use anyhow::{Context, bail};
 use axum::Router;
-use cubby_accounts::{Account, Accounts, Error, FLOW_LIFETIME};
+use cubby_accounts::{Client, Error, FLOW_LIFETIME, Tokens, callback_path};
+use cubby_model::PluginName;
 use cubby_transport::http::serve_until;
 use http::{StatusCode, Uri};
 use tokio::net::TcpListener;
@@ -15,13 +16,25 @@ use tokio::time::timeout;
 use crate::cli::failure::Hint;
 use crate::cli::output;
 
-pub async fn connect(accounts: &Accounts, account: &Account, port: u16) -> anyhow::Result<()> {
-    let client = accounts.client()?;
-    let listener = (TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await)
+/// With no `port`, on any that is free.
+pub async fn listen(port: Option<u16>) -> anyhow::Result<TcpListener> {
+    let port = port.unwrap_or(0);
+    (TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await)
         .with_context(|| format!("can't listen on port {port}"))
-        .hint("choose another with --port, or leave it out")?;
-    let path = cubby_accounts::callback_path(&accounts.plugin);
-    let (page, flow) = client.begin(format!("http://{}{path}", listener.local_addr()?).parse()?);
+        .hint("choose another with --port")
+}
+
+pub fn redirect(plugin: &PluginName, port: u16) -> String {
+    format!("http://127.0.0.1:{port}{}", callback_path(plugin))
+}
+
+pub async fn sign_in(
+    client: &Client,
+    plugin: &PluginName,
+    port: Option<u16>,
+) -> anyhow::Result<Tokens> {
+    let (listener, path) = (listen(port).await?, callback_path(plugin));
+    let (page, flow) = client.begin(redirect(plugin, listener.local_addr()?.port()).parse()?);
     output::note(format_args!(
         "Open this page in a browser on this machine, and sign in:\n\n{page}\n"
     ));
@@ -37,9 +50,9 @@ pub async fn connect(accounts: &Accounts, account: &Account, port: u16) -> anyho
             let (uri, reply) = requests.recv().await.expect("the router holds a sender");
             // On another path it is another service's code, which this one must not be sent.
             let query = uri.query().filter(|_| uri.path() == path);
-            let result = account.connect(&flow, query.unwrap_or_default()).await;
+            let result = client.finish(&flow, query.unwrap_or_default()).await;
             drop(reply.send(match &result {
-                Ok(()) => (StatusCode::OK, "Connected. You can close this page.".into()),
+                Ok(_) => (StatusCode::OK, "Connected. You can close this page.".into()),
                 Err(error) => (StatusCode::BAD_REQUEST, format!("Not connected. {error}")),
             }));
             if !matches!(result, Err(Error::StateMismatch)) {

@@ -3,12 +3,14 @@
 mod candidate;
 mod grants;
 mod summary;
+
 use std::sync::Arc;
 
 use anyhow::ensure;
+use cubby_accounts::Accounts;
 use cubby_catalog::Catalog;
 use cubby_config::{ConfigEdit, Grant, Home, TrustedKey};
-use cubby_model::PluginName;
+use cubby_model::{Caller, PluginName};
 use cubby_sharing::previous::Archive;
 use cubby_store::Store;
 
@@ -19,6 +21,7 @@ use crate::cli::ask::Consent;
 use crate::cli::draft::TakenNames;
 use crate::cli::existing::ExistingPlugin;
 use crate::cli::release::Release;
+use crate::cli::remote::{ClientFlags, HeaderFlag};
 use crate::cli::review::Review;
 use crate::cli::secret_flag::SecretFlag;
 use crate::cli::source::Source;
@@ -42,6 +45,8 @@ pub struct Request<'a> {
     pub secrets: &'a [SecretFlag],
     pub args: &'a [String],
     pub bin: Option<&'a str>,
+    pub headers: &'a [HeaderFlag],
+    pub client: &'a ClientFlags,
 }
 
 pub struct Plan {
@@ -71,6 +76,7 @@ impl Plan {
         let mut candidate = Candidate::new(&name, existing, has_same_source, taken, home);
         let release = match &source {
             Source::Server(server) => candidate.convert(server, request, catalog).await?,
+            Source::RemoteServer(server) => candidate.connect(server, request, catalog).await?,
             _ => {
                 let installed = installed.as_ref();
                 candidate
@@ -126,7 +132,7 @@ impl Plan {
         &mut self,
         home: &Home,
         edit: &mut ConfigEdit<'_>,
-        store: &dyn Store,
+        store: &Arc<dyn Store>,
     ) -> anyhow::Result<()> {
         let (name, candidate) = (&self.release.name, &mut self.candidate);
         let old = &candidate.existing;
@@ -143,12 +149,19 @@ impl Plan {
 
         candidate.draft.keep_secrets()?;
         if candidate.kind == Some(InstallKind::Update) {
-            return old.archive_and_replace(&self.release, home, edit).map(drop);
+            old.archive_and_replace(&self.release, home, edit)?;
+        } else {
+            let staged = self.release.stage(&self.release.new_file(home))?;
+            installed::delete(&old.files)?;
+            Archive::of(home, name).erase()?;
+            store.erase(name.as_str()).await?;
+            self.release.install(staged, home, edit)?;
         }
-        let staged = self.release.stage(&installed::new_file(home, name))?;
-        installed::delete(&old.files)?;
-        Archive::of(home, name).erase()?;
-        store.erase(name.as_str()).await?;
-        self.release.install(staged, home, edit)
+        if let Some((tokens, accounts)) =
+            (candidate.tokens.take()).zip(Accounts::of(name, edit.config(), home, store))
+        {
+            accounts.account(&Caller::Local).keep(tokens).await?;
+        }
+        Ok(())
     }
 }

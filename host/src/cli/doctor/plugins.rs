@@ -36,6 +36,8 @@ fn one(plugin: &Plugin, snapshot: &Snapshot, home: &Home) -> Vec<Finding> {
     let unserved = report.unserved.iter();
     findings
         .extend(unserved.map(|why| Finding::warning(subject, format_args!("not served: {why}"))));
+    let changes = report.changes.iter();
+    findings.extend(changes.map(|it| Finding::warning(subject, &it.summary).fix(&it.accept)));
     if findings.is_empty() {
         let offers = report.offers();
         findings.push(Finding::ok(subject, format_args!("offers {offers}")));

@@ -67,8 +67,8 @@ async function resolve(job: Job, wanted: Dependent): Promise<Lock> {
 
 /** A tag such as `latest` moves on, and npm would then find the lock out of date. */
 function settleVersion({ packages }: Lock, name: string): void {
-  const version = packages[`node_modules/${name}`]?.version;
-  if (!version) throw new Refusal(`The lock is not one of ${name}. Add the server again.`);
+  const { name: locked, version } = packages[`node_modules/${name}`] ?? {};
+  if (!version || locked !== name) throw new Refusal(`The lock is not one of ${name}. Add the server again.`);
   packages[""] = { dependencies: { [name]: version } };
 }
 

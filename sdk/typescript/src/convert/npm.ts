@@ -9,6 +9,7 @@ import { Refusal } from "./job.js";
 const SETTINGS = {
   ignore_scripts: "true",
   allow_git: "none",
+  allow_remote: "none",
   allow_file: "none",
   allow_directory: "none",
   bin_links: "false",

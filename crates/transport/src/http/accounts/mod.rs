@@ -114,8 +114,9 @@ impl PageRequest {
     }
 
     async fn connect(self, plugin: Path<String>) -> Result {
-        let (_, accounts) = self.accounts(&plugin)?;
-        Ok(self.begin_flow(&accounts.client()?, callback_path(&accounts.plugin)))
+        let (session, accounts) = self.accounts(&plugin)?;
+        let client = accounts.account(&session.caller).client().await?;
+        Ok(self.begin_flow(&client, callback_path(&accounts.plugin)))
     }
 
     async fn callback(self, Path(plugin): Path<String>) -> Result {

@@ -73,6 +73,8 @@ impl PageRequest {
                 revocation_url: None,
                 scopes: resource.scopes().into_iter().map(str::to_owned).collect(),
                 resource: Some(resource.url()),
+                issuer: None,
+                sends_issuer: false,
             })
         });
         let why = "The team's provider can't be reached, or names no page for signing in.";

@@ -55,6 +55,7 @@ impl Offer<'_> {
             net,
             service,
             client,
+            port: None,
         };
         self.draft.grants.push(Grant::Account(Box::new(rule)));
         Ok(())

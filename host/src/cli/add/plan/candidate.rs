@@ -1,8 +1,11 @@
 //! A plugin from before it is fetched until it has listed its tools. A server may need its
 //! arguments and grants for that, so those are settled first.
 
+mod remote;
+
 use std::sync::Arc;
 
+use cubby_accounts::Tokens;
 use cubby_catalog::Catalog;
 use cubby_config::{ConfigEdit, Home, PluginConfig, TrustedKey};
 use cubby_model::{Digest, PluginName};
@@ -28,6 +31,8 @@ pub struct Candidate {
     pub kind: Option<InstallKind>,
     pub draft: Draft,
     pub suggestions: Suggestions,
+    /// Those of a sign-in, which are stored once the plugin is.
+    pub tokens: Option<Tokens>,
 }
 
 impl Candidate {
@@ -44,6 +49,7 @@ impl Candidate {
             kind: None,
             draft: Draft::new(name, Arc::default(), taken, home),
             suggestions: Suggestions::default(),
+            tokens: None,
         };
         if has_same_source {
             candidate.inherit();
@@ -157,7 +163,11 @@ impl Candidate {
         let mut unsaved = ConfigEdit::begin(home)?;
         self.apply(&mut unsaved)?;
         self.draft.store_secrets()?;
-        let table: Arc<PluginConfig> = unsaved.config().plugin(&self.draft.plugin);
+        // Until the new plugin is recorded, `source` is that of the one that it replaces.
+        let table = Arc::new(PluginConfig {
+            remote: None,
+            ..PluginConfig::clone(&unsaved.config().plugin(&self.draft.plugin))
+        });
         Ok(match self.draft.held.grants().is_empty() {
             true => Trial::Agreed(table),
             false => Trial::Unreviewed(table, consent),
@@ -170,7 +180,7 @@ impl Candidate {
             edit.revoke_all(name, &old.config.grants())?;
             // With another's prefix it could pose as that one, and its `reads` would lift approvals.
             if !old.files.is_empty() || old.config.source.is_some() {
-                for key in ["prefix", "args", "reads"] {
+                for key in ["prefix", "args", "reads", "headers"] {
                     edit.unset(name, key)?;
                 }
             }

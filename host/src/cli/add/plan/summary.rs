@@ -21,7 +21,8 @@ impl Plan {
         let has_new_account = draft
             .grants
             .iter()
-            .any(|it| matches!(it, Grant::Account(_)));
+            .any(|it| matches!(it, Grant::Account(_)))
+            && config.remote.is_none();
         let next_steps = missing
             .chain(draft.unset_secrets())
             .chain(has_new_account.then(|| format!("cubby account connect {name}")));

@@ -60,6 +60,12 @@ class Package:
 class Folder:
     def __init__(self, job: Job) -> None:
         self._job, self._root = job, Path(job.folder or "")
+        for name in ("pyproject.toml", "requirements.txt", "src"):
+            if (self._root / name).is_symlink():
+                raise BuildError(
+                    f"{self._root / name} is a link, which could lead to any of your files."
+                    " Put a copy in its place."
+                )
         file = self._root / "pyproject.toml"
         try:
             document = (
@@ -84,7 +90,7 @@ class Folder:
         if not source.is_dir() or (source / "__init__.py").exists():
             source = self._root
         shutil.copytree(source, site, ignore=_not_copied, dirs_exist_ok=True)
-        name = normal(self._project.get("name") or self._root.name)
+        name = normal(re.sub(r"[^\w.]", "-", self._project.get("name") or self._root.name))
         scripts = self._project.get("scripts") or {
             it.stem: it.stem for it in map(source.joinpath, _SCRIPTS) if it.is_file()
         }
