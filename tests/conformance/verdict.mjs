@@ -2,10 +2,12 @@
 // the scenarios that it does not score.
 
 import { readFileSync, readdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 
 const folder = process.argv[2];
-const scenarios = readdirSync(folder);
+const scenarios = readdirSync(folder, { recursive: true })
+  .filter((file) => basename(file) === "checks.json")
+  .map(dirname);
 const checks = scenarios.flatMap((scenario) =>
   JSON.parse(readFileSync(join(folder, scenario, "checks.json"), "utf8")).map((check) => ({ scenario, ...check })),
 );

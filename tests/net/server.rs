@@ -32,6 +32,8 @@ pub struct Request {
     pub target: String,
     headers: Vec<(String, String)>,
     pub body_length: u64,
+    /// The start of a body that has a length.
+    pub body: Vec<u8>,
 }
 
 impl Server {
@@ -122,6 +124,7 @@ impl Request {
             target: words.next().unwrap(),
             headers: Vec::new(),
             body_length: 0,
+            body: Vec::new(),
         };
         while let Some((name, value)) = line(stream)?.split_once(": ") {
             request.headers.push((name.to_lowercase(), value.into()));
@@ -135,8 +138,9 @@ impl Request {
                     break;
                 }
             }
-        } else if let Ok(length) = request.header("content-length").parse() {
-            request.body_length = skip(stream, length)?;
+        } else if let Ok(length) = request.header("content-length").parse::<u64>() {
+            let kept = (stream.take(length.min(4096))).read_to_end(&mut request.body)? as u64;
+            request.body_length = kept + skip(stream, length - kept)?;
         }
         log.lock().requests.push(request.clone());
         Ok(request)

@@ -57,6 +57,7 @@ fn a_server_that_fails_is_restarted_and_the_error_says_so() {
     for (tool, cause) in [
         ("exit", "it exited with status 1"),
         ("spin", "it ran for longer than 2s"),
+        ("flood", "does not read the answers"),
         ("hoard", "The limit is `memory`"),
         ("gush", "`limits.result_size`"),
     ] {
@@ -132,4 +133,41 @@ fn an_idle_instance_gives_way_when_memory_is_short() {
     });
     assert_mentions(&reply, "as memory was short");
     assert_mentions(&reply, LOST);
+}
+
+#[test]
+fn a_server_cannot_keep_itself_running_by_announcing_changes() {
+    let sandbox = server("");
+    let listings = || {
+        let all = records(&sandbox, &[]);
+        all.iter().filter(|it| it["method"] == "list").count()
+    };
+    let (before, mut client) = (listings(), sandbox.serve());
+    client.ok("nag", json!({}));
+    eventually("a listing on the record", || {
+        (listings() > before).then_some(())
+    });
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    assert_eq!(listings(), before + 1);
+}
+
+#[test]
+fn a_secret_that_is_set_reaches_a_running_server() {
+    let sandbox = server("env = { KEY = '${secret:key}' }");
+    let mut client = sandbox.serve();
+    for key in ["first-key", "second-key"] {
+        Run::of(&mut sandbox.command(["secret", "set", "key"]), key).ok();
+        assert_mentions(client.ok("surroundings", json!({})), key);
+    }
+}
+
+#[test]
+fn a_caller_gets_no_resources_that_were_listed_with_anothers_files() {
+    for (table, lists) in [("", 0), ("read = ['../work']", 1)] {
+        let sandbox = server(table);
+        let team = Team::of(&sandbox, ["first"]);
+        team.ask("first", "resources/list", json!({}));
+        let heard = text(&team.call("first", "heard", json!({})));
+        assert_eq!(heard.matches("resources/list").count(), lists, "{table}");
+    }
 }

@@ -1,8 +1,9 @@
-//! MCP servers that run as WASI commands. `tests/servers` has real ones from npm and PyPI.
+//! MCP servers that run as WASI commands, and remote ones. `tests/servers` has real ones from npm and PyPI.
 
 mod lifetime;
 mod messages;
 mod placeholders;
+mod remote;
 
 use serde_json::{Value, json};
 
@@ -155,4 +156,14 @@ fn a_module_for_wasi_preview_1_is_served() {
     let sandbox = Sandbox::new();
     sandbox.write("home/plugins/old.wasm", wat::parse_str(module).unwrap());
     assert_eq!(sandbox.cubby(["call", "old_say"]).ok(), "hello\n");
+}
+
+#[test]
+fn a_refusal_is_told_once_unless_the_call_fails() {
+    let sandbox = server("");
+    let arguments = json!({"path": sandbox.write("work/note", "")});
+    let mut client = sandbox.serve();
+    assert_mentions(client.ok("peek", arguments.clone()), "server may not");
+    assert_eq!(client.ok("peek", arguments.clone()), "false");
+    assert_mentions(client.fails("read", arguments), "server may not");
 }

@@ -1,6 +1,7 @@
 //! The requests that an instance has open. It runs only while there is one, and what it touches
 //! goes in the log of each, since nothing shows which of them it was working for.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use cubby_model::text::shorten;
@@ -9,6 +10,8 @@ use cubby_sandbox::{Allowance, Controls};
 use parking_lot::Mutex;
 use rmcp::model::ProgressToken;
 use tokio::sync::watch;
+
+const MAX_REPORTED: usize = 256;
 
 #[derive(Default)]
 pub struct Activity {
@@ -19,6 +22,8 @@ pub struct Activity {
     calls: Mutex<Vec<Arc<OpenCall>>>,
     /// Marked as changed whenever a call is opened.
     opened: watch::Sender<()>,
+    /// The refusals that a call has reported, by their actions.
+    reported: Mutex<HashSet<String>>,
 }
 
 struct OpenCall {
@@ -73,9 +78,23 @@ impl Activity {
         !self.calls.lock().is_empty()
     }
 
+    /// Has the refusals so far whose action `is_excused` show only in a call that fails.
+    pub fn excuse_refusals(&self, mut is_excused: impl FnMut(&str) -> bool) {
+        for refusal in self.log.read(|log| log.refusals.clone()) {
+            if is_excused(&refusal.action) {
+                self.log.excuse(&refusal.action);
+            }
+        }
+    }
+
     fn change_calls(&self, change: impl FnOnce(&mut Vec<Arc<OpenCall>>)) {
         let mut calls = self.calls.lock();
         if !calls.is_empty() {
+            // Else every result of a server that is refused its telemetry would advise granting that.
+            let mut reported = self.reported.lock();
+            self.excuse_refusals(|action| {
+                reported.len() < MAX_REPORTED && !reported.insert(action.to_owned())
+            });
             self.log.move_to(calls.iter().map(|call| &call.log));
         }
         change(&mut calls);

@@ -155,6 +155,8 @@ impl Connection {
             let service = handler
                 .serve_with_lifecycle((sink, stream), lifecycle)
                 .await?;
+            // Libraries probe the machine as they load, and this server has started without what they sought.
+            self.activity.excuse_refusals(|_| true);
             self.advance(State::Ready(service.peer().clone()));
             drop(service.waiting().await);
             Ok(())

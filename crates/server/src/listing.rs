@@ -70,6 +70,10 @@ async fn answer_for_no_client(connection: &Connection) -> Infallible {
 /// Passes on a running server's lists whenever it says that they have changed.
 pub async fn follow_changes(connection: Arc<Connection>) {
     let following = async {
+        // What made a handshake fail belongs in the log of the call, and not of a listing.
+        if connection.peer().await.is_err() {
+            return;
+        }
         let wanted = json!({"notifications": {
             "toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true,
         }});

@@ -5,7 +5,7 @@ use cubby_model::{Listing, Tool};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use serde_json::Value;
 
-pub const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
+pub(super) const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 const ANNOTATION: &str = "x-mcp-header";
 
 /// Each header, with the JSON pointer to its argument.

@@ -7,7 +7,7 @@ mod events;
 mod failure;
 mod fetcher;
 mod file;
-mod headers;
+pub mod headers;
 pub mod registration;
 mod session;
 

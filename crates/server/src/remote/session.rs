@@ -18,7 +18,7 @@ use rmcp::model::{
     ClientJsonRpcMessage, JsonRpcMessage, RequestId, ServerJsonRpcMessage, ServerResult,
 };
 use serde_json::{Value, json};
-use tokio::sync::watch;
+use tokio::sync::{oneshot, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 use url::Url;
@@ -30,6 +30,8 @@ use crate::connection::Connection;
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 /// For a message that no call waits for.
 const UNWATCHED_LIMIT: Duration = Duration::from_secs(10);
+/// Some servers hold back the head of a stream until they have something to say.
+const STREAM_WAIT: Duration = Duration::from_millis(200);
 
 pub struct Session {
     connection: Arc<Connection>,
@@ -93,11 +95,15 @@ impl Session {
                     open.insert(id, tasks.spawn(session.request(message)));
                 }
                 (Some("notifications/initialized"), _) => {
+                    let (opening, opened) = oneshot::channel();
                     if self.post_url.get().is_none() {
-                        tasks.spawn(session.listen());
+                        tasks.spawn(session.listen(opening));
+                    } else {
+                        drop(opening);
                     }
-                    // No request may overtake it.
+                    // No request may overtake it, nor the stream on which its questions may come.
                     self.notify(&message).await;
+                    drop(timeout(STREAM_WAIT, opened).await);
                 }
                 (method, _) => {
                     let cancelled = open.remove(&message["params"]["requestId"]);

@@ -36,19 +36,16 @@ impl SignIn<'_> {
         probed.err()?.challenge
     }
 
-    /// The plugin's account stays if the server still names its issuer. Any other goes in `draft`,
+    /// The `held` account stays if the server still names its issuer. Any other goes in `draft`,
     /// once a person has seen where it leads.
     pub async fn account(
         &self,
         challenge: &Challenge,
+        held: Option<&AccountRule>,
         draft: &mut Draft,
     ) -> anyhow::Result<AccountRule> {
         let found = discovery::discover(self.url, challenge, self.catalog.home()).await;
-        let held = draft
-            .held
-            .account
-            .as_deref()
-            .filter(|_| self.flags.client_id.is_none());
+        let held = held.filter(|_| self.flags.client_id.is_none());
         let found = match (held, found) {
             // With no issuer, a person has written it.
             (Some(held), _) if held.service.issuer.is_none() => return Ok(held.clone()),
@@ -143,7 +140,8 @@ impl SignIn<'_> {
             &TakenNames::read(config, home)?,
             home,
         );
-        self.account(&challenge, &mut draft).await?;
+        self.account(&challenge, table.account.as_deref(), &mut draft)
+            .await?;
         if draft.grants.is_empty() {
             return Ok(());
         }

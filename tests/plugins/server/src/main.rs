@@ -16,6 +16,8 @@ struct Server {
     revision: String,
     count: u64,
     has_grown: bool,
+    /// Whether it announces a change whenever it is listed.
+    nags: bool,
     /// The id of the call that `release` answers.
     held: Option<Value>,
     /// Every request and notification so far.

@@ -8,16 +8,19 @@ use serde_json::{Value, json};
 
 use super::{STATELESS, Server, receive, send};
 
-const PLAIN: [&str; 15] = [
+const PLAIN: [&str; 18] = [
     "ask",
     "exit",
     "fetch",
+    "flood",
     "grow",
     "gush",
     "heard",
     "hoard",
     "hold",
     "linger",
+    "nag",
+    "peek",
     "read",
     "refuse",
     "release",
@@ -30,6 +33,10 @@ impl Server {
     pub fn list_tools(&self, is_second_page: bool) -> Value {
         let plain = |name| json!({"name": name, "inputSchema": {"type": "object"}});
         if !is_second_page {
+            if self.nags {
+                eprintln!("listed again");
+                send(json!({"method": "notifications/tools/list_changed"}));
+            }
             let names = PLAIN.into_iter().chain(self.has_grown.then_some("grown"));
             return json!({"tools": Vec::from_iter(names.map(plain)), "nextCursor": "2"});
         }
@@ -104,6 +111,15 @@ impl Server {
                 notify("notifications/tools/list_changed", json!({}));
                 text("done")
             }
+            "nag" => {
+                self.nags = true;
+                notify("notifications/tools/list_changed", json!({}));
+                text("done")
+            }
+            "flood" => loop {
+                send(json!({"id": "x".repeat(200), "method": "ping"}));
+            },
+            "peek" => text(fs::read(argument("path")).is_ok()),
             "task" if params.get("task").is_some() => {
                 json!({"task": {"taskId": "t1", "status": "working"}})
             }

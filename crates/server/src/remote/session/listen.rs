@@ -7,6 +7,7 @@ use http::header::ACCEPT;
 use http::{HeaderValue, Method};
 use rmcp::model::RequestId;
 use serde_json::Value;
+use tokio::sync::oneshot;
 use tokio::time::sleep;
 
 use super::Session;
@@ -16,12 +17,16 @@ use crate::remote::events::{self, Cursor, Events, LONGEST_PAUSE};
 
 impl Session {
     /// Keeps such a stream open for each session that there is in turn, if the server has one.
-    pub(super) async fn listen(self: Arc<Self>) -> Result<(), Failure> {
-        let mut sessions = self.id.subscribe();
+    /// `opening` is dropped once the first try has had its answer.
+    pub(super) async fn listen(
+        self: Arc<Self>,
+        opening: oneshot::Sender<()>,
+    ) -> Result<(), Failure> {
+        let (mut sessions, mut opening) = (self.id.subscribe(), Some(opening));
         loop {
             let session = sessions.borrow_and_update().clone();
             let is_lost = tokio::select! {
-                is_lost = self.listen_to_session() => is_lost,
+                is_lost = self.listen_to_session(opening.take()) => is_lost,
                 _ = sessions.changed() => continue,
             };
             // Without a subscription, the next call is soon enough for a new session.
@@ -33,11 +38,13 @@ impl Session {
     }
 
     /// Gives whether it ended because the server has lost the session.
-    async fn listen_to_session(&self) -> bool {
+    async fn listen_to_session(&self, mut opening: Option<oneshot::Sender<()>>) -> bool {
         let mut cursor = Cursor::default();
         let (mut pause, mut was_open) = (cursor.pause, false);
         loop {
-            let failure = match self.open_stream(&cursor).await {
+            let opened = self.open_stream(&cursor).await;
+            drop(opening.take());
+            let failure = match opened {
                 Ok(Ok(mut events)) => {
                     drop(self.relay(&mut events, &mut cursor, None).await);
                     (pause, was_open) = (cursor.pause, true);

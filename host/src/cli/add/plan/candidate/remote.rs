@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::{bail, ensure};
 use cubby_accounts::Client;
 use cubby_catalog::Catalog;
-use cubby_config::{CredentialRule, Grant, Placement, PluginConfig, Template};
+use cubby_config::{AccountRule, CredentialRule, Grant, Placement, PluginConfig, Template};
 use cubby_server::remote::Challenge;
 use cubby_sharing::Package;
 use http::header::AUTHORIZATION;
@@ -19,7 +19,7 @@ use crate::cli::secret_like::is_random;
 use crate::cli::trial::Trial;
 use crate::cli::{output, server};
 
-/// A server may ask for more scopes once it has seen the first token.
+/// A server may ask for more scopes, or name another issuer, once it has seen the first token.
 const MAX_SIGN_INS: usize = 2;
 
 impl Candidate {
@@ -97,8 +97,9 @@ impl Candidate {
         table: &PluginConfig,
         sign_in: &SignIn<'_>,
     ) -> anyhow::Result<Package> {
-        let mut rule = sign_in.account(challenge, &mut self.draft).await?;
-        let (name, catalog) = (&self.draft.plugin, sign_in.catalog);
+        let held = table.account.as_deref();
+        let mut rule = sign_in.account(challenge, held, &mut self.draft).await?;
+        let (name, catalog) = (&self.draft.plugin.clone(), sign_in.catalog);
         for attempt in 1..=MAX_SIGN_INS {
             let client = Client::new(&rule.service, &rule.client, catalog.home())?;
             let tokens = loopback::sign_in(&client, name, sign_in.flags.port.or(rule.port)).await?;
@@ -119,23 +120,37 @@ impl Candidate {
                 }
                 Err(error) => error,
             };
-            let Some(Challenge { mut scopes, .. }) = error.challenge.clone() else {
-                return Err(error.into());
-            };
-            scopes.retain(|scope| !rule.service.scopes.contains(scope));
-            if scopes.is_empty() || attempt == MAX_SIGN_INS {
+            let challenge = error.challenge.clone().ok_or(error)?;
+            if attempt == MAX_SIGN_INS {
                 break;
             }
+            let next = match challenge.lacks_scopes {
+                true => self.with_scopes(rule.clone(), challenge.scopes),
+                false => {
+                    sign_in
+                        .account(&challenge, Some(&rule), &mut self.draft)
+                        .await?
+                }
+            };
+            if next == rule {
+                break;
+            }
+            rule = next;
+        }
+        bail!("the server does not take the sign-in. Check that your account may use it")
+    }
+
+    fn with_scopes(&mut self, mut rule: AccountRule, mut scopes: Vec<String>) -> AccountRule {
+        scopes.retain(|scope| !rule.service.scopes.contains(scope));
+        if !scopes.is_empty() {
+            let plugin = &self.draft.plugin;
             output::note(format_args!(
-                "{name} asks for more access: {}",
+                "{plugin} asks for more access: {}",
                 scopes.join(" ")
             ));
             rule.service.scopes.extend(scopes);
-            self.draft
-                .grants
-                .retain(|grant| !matches!(grant, Grant::Account(_)));
             self.draft.grants.push(Grant::Account(rule.clone().into()));
         }
-        bail!("the server does not take the sign-in. Check that your account may use it")
+        rule
     }
 }
