@@ -28,7 +28,7 @@ impl FromStr for HeaderFlag {
     }
 }
 
-/// With none, cubby registers itself as a client.
+// With none, cubby registers itself as a client.
 #[derive(Default, PartialEq, clap::Args)]
 pub struct ClientFlags {
     /// Sign in to a remote server as this OAuth client: one that you have registered, or the URL of a

@@ -4,6 +4,7 @@ use anyhow::{anyhow, ensure};
 use cubby_config::{ClientAccess, Grant};
 use cubby_convert::{Folder, Key, Recipe, Setting};
 use cubby_model::Access;
+use itertools::Itertools;
 
 use super::arguments::{self, Arguments};
 use super::keys::key_row;
@@ -88,7 +89,9 @@ impl Offer<'_> {
         });
         let urls = recipe.settings.iter().filter(|setting| setting.is_url);
         let services = urls.filter_map(|setting| self.draft.origin_in(&setting.variable));
-        let services = services.filter(|origin| !self.draft.reaches(origin));
+        let services = services
+            .filter(|origin| !self.draft.reaches(origin))
+            .unique();
         (net.cloned().map(Grant::Net))
             .chain(services.map(|origin| Grant::Net(origin.into())))
             .chain(client.copied().map(Grant::Client))
