@@ -173,6 +173,42 @@ def test_a_server_finds_its_modules_and_files(convert):
     }
 
 
+def test_a_module_is_found_beside_the_entry_of_a_package(convert):
+    code = """
+        import { createRequire } from "node:module";
+        import { dirname, join } from "node:path";
+        const load = createRequire(import.meta.url);
+        serve({ inner: () => load(join(dirname(load.resolve("helper")), "lib", "inner.js")) });
+    """
+    files = {"index.js": "", "lib/inner.js": "module.exports = 7;"}
+    helper = library(files, name="helper", exports="./index.js")
+    converted = convert(helper, server(code, dependencies={"helper": "1"}))
+    assert converted.value("inner") == 7
+
+
+def test_a_dispatcher_may_change_a_request_and_not_wrap_its_response(convert, registry):
+    registry.documents["/moved"] = b'"here"'
+    code = f"""
+        import {{ Agent, Dispatcher, fetch, interceptors }} from "undici";
+        const agent = new Agent().compose(interceptors.decompress());
+        class Mover extends Dispatcher {{
+          dispatch(options, handler) {{
+            return agent.dispatch({{ ...options, path: "/moved" }}, handler);
+          }}
+        }}
+        const wrapper = agent.compose((next) => (options) => next(options, {{}}));
+        const get = (dispatcher) => fetch("{registry.url}/first", {{ dispatcher }});
+        serve({{
+          moved: async () => (await get(new Mover())).json(),
+          wrapped: () => get(wrapper).catch(String),
+        }});
+    """
+    with convert(server(code)).running(f'net = ["{registry.url}"]') as call:
+        assert call("moved") == "here"
+        assert "A handler of one's own in dispatch is not supported" in call("wrapped")
+    assert "/first" not in registry.asked
+
+
 def test_a_commonjs_server_knows_that_it_is_main_and_recurses_deeply(convert):
     code = """
         const depth = (n) => (n ? depth(n - 1) + 1 : 0);

@@ -1,7 +1,7 @@
 /** Makes one script of a server and its dependencies, found as Node would find them, and of nothing else. */
 
 import { isBuiltin } from "node:module";
-import { dirname, extname, join, relative, sep } from "node:path";
+import { basename, dirname, extname, join, relative, sep } from "node:path";
 
 import { type BuildFailure, type Metafile, type OnLoadResult, type PluginBuild, build } from "esbuild";
 
@@ -9,7 +9,7 @@ import { REPLACED } from "../build/imports.js";
 import { HOST, type Image, ROOT } from "../program.js";
 import { Refusal } from "./job.js";
 import { type Server, contains, filesOf, packageOf } from "./server.js";
-import { type Mention, readSource } from "./source.js";
+import { type Mention, type Source, readSource } from "./source.js";
 
 export interface Bundle {
   /** An ES module with no imports or exports. */
@@ -139,13 +139,14 @@ class Bundler {
     const source = await readSource(file, pathInside(this.#server, file), file === entry);
     if (source.knowsItsPlace) this.#found.readers.add(packageOf(this.#server, file));
     this.#discovers ||= source.discoversModules && packageOf(this.#server, file) === this.#server.folder;
-    await Promise.all(source.mentions.map((mention) => this.#follow(build, file, mention)));
+    await Promise.all(source.mentions.map((mention) => this.#follow(build, file, mention, source)));
     const { contents, loader } = source;
     this.#sources.set(file, { contents, loader });
     return { contents, loader };
   }
 
-  async #follow(build: PluginBuild, importer: string, { specifier, isLoaded }: Mention): Promise<void> {
+  async #follow(build: PluginBuild, importer: string, mention: Mention, source: Source): Promise<void> {
+    const { specifier, isLoaded } = mention;
     if (this.#isBuiltin(specifier)) return;
     const { path, namespace } = await build.resolve(specifier, {
       kind: "require-call",
@@ -155,6 +156,11 @@ class Bundler {
     const folder = pathInside(this.#server, packageOf(this.#server, importer));
     if (!specifier.startsWith(".")) (this.#links[folder] ??= {})[specifier] = pathInside(this.#server, path);
     (isLoaded && SCRIPT.test(extname(path)) ? this.#required : this.#found.wanted).add(path);
+    if (isLoaded || specifier.startsWith(".")) return;
+    // This is how code reaches a module that a package does not export.
+    for (const file of filesOf(dirname(path))) {
+      if (source.scriptNames.includes(basename(file))) this.#required.add(file);
+    }
   }
 
   /** Whether the runtime supplies this module, in which case it has to be in the component. */

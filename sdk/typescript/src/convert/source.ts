@@ -19,6 +19,8 @@ export interface Source {
   contents: string;
   loader: Loader;
   mentions: Mention[];
+  /** The names of scripts that it may join to a path which it has resolved, and then load. */
+  scriptNames: string[];
   /** It can find the files beside it. */
   knowsItsPlace: boolean;
   /** It seems to load whatever modules it finds in a folder. */
@@ -35,6 +37,7 @@ const MADE_REQUIRE =
 const MADE_IN_PLACE = /(createRequire\w*\([^()]*|\(import\.meta\.url)$/;
 /** Calls with one literal argument, as far as a pattern can find them. Taking too many does no harm. */
 const CALL = /((?<![\w$])[\w$]+|\))(\.resolve)?\(\s*["'`]([\w@./:-]+)["'`]\s*\)/g;
+const SCRIPT_NAME = /(?<=["'`/])[\w.-]+\.[cm]?js(?=["'`])/g;
 
 /** `path` is where the server will see `file`. */
 export async function readSource(file: string, path: string, isEntry: boolean): Promise<Source> {
@@ -43,7 +46,9 @@ export async function readSource(file: string, path: string, isEntry: boolean): 
   const knowsItsPlace = PLACE.test(text);
   const discoversModules = LISTING.test(text) && COMPUTED_IMPORT.test(text);
   const contents = knowsItsPlace ? await place(text, loader, path, isEntry) : text;
-  return { contents, loader, mentions: mentionsIn(text), knowsItsPlace, discoversModules };
+  const mentions = mentionsIn(text);
+  const scriptNames = mentions.some(({ isLoaded }) => !isLoaded) ? (text.match(SCRIPT_NAME) ?? []) : [];
+  return { contents, loader, mentions, scriptNames, knowsItsPlace, discoversModules };
 }
 
 async function place(text: string, loader: Loader, path: string, isEntry: boolean): Promise<string> {

@@ -2,20 +2,18 @@
 
 import { STATUS_CODES } from "unenv/node/internal/http/constants";
 
+import { type Destination, dispatch } from "./dispatcher.js";
 import { Download } from "./download.js";
 import { fromLatin1 } from "./encoding.js";
 import { Exchange, HttpError } from "./exchange.js";
-import { CACHE_HEADERS, Request, type RequestInit, Response } from "./messages.js";
+import { CACHE_HEADERS, DISPATCHER, Request, type RequestInit, Response } from "./messages.js";
 import { noteEffect } from "./snapshot.js";
 
 const REDIRECTS = [301, 302, 303, 307, 308];
 const MOST_REDIRECTS = 20;
 const BODILESS = [204, 205, 304];
 
-interface Hop {
-  url: URL;
-  method: string;
-  headers: Headers;
+interface Hop extends Destination {
   body: Uint8Array;
 }
 
@@ -25,15 +23,17 @@ export function fetch(input: string | URL | Request, init?: RequestInit): Promis
 }
 
 async function follow(request: Request): Promise<Response> {
-  const { method, headers, redirect, signal } = request;
+  const { method, headers, redirect, signal, [DISPATCHER]: dispatcher } = request;
   if (request.url.startsWith("data:")) return embedded(request.url.split("#")[0]);
   for (const [name, value] of Object.entries({ accept: "*/*", ...CACHE_HEADERS[request.cache] })) {
     if (!headers.has(name)) headers.set(name, value);
   }
   let hop: Hop = { url: new URL(request.url), method, headers, body: await request.bytes() };
   for (let count = 0; count <= MOST_REDIRECTS; count++) {
+    if (hop.url.username || hop.url.password) throw new HttpError("a URL may not hold a user name or password");
+    const sent = dispatcher ? { ...hop, ...(await dispatch(dispatcher, hop)) } : hop;
     signal.throwIfAborted();
-    const response = await exchange(hop, signal);
+    const response = await exchange(sent, signal);
     const location = REDIRECTS.includes(response.status) && response.headers.get("location");
     if (!location || redirect === "manual")
       return Object.assign(response, { url: hop.url.href, redirected: count > 0, type: "basic" });
@@ -65,7 +65,6 @@ function redirected(hop: Hop, status: number, url: URL): Hop {
 }
 
 async function exchange({ url, method, headers, body }: Hop, signal: AbortSignal): Promise<Response> {
-  if (url.username || url.password) throw new HttpError("a URL may not hold a user name or password");
   if (body.length > 0 && (method === "GET" || method === "HEAD"))
     throw new HttpError(`a ${method} request can't have a body`);
   // Without a length the body goes in chunks, which some servers refuse.

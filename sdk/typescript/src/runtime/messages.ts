@@ -1,6 +1,7 @@
 /** `Request` and `Response`. */
 
 import { Blob, bytesOf, streamOf } from "./blob.js";
+import type { Dispatcher } from "./dispatcher.js";
 import { Download } from "./download.js";
 import { TextDecoder, TextEncoder, concat, toBytes } from "./encoding.js";
 import { FormData, multipart } from "./form-data.js";
@@ -105,13 +106,12 @@ export const CACHE_HEADERS: Record<string, Record<string, string>> = {
   reload: { "cache-control": "no-cache", pragma: "no-cache" },
 };
 
-/** A dispatcher that asks for nothing but what the host does anyway. */
-export class PlainDispatcher {}
+export const DISPATCHER = Symbol("dispatcher");
 
 export interface RequestInit {
   credentials?: string;
   cache?: string;
-  dispatcher?: unknown;
+  dispatcher?: Dispatcher;
   integrity?: string;
   referrer?: string;
   method?: string;
@@ -127,6 +127,7 @@ export class Request extends Body {
   readonly redirect: NonNullable<RequestInit["redirect"]>;
   readonly signal: AbortSignal;
   readonly cache: string;
+  readonly [DISPATCHER]?: Dispatcher;
   /** It has no effect, as in Node, which keeps no cookies either. */
   readonly credentials: string;
 
@@ -139,9 +140,9 @@ export class Request extends Body {
     this.signal = init.signal ?? base?.signal ?? new AbortController().signal;
     this.cache = init.cache ?? base?.cache ?? "default";
     this.credentials = init.credentials ?? base?.credentials ?? "same-origin";
-    for (const name of ["dispatcher", "integrity", "referrer"] as const) {
-      if (init[name] && init[name] !== "about:client" && !(init[name] instanceof PlainDispatcher))
-        throw unsupported(`The option ${name} of fetch`);
+    this[DISPATCHER] = init.dispatcher ?? base?.[DISPATCHER];
+    for (const name of ["integrity", "referrer"] as const) {
+      if (init[name] && init[name] !== "about:client") throw unsupported(`The option ${name} of fetch`);
     }
     if (!Object.hasOwn(CACHE_HEADERS, this.cache)) throw unsupported(`The cache mode ${this.cache} of fetch`);
     if (!["follow", "manual", "error"].includes(this.redirect))

@@ -2,15 +2,16 @@
 
 import { Readable } from "node:stream";
 
-import { PlainDispatcher } from "../../messages.js";
-import { missing, unsupported } from "../../unsupported.js";
+import { Dispatcher, HostDispatcher } from "../../dispatcher.js";
+import { complete, missing, unsupported } from "../../unsupported.js";
 import { checkTlsOptions } from "../net/tls-options.js";
 import { joined } from "./headers.js";
 
 /** Pooling, timeouts and the proxies of the environment are the host's. */
-class Agent extends PlainDispatcher {
+class Agent extends HostDispatcher {
   constructor(options?: { connect?: object }) {
     super();
+    if (typeof options?.connect === "function") throw unsupported("A connect function of undici.Agent");
     checkTlsOptions("undici.Agent", options?.connect ?? {});
   }
 
@@ -18,10 +19,9 @@ class Agent extends PlainDispatcher {
   async destroy(): Promise<void> {}
 }
 
-Object.assign(Agent.prototype, {
-  compose: missing("undici.Agent.compose"),
-  dispatch: missing("undici.Agent.dispatch"),
-});
+/** The host has decompressed a response already. */
+const decompress = () => (next: unknown) => next;
+const OTHER_INTERCEPTORS = ["cache", "deduplicate", "dns", "dump", "redirect", "responseError", "retry"];
 
 let globalDispatcher = new Agent();
 
@@ -56,7 +56,7 @@ async function request(
 
 export default {
   Agent,
-  Dispatcher: class Dispatcher {},
+  Dispatcher,
   EnvHttpProxyAgent: Agent,
   File,
   FormData,
@@ -66,9 +66,11 @@ export default {
   Response,
   fetch,
   getGlobalDispatcher: () => globalDispatcher,
+  interceptors: complete("undici.interceptors", { decompress }, OTHER_INTERCEPTORS),
   request,
   setGlobalDispatcher(dispatcher: unknown): void {
-    if (!(dispatcher instanceof Agent)) throw unsupported("A dispatcher of one's own");
+    if (!(dispatcher instanceof Agent) || dispatcher.dispatch !== Agent.prototype.dispatch)
+      throw unsupported("A global dispatcher of one's own");
     globalDispatcher = dispatcher;
   },
 } as object;
