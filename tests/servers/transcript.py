@@ -19,6 +19,10 @@ VARIES = [
     r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}",
     r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?",
 ]
+# V8's words for a fault in a server's code, and those of QuickJS.
+ENGINE_WORDS = {
+    r"Cannot read properties of (\w+) \(reading ('.*?')\)": r"cannot read property \2 of \1",
+}
 LISTS = ["tools", "prompts"]
 
 
@@ -78,21 +82,34 @@ def read_lists(client, prefix):
         is_offered = is_offered and "result" in client.reply(f"{kind}/list")
         items = client.listed(f"{kind}/list", kind) if is_offered else []
         lists[kind] = {
-            item.pop("name").removeprefix(prefix): without_defaults(item)
+            item.pop("name").removeprefix(prefix): without_defaults(item, bool(prefix))
             for item in items
             if item["name"].startswith(prefix)
         }
     return lists
 
 
-def without_defaults(item):
+def without_defaults(item, is_converted):
     """MCP has two places for a title, and gives a meaning to what is left out."""
     annotations = item.pop("annotations", None) or {}
     title = annotations.pop("title", None)
     item = {"title": title, "annotations": annotations} | item
-    # cubby makes a required task optional, as it can wait for one on the client's behalf.
-    item["is_task"] = item.pop("execution", {}).get("taskSupport", "forbidden") != "forbidden"
-    return {key: value for key, value in item.items() if value}
+    # cubby offers a required task as an optional one, and makes a plain call of an optional one.
+    support = item.pop("execution", {}).get("taskSupport")
+    item["is_task"] = support == ("optional" if is_converted else "required")
+    for argument in item.get("arguments") or []:
+        argument["required"] = bool(argument.get("required"))
+    return {key: without_any_items(value) for key, value in item.items() if value}
+
+
+def without_any_items(schema):
+    """cubby gives every array `items`, as some clients need that. An empty one allows anything."""
+    if isinstance(schema, list):
+        return [without_any_items(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    members = [member for member in schema.items() if member != ("items", {})]
+    return {key: without_any_items(value) for key, value in members}
 
 
 def plan(case, tools):
@@ -107,8 +124,23 @@ def call_all(client, case, calls, prefix):
     outcomes = []
     for tool, arguments in calls:
         reply = client.reply("tools/call", name=prefix + tool, arguments=arguments)
-        outcomes.append(Outcome(tool, arguments, masked(case, result_of(reply))))
+        result = without_expected_refusals(case, result_of(reply))
+        outcomes.append(Outcome(tool, arguments, masked(case, result)))
     return outcomes
+
+
+def without_expected_refusals(case, result):
+    """cubby ends a result with two lines for each thing that it has refused."""
+    if not case.ungranted:
+        return result
+    places = "|".join(map(re.escape, case.ungranted))
+    refusal = rf"\n*{case.name} may not [a-z ]+ ({places})\.\n.*"
+    content = []
+    for block in result["content"]:
+        text, count = re.subn(refusal, "", block.get("text", ""))
+        if text or not count:
+            content.append(block | {"text": text} if count else block)
+    return result | {"content": content}
 
 
 def result_of(reply):
@@ -163,6 +195,8 @@ def masked(case, value):
     if isinstance(value, list | tuple):
         return [masked(case, item) for item in value]
     if isinstance(value, str):
+        for theirs, ours in ENGINE_WORDS.items():
+            value = re.sub(theirs, ours, value)
         return re.sub("|".join(VARIES + case.varies), "…", value)
     return value
 
