@@ -134,10 +134,9 @@ def _linker(module: NativeModule, scratch: Path) -> Path:
 
 
 def _download(module: NativeModule, scratch: Path) -> Path:
-    (package,) = uv.resolve([module.pin], dependencies=False)
     archive = scratch / "source.tar.gz"
     try:
-        urllib.request.urlretrieve(package["sdist"]["url"], archive)
+        urllib.request.urlretrieve(uv.source_url(module.pin), archive)
     except (KeyError, OSError) as error:
         raise BuildError(
             f"The source package of {module.pin} can't be downloaded: {error}"

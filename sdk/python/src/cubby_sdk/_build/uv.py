@@ -27,6 +27,7 @@ _FOR_GUEST = (
     "--python-platform=x86_64-manylinux_2_34",
     "--only-binary=:all:",
 )
+_COMPILE = ("compile", "-", "--format=pylock.toml")
 _PIP_SETTINGS = {"index-url": "UV_DEFAULT_INDEX", "cert": "SSL_CERT_FILE"}
 
 
@@ -34,13 +35,17 @@ def resolve(
     requirements: Iterable[str],
     constraints: Iterable[str] = (),
     overrides: Iterable[str] = (),
-    dependencies: bool = True,
 ) -> list[Object]:
     """The packages that the guest needs, as in `pylock.toml`."""
     files = {"--constraints": constraints, "--overrides": overrides}
-    options = ["--format=pylock.toml", *([] if dependencies else ["--no-deps"])]
-    lock = _pip(["compile", "-", *options, *_FOR_GUEST], requirements, files)
+    lock = _pip([*_COMPILE, *_FOR_GUEST], requirements, files)
     return list(tomllib.loads(lock).get("packages", []))
+
+
+def source_url(pin: str) -> str:
+    # `--only-binary` would hide it. With no dependencies to learn, uv builds nothing.
+    lock = _pip([*_COMPILE, "--no-deps", f"--python-version={GUEST_PYTHON}"], [pin], {})
+    return str(tomllib.loads(lock)["packages"][0]["sdist"]["url"])
 
 
 def install_for_guest(pins: Iterable[str], target: Path) -> None:
