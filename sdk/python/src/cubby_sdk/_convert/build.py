@@ -25,35 +25,46 @@ _STARTS_PROGRAM = re.compile(
 
 def build(job: Job) -> Object:
     server = Server.load(job)
+    sources = server.sources(job.site)
+    absent = site.do_without(job, sources)
     warnings = []
-    if any(map(_STARTS_PROGRAM.search, server.sources(job.site))):
+    if absent:
+        warnings.append(
+            f"cubby has no build of {', '.join(absent)}. The tools that need one will fail."
+        )
+    if any(map(_STARTS_PROGRAM.search, sources)):
         warnings.append(
             "It has code that starts other programs, which will fail in the sandbox."
         )
     live: set[str] = set()
     for _ in range(_ATTEMPTS):
-        report = _attempt(job, server, live)
-        if not report.get("unfinished"):
-            is_whole = server.function and server.module.partition(".")[0] not in live
-            return {
-                "snapshot": "whole" if is_whole else "partial",
-                "warnings": warnings + _warnings(report),
-            }
-        _refuse_if_hopeless(report)
+        report = _attempt(job, server, absent, live)
+        try:
+            _refuse_if_hopeless(server, report)
+        except BuildError:
+            Path(job.out).unlink(missing_ok=True)
+            raise
         live.update(report["live"])
         causes = {name: effects for name, effects in report["live"].items() if effects}
         for name, effects in causes.items():
             progress(
                 f"Leaving {name} to be imported at each start: its import {effects[0]}"
             )
+        if not report.get("unfinished"):
+            is_whole = server.function and server.module.partition(".")[0] not in live
+            return {
+                "snapshot": "whole" if is_whole else "partial",
+                "warnings": warnings + _warnings(report),
+            }
     raise BuildError(f"Its imports behave differently in each build. {_OUTSIDE}")
 
 
-def _attempt(job: Job, server: Server, live: set[str]) -> Object:
+def _attempt(job: Job, server: Server, absent: list[str], live: set[str]) -> Object:
     tools = [uv.tool(_COMPONENTIZE)]
     site.prepare(job.site)
     progress("Building the component")
     settings = asdict(server) | {"args": job.args, "env": job.env, "live": sorted(live)}
+    settings["absent"] = absent
     component = Component(
         "server.snapshot", settings, "cubby:python-guest/server", [], [job.site]
     )
@@ -61,12 +72,11 @@ def _attempt(job: Job, server: Server, live: set[str]) -> Object:
         return component.build(Path(scratch), Path(job.out), tools, _SECONDS)
 
 
-def _refuse_if_hopeless(report: Object) -> None:
+def _refuse_if_hopeless(server: Server, report: Object) -> None:
     """Any other failure may be for want of a key, a file or the network, which a live start has."""
-    if "live" not in report:
-        raise BuildError(
-            f"Its start-up crashed:\n{_end_of(report['failure']['traceback'])}"
-        )
+    if "live" not in report or (report.get("unfinished") and not report["live"]):
+        trace = report.get("failure", {}).get("traceback", "")
+        raise BuildError(f"Its start-up crashed:\n{_end_of(trace)}")
     if not (failure := report.get("entry")):
         return
     trace = failure["traceback"]
@@ -79,12 +89,24 @@ def _refuse_if_hopeless(report: Object) -> None:
     if module := _native_module(trace):
         raise BuildError(
             f"It imports the native module {module}, of which cubby has no build for"
-            f" WebAssembly. {_OUTSIDE}"
+            f" WebAssembly. {_OUTSIDE}{_advice(server, failure['files'])}"
         )
     if failure.get("missing"):
         raise BuildError(
             f"It can't be imported. Try another version of it.\n{_end_of(trace)}"
         )
+
+
+def _advice(server: Server, files: list[str]) -> str:
+    """`files` are those of a failed import's traceback."""
+    packages = re.findall(r"^/1/(\w+)/", "\n".join(files), re.MULTILINE)
+    library = next((it for it in packages if it not in server.own), None)
+    if not library:
+        return ""
+    return (
+        f" Or, if the tools that you want don't use {library}, add it with"
+        f" --env {site.WITHOUT}={library}"
+    )
 
 
 def _warnings(report: Object) -> list[str]:

@@ -18,7 +18,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from types import FrameType, ModuleType
@@ -54,8 +54,8 @@ class Record:
 
     imports: set[str] = field(default_factory=set)
     variables: dict[str, str | None] = field(default_factory=dict)
-    # The names of all variables, if it listed them.
-    listed: set[str] | None = None
+    # The names of the variables that it listed, by their prefix.
+    listed: dict[str, set[str]] = field(default_factory=dict)
     absent_files: set[str] = field(default_factory=set)
     effects: list[str] = field(default_factory=list)
 
@@ -63,7 +63,7 @@ class Record:
         """Whether the same import would see the same now."""
         return (
             all(os.environ.get(name) == it for name, it in self.variables.items())
-            and self.listed in (None, set(os.environ))
+            and all(_named(os.environ, key) == it for key, it in self.listed.items())
             and not any(map(os.path.lexists, self.absent_files))
         )
 
@@ -71,6 +71,22 @@ class Record:
 records: dict[str, Record] = defaultdict(Record)
 _unseeded: set[random.Random] = set()
 _is_recording = False
+_prefix = ""
+
+
+def _named(variables: Iterable[str], prefix: str) -> set[str]:
+    return {name for name in variables if name.lower().startswith(prefix.lower())}
+
+
+@contextmanager
+def only_variables(prefix: str) -> Iterator[None]:
+    """For code that reads all variables, and is known to use only those with this prefix."""
+    global _prefix
+    _prefix = prefix
+    try:
+        yield
+    finally:
+        _prefix = ""
 
 
 def _importing(unless_in: tuple[str, ...] = ()) -> Record | None:
@@ -97,6 +113,11 @@ def note(effect: str) -> None:
     record = _importing(unless_in=_HARMLESS.get(effect, ()))
     if record and effect not in record.effects:
         record.effects.append(effect)
+
+
+def is_passing(effect: str) -> bool:
+    """Whether it makes no key, id or handle, which could outlast the modules that had it."""
+    return effect.startswith(("fails", "looks at ", "reads ", "sets a variable"))
 
 
 def looked_for(path: str) -> None:
@@ -174,12 +195,12 @@ def _variables(watch: _Watch) -> None:
     values = dict(os.environ)
 
     def read(_: object, name: str) -> None:
-        if record := _importing():
+        if _named([name], _prefix) and (record := _importing()):
             record.variables[name] = values.get(name)
 
     def listed(_: object) -> None:
         if record := _importing():
-            record.listed = set(values)
+            record.listed[_prefix] = _named(values, _prefix)
 
     environ = type(os.environ)
     watch(environ, "__getitem__", read)

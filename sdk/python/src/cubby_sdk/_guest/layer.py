@@ -25,6 +25,8 @@ def building() -> Iterator[Object]:
                 part.install()
             # Its default is the system's folders. With none, it takes the package `tzdata`.
             importlib.import_module("zoneinfo").reset_tzpath([])
+            # It would look for the system's tables, and the host would report each refusal.
+            importlib.import_module("mimetypes").knownfiles.clear()
             _drop_carets()
             yield report
             report["unfinished"] = False

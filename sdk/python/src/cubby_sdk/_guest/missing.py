@@ -2,6 +2,7 @@
 
 import errno
 import sys
+from collections.abc import Collection
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any, NoReturn
@@ -16,17 +17,17 @@ class Unsupported(OSError):
         super().__init__(errno.ENOTSUP, f"{what} is not supported in cubby's sandbox")
 
 
-def _member(owner: str, name: str) -> type:
+def member(kind: type[type], owner: str, name: str) -> type:
     if name.startswith("__"):
         raise AttributeError(name)
-    return _Name(name, (_Thing,), {"__module__": owner})
+    return kind(name, (_Thing,), {"__module__": owner})
 
 
 class _Name(type):
     """A class, a function or a constant: an import does not say which."""
 
     def __getattr__(cls, name: str) -> type:
-        return _member(f"{cls.__module__}.{cls.__name__}", name)
+        return member(_Name, f"{cls.__module__}.{cls.__name__}", name)
 
     def __call__(cls, *args: Any, **named: Any) -> Any:
         # Libraries make objects such as `SHA256()` as they load. A function would have to answer.
@@ -46,9 +47,14 @@ class _Thing(Exception):
         raise Unsupported(f"{type(self).__module__}.{type(self).__name__}")
 
 
-class _Finder:
+class Finder:
+    """Makes modules in which every name is an instance of `kind`."""
+
+    def __init__(self, packages: Collection[str], kind: type[type]) -> None:
+        self._packages, self._kind = packages, kind
+
     def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        if name.partition(".")[0] not in _MODULES:
+        if name.partition(".")[0] not in self._packages:
             return None
         loader: Any = self
         return ModuleSpec(name, loader, is_package=True)
@@ -58,9 +64,9 @@ class _Finder:
     def exec_module(self, module: ModuleType) -> None:
         members = vars(module)
         members["__getattr__"] = lambda name: members.setdefault(
-            name, _member(module.__name__, name)
+            name, member(self._kind, module.__name__, name)
         )
 
 
 def install() -> None:
-    sys.meta_path.insert(0, _Finder())
+    sys.meta_path.insert(0, Finder(_MODULES, _Name))

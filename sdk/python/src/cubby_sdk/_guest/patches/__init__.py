@@ -6,7 +6,7 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import Any
 
-from . import aiohttp, anyio, http_client, httpcore, mcp
+from . import aiohttp, anyio, http_client, httpcore, mcp, pydantic_settings
 
 _PATCHES: dict[str, Callable[[Any], None]] = {
     "aiohttp.connector": aiohttp.patch,
@@ -14,6 +14,7 @@ _PATCHES: dict[str, Callable[[Any], None]] = {
     "httpcore": httpcore.patch,
     "httpcore2": httpcore.patch,
     "mcp.server.request_state": mcp.patch,
+    "pydantic_settings.sources.providers.env": pydantic_settings.patch,
     "urllib.request": http_client.patch_urllib,
     "urllib3.connection": http_client.patch,
 }

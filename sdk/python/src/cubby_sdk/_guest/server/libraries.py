@@ -1,12 +1,18 @@
 """Finds the libraries that a server imports, from its code and without running that."""
 
 import os
+import sys
 from collections.abc import Collection, Iterator
 from importlib.machinery import SourceFileLoader
 
 from .. import imports
 
 SITE = "/1"
+
+
+def is_installed(module: str) -> bool:
+    spec = getattr(sys.modules[module], "__spec__", None)
+    return bool(spec and str(spec.origin).startswith(f"{SITE}/"))
 
 
 def of(entry: str, own: Collection[str]) -> list[str]:

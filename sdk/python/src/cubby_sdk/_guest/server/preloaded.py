@@ -5,7 +5,6 @@ may well set a variable first. If anything differs, the rest are imported afresh
 """
 
 import copy
-import logging
 import sys
 from collections import defaultdict
 from collections.abc import Iterable
@@ -14,6 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from .. import effects
+from .checkpoint import forget_handlers
 
 
 def with_imports(packages: Iterable[str]) -> set[str]:
@@ -63,7 +63,4 @@ class Preloaded:
     def discard(self) -> None:
         self._waiting.clear()
         if self._is_untouched:
-            # The standard library stays, and would log each line twice.
-            for logger in (logging.root, *logging.root.manager.loggerDict.values()):
-                if isinstance(logger, logging.Logger):
-                    logger.handlers.clear()
+            forget_handlers()

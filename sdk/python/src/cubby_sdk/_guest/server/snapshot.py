@@ -1,14 +1,17 @@
 """Imports a server during the build, as far as that is sound, and gives the command that runs it."""
 
+import copy
 import importlib
 import os
 import sys
 import warnings
 from contextlib import suppress
+from itertools import chain
 
 from ..._json import Object
 from .. import effects, files, layer
-from . import libraries, stdio, warm_up
+from . import absent, libraries, stdio, warm_up
+from .checkpoint import Checkpoint
 from .command import Command, set_up_process
 from .preloaded import Preloaded, with_imports
 
@@ -21,21 +24,19 @@ _UNUSED_STANDARD = (
 
 
 def prepare(settings: Object) -> dict[str, object]:
-    """If a package turns out to need a live import, this fails, and its report names all such.
+    """The report names the packages that turn out to need a live import.
 
-    The converter then builds again with those as `live`, so nothing that they did is kept.
+    If what they did can't be taken back, this fails, and the converter builds again with those as
+    `live`.
     """
     with layer.building() as report:
         stdio.install()
+        absent.install(settings["absent"])
         env: dict[str, str | None] = settings["env"]
         os.environ.clear()
         os.environ.update({name: value or "" for name, value in env.items()})
         set_up_process(settings["script"], settings["args"])
-        with effects.recording():
-            _import(settings, report)
-        if live := _unsound(env, settings["args"]):
-            report["live"] = live
-            raise SystemExit
+        _import_what_is_sound(settings, report)
         files.embed(
             [
                 *files.below("/python", lambda it: it.endswith(_UNUSED_STANDARD)),
@@ -43,18 +44,34 @@ def prepare(settings: Object) -> dict[str, object]:
             ]
         )
         sys.dont_write_bytecode = True
-        packages = {it.partition(".")[0] for it in sys.modules if _is_installed(it)}
+        packages = {it.partition(".")[0] for it in sys.modules if libraries.is_installed(it)}
         command = Command(settings, Preloaded(packages - with_imports(_NATIVE)))
         # componentize-py appends the live arguments.
         sys.argv.clear()
     return {"Run": lambda: command}
 
 
-def _import(settings: Object, report: Object) -> None:
-    entry, own, live = settings["module"], settings["own"], settings["live"]
-    wanted = libraries.of(entry, own)
-    for name in _NATIVE:
-        _try(name)
+def _import_what_is_sound(settings: Object, report: Object) -> None:
+    wanted = libraries.of(settings["module"], settings["own"])
+    with effects.recording():
+        for name in _NATIVE:
+            _try(name)
+    checkpoint, first_records = Checkpoint(), copy.deepcopy(effects.records)
+    report["live"] = live = {}
+    for is_last in (False, True):
+        with effects.recording():
+            _import(settings, wanted, {*settings["live"], *live}, report)
+        if not (unsound := _unsound(settings["env"], settings["args"])):
+            return
+        live.update(unsound)
+        is_lasting = not all(map(effects.is_passing, chain(*unsound.values())))
+        if is_last or is_lasting or not checkpoint.restore(unsound):
+            raise SystemExit
+        effects.records = copy.deepcopy(first_records)
+
+
+def _import(settings: Object, wanted: list[str], live: set[str], report: Object) -> None:
+    entry = settings["module"]
     if settings["function"] and entry.partition(".")[0] not in live:
         try:
             importlib.import_module(entry)
@@ -84,11 +101,6 @@ def _try(name: str) -> BaseException | None:
     except BaseException as error:
         return error
     return None
-
-
-def _is_installed(module: str) -> bool:
-    spec = getattr(sys.modules[module], "__spec__", None)
-    return bool(spec and str(spec.origin).startswith(f"{libraries.SITE}/"))
 
 
 def _unsound(env: dict[str, str | None], args: list[str]) -> dict[str, list[str]]:
