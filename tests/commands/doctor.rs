@@ -245,3 +245,20 @@ fn a_projects_file_is_bounded() {
         assert!(findings(&sandbox, "claude-code").contains(complaint));
     }
 }
+
+#[test]
+fn more_tools_than_a_client_takes_are_a_warning() {
+    let sandbox = Sandbox::new();
+    // Three tools each, and cubby has three of its own.
+    for copy in 0..26 {
+        sandbox.install_as("puppet", &format!("copy{copy}"));
+    }
+    for client in ["cursor", "vscode"] {
+        sandbox.cubby(["setup", client]).ok();
+    }
+    let warning = "warning: it lists 81 tools with cubby's own, and Cursor warns of more than 80";
+    assert!(findings(&sandbox, "cursor").contains(warning));
+    assert_eq!(findings(&sandbox, "vscode").lines().count(), 1);
+    sandbox.cubby(["disable", "copy0", "sum"]).ok();
+    assert_eq!(findings(&sandbox, "cursor").lines().count(), 1);
+}

@@ -16,8 +16,10 @@ mod keys;
 mod offers;
 mod packages;
 mod search;
+mod set;
 mod setup;
 mod signatures;
+mod switch;
 mod versions;
 
 use std::fs;

@@ -25,6 +25,8 @@ fn a_call_ends_in_every_process_when_it_loses_something() {
             "allow puppet --read ${workspace}/docs",
             "its grant `write ${workspace}`",
         ),
+        ("disable puppet", "it was disabled"),
+        ("disable puppet act", "the tool was disabled"),
         ("remove puppet", "it was removed"),
     ] {
         let sandbox = puppet(TABLE);

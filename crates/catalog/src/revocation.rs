@@ -14,6 +14,8 @@ use super::{Catalog, Plugin, ToolRules, mentions};
 pub enum Revocation {
     #[error("it was removed")]
     Removed,
+    #[error("it was disabled")]
+    PluginDisabled,
     #[error("its grant `{0}` was taken away or narrowed")]
     Grant(Grant),
     #[error("its `hide` has a new pattern")]
@@ -60,7 +62,9 @@ impl Catalog {
         }
         let (view, tools) = (snapshot.seen_by(caller), &plugin.listing.tools);
         let rules = ToolRules::new(&plugin.name, &now, tools);
-        if let Some(grant) = lost_grant(held, &now) {
+        if now.is_disabled {
+            Some(Revocation::PluginDisabled)
+        } else if let Some(grant) = lost_grant(held, &now) {
             Some(Revocation::Grant(grant))
         } else if now
             .files

@@ -206,6 +206,7 @@ impl Scanner {
         let mut named: BTreeMap<PluginName, Vec<PathBuf>> = BTreeMap::new();
         for (file, name) in folder.files {
             match name {
+                Ok(name) if self.settings.config.plugin(&name).is_disabled => {}
                 Ok(name) if catalog.selection.includes(&name) => {
                     named.entry(name).or_default().push(file)
                 }

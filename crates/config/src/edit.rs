@@ -3,6 +3,7 @@
 mod document;
 mod grants;
 mod list;
+mod setting;
 #[cfg(test)]
 mod tests;
 mod version;
@@ -13,6 +14,7 @@ use cubby_model::PluginName;
 use cubby_platform::disk;
 
 pub use self::document::Document;
+pub use self::setting::{InvalidKeyPath, KeyPath};
 use super::{Config, ConfigError, Home, load};
 
 /// Changes that are saved together. Other processes wait to begin theirs until this one ends.

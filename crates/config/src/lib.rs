@@ -35,7 +35,7 @@ pub use account::{AccountRule, AccountsConfig, OAuthClient, OAuthService};
 pub use callers::{Access, Callers};
 pub use credential::{CredentialRule, Placement};
 pub use de::parsed;
-pub use edit::{ConfigEdit, Document as TomlDocument};
+pub use edit::{ConfigEdit, Document as TomlDocument, InvalidKeyPath, KeyPath};
 pub use endpoint::{Endpoint, InvalidEndpoint, is_confidential};
 pub use error::ConfigError;
 pub use grant::{ClientAccess, Grant};

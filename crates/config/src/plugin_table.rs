@@ -23,6 +23,7 @@ use super::{
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PluginTable {
+    enabled: Option<bool>,
     source: Option<String>,
     digest: Option<Digest>,
     keys: Vec<Parsed<TrustedKey>>,
@@ -77,6 +78,7 @@ impl PluginTable {
             tools.insert(name, Quota { rate, calls });
         }
         PluginConfig {
+            is_disabled: self.enabled == Some(false),
             source: self.source,
             pin: Pin {
                 digest: self.digest,

@@ -124,6 +124,7 @@ fn a_list_of_callers_tells_names_of_different_kinds_apart() {
 fn every_key_of_a_plugin_reaches_its_setting() {
     let docs = std::env::home_dir().unwrap().join("docs");
     let expected = PluginConfig {
+        is_disabled: true,
         args: vec!["--db".into(), "a b".into()],
         reads: ["find".into()].into(),
         source: Some("/downloads/notes.wasm".into()),

@@ -200,6 +200,8 @@ impl Default for AuditConfig {
 /// One `[plugins.NAME]` table. The default grants nothing.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PluginConfig {
+    /// `enabled = false`: it is neither compiled nor served.
+    pub is_disabled: bool,
     /// What `cubby add` installed, and so whose grants these are.
     pub source: Option<String>,
     pub pin: Pin,

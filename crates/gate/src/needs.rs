@@ -2,7 +2,7 @@
 
 use cubby_catalog::Plugin;
 use cubby_config::{NetRule, Origin, PluginConfig};
-use cubby_model::{Access, CredentialForm, PluginName, Refusal, Remedy};
+use cubby_model::{Access, Credential, PluginName, Refusal, Remedy};
 
 /// The usual port, if `net` asks for one server of the user's choice, as `tcp://HOST:5432` does.
 pub fn port_of_chosen_host(net: &str) -> Option<&str> {
@@ -70,18 +70,9 @@ pub fn refusal(access: &Access) -> Refusal {
         Access::Env(name) => allowable(&format!("read ${name}"), "--env", &format!("{name}=VALUE")),
         Access::Sampling => allowable("use the client's model", "--client", "sampling"),
         Access::Roots => allowable("see the client's roots", "--client", "roots"),
-        Access::Credential(credential) => Refusal::never(
-            format!("sign in to {}, which it says it needs", credential.net),
-            match credential.form {
-                CredentialForm::Oauth(_) => {
-                    "The user can set up its account by adding the plugin again with `cubby add`."
-                }
-                _ => {
-                    "The user can store the secret with `cubby secret set`, and name it under the \
-                     plugin's `credentials` in cubby.toml."
-                }
-            },
-        ),
+        Access::Credential(Credential { net, .. }) => {
+            allowable(&format!("sign in to {net}"), "--credential", net)
+        }
         Access::Other(_) => Refusal::never(
             "have a kind of access that it says it needs".to_owned(),
             "This version of cubby does not know that kind.",

@@ -38,6 +38,7 @@ use tokio_util::task::TaskTracker;
 
 pub use dispatch::{Handled, Pending};
 pub use error::{Disposition, RpcError};
+pub use lists::definition_bytes;
 pub use profile::hides_project;
 pub use revision::Revision;
 pub use session::Session;

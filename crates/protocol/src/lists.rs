@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use cubby_catalog::{Snapshot, View};
+use cubby_catalog::{ServedTool, Snapshot, View};
 use cubby_gate::held_label;
-use cubby_model::Caller;
+use cubby_model::{Caller, Label, PluginName, Tool};
 use parking_lot::Mutex;
 
 use super::client::Client;
@@ -100,8 +100,36 @@ fn write(out: &mut Members, list: List, view: View<'_, '_>, client: &Client) {
 }
 
 fn write_tools(out: &mut Members, view: View<'_, '_>, client: &Client) {
+    let own = own_tools::ALL.iter();
+    let own = own.map(|it| (Cow::from(&it.label.name), Cow::Borrowed(&it.label), it));
+    let tools = shown(view.tools(), client).chain(own);
+    out.objects("tools", tools, |out, (name, label, tool)| {
+        labels::tool(out, &name, &label, tool, client);
+    });
+}
+
+/// The bytes that a plugin's tools take in the list that an editor gets, and passes to its model.
+pub fn definition_bytes(snapshot: &Snapshot, plugin: &PluginName) -> usize {
+    let client = Client {
+        profile: Some(Profile::usual()),
+        ..Client::of(Revision::V2025_11_25)
+    };
+    let tools = snapshot.tools().filter(|it| it.plugin.name == *plugin);
+    let size = |(name, label, tool): Shown<'_>| {
+        json::object(|out| labels::tool(out, &name, &label, tool, &client)).len()
+    };
+    shown(tools, &client).map(size).sum()
+}
+
+/// A tool, with the name and the label that one client sees.
+type Shown<'s> = (Cow<'s, str>, Cow<'s, Label>, &'s Tool);
+
+fn shown<'s>(
+    tools: impl Iterator<Item = &'s ServedTool>,
+    client: &Client,
+) -> impl Iterator<Item = Shown<'s>> {
     let mut last_plugin = None;
-    let served = view.tools().map(|served| {
+    tools.map(move |served| {
         let (plugin, tool) = (&served.plugin, served.tool());
         let mut label = held_label(plugin, &tool.label);
         // Editors ignore the instructions of the handshake, or miss those of plugins that load later.
@@ -118,10 +146,5 @@ fn write_tools(out: &mut Members, view: View<'_, '_>, client: &Client) {
             None => Cow::from(&served.name),
         };
         (name, label, tool)
-    });
-    let own = own_tools::ALL.iter();
-    let own = own.map(|it| (Cow::from(&it.label.name), Cow::Borrowed(&it.label), it));
-    out.objects("tools", served.chain(own), |out, (name, label, tool)| {
-        labels::tool(out, &name, &label, tool, client);
-    });
+    })
 }

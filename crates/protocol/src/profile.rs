@@ -99,6 +99,11 @@ pub fn hides_project(name: &str) -> bool {
 }
 
 impl Profile {
+    /// That of an editor with no quirk.
+    pub fn usual() -> &'static Self {
+        &USUAL
+    }
+
     /// None for any other client, which is taken to be a program.
     pub fn of(client_name: &str) -> Option<&'static Self> {
         // Editions add to the name, as in "Visual Studio Code - Insiders".

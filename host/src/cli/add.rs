@@ -11,6 +11,7 @@ use anyhow::{Context, anyhow, ensure};
 use cubby_config::{ConfigEdit, Grant, Home, TrustedKey};
 use cubby_model::PluginName;
 
+pub use self::offer::Offer;
 use self::plan::{Author, Plan, Request};
 use super::ask::Consent;
 use super::draft::TakenNames;

@@ -7,6 +7,7 @@ mod plugins;
 mod probe;
 mod settings;
 mod storage;
+mod tool_limit;
 
 use std::process::ExitCode;
 

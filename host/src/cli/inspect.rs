@@ -34,6 +34,7 @@ impl Args {
         let name = self.plugin;
         installed::require(&home, &name)?;
         let catalog = installed::open(home.clone())?;
+        installed::require_enabled(&catalog.snapshot().config, &name)?;
         let snapshot = load_with_conflicts(&catalog, &name).await;
         let Some(plugin) = snapshot.plugins.get(&name) else {
             let mut failures = snapshot

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
-use cubby_catalog::{Catalog, Selection, Snapshot};
+use cubby_catalog::{Catalog, Plugin, Selection, Snapshot, prefixed};
 use cubby_config::{Config, ConfigError, Home, NetRule, PluginConfig, nearest};
 use cubby_gate::audit::Audit;
 use cubby_model::{Listing, PluginName};
@@ -38,6 +38,13 @@ pub async fn load(catalog: &Arc<Catalog>) -> Arc<Snapshot> {
 pub async fn load_claimants(catalog: &Arc<Catalog>, start: &str) -> Arc<Snapshot> {
     let _spinner = progress::spinner("Loading plugins".to_owned());
     catalog.load(start).await
+}
+
+/// None if the plugin is disabled, or does not load.
+pub async fn load_one(catalog: &Arc<Catalog>, name: &PluginName) -> Option<Arc<Plugin>> {
+    let prefix = prefixed(name, &catalog.snapshot().config.plugin(name), "");
+    let snapshot = load_claimants(catalog, &prefix).await;
+    snapshot.plugins.get(name).cloned()
 }
 
 /// After installing: fills the cache, so that a server's first start has nothing to load, and
@@ -101,9 +108,19 @@ pub fn require(home: &Home, plugin: &PluginName) -> anyhow::Result<()> {
     Err(anyhow!("no plugin named {plugin} is installed")).hint(hint)
 }
 
+pub fn require_enabled(config: &Config, plugin: &PluginName) -> anyhow::Result<()> {
+    match config.plugin(plugin).is_disabled {
+        true => {
+            Err(anyhow!("{plugin} is disabled")).hint(format_args!("run: cubby enable {plugin}"))
+        }
+        false => Ok(()),
+    }
+}
+
 /// A warning, if a model could read files with one tool and send them anywhere with another.
 pub fn exposure(home: &Home, config: &Config) -> Option<String> {
-    let names = cubby_catalog::names(home);
+    let mut names = cubby_catalog::names(home);
+    names.retain(|name| !config.plugin(name).is_disabled);
     let holders = |holds: fn(&PluginConfig) -> bool| {
         let holders = names.iter().filter(|name| holds(&config.plugin(name)));
         let holders: Vec<_> = holders.map(PluginName::as_str).collect();

@@ -1,7 +1,9 @@
 //! `cubby list`: what is installed, and what is wrong with it.
 
+use bytesize::ByteSize;
 use cubby_catalog::Snapshot;
 use cubby_config::Home;
+use cubby_model::PluginName;
 use serde::Serialize;
 
 use super::installed;
@@ -11,6 +13,7 @@ use super::report::{self, FailureReport, NeedReport, Report};
 #[derive(Serialize)]
 pub struct Overview<'a> {
     plugins: Vec<Report<'a>>,
+    disabled: Vec<&'a PluginName>,
     failures: Vec<FailureReport<'a>>,
     conflicts: &'a [String],
     warnings: Vec<String>,
@@ -36,6 +39,7 @@ impl<'a> Overview<'a> {
             plugins: plugins
                 .map(|plugin| Report::new(plugin, snapshot, home))
                 .collect(),
+            disabled: disabled(snapshot).collect(),
             failures: snapshot.failures.iter().map(FailureReport::new).collect(),
             conflicts: &snapshot.conflicts,
             warnings: warnings(home, snapshot),
@@ -43,12 +47,16 @@ impl<'a> Overview<'a> {
     }
 
     fn text(&self, home: &Home) -> String {
-        let plugins = if self.plugins.is_empty() {
+        let plugins = if self.plugins.is_empty() && self.disabled.is_empty() {
             let folder = home.plugins.display();
             format!("No plugins are served. Run `cubby add time`, or put a .wasm file in {folder}")
         } else {
-            let heading = ["PLUGIN", "VERSION", "OFFERS", "HOLDS"];
-            output::headed_table(heading, self.plugins.iter().map(row))
+            let heading = ["PLUGIN", "VERSION", "OFFERS", "DEFINITIONS", "HOLDS"];
+            let disabled = self.disabled.iter();
+            let disabled =
+                disabled.map(|it| [it.as_str(), "", "disabled", "", ""].map(String::from));
+            let rows = self.plugins.iter().map(row).chain(disabled);
+            output::headed_table(heading, rows.chain(self.total()))
         };
         let problems: Vec<_> = (self.failures.iter().map(FailureReport::sentence))
             .chain(self.conflicts.iter().cloned())
@@ -59,17 +67,40 @@ impl<'a> Overview<'a> {
             .trim_end()
             .to_owned()
     }
+
+    /// The last row, where there is something to add up.
+    fn total(&self) -> Option<[String; 5]> {
+        let tools = self.plugins.iter().map(|it| it.tools.len()).sum();
+        let bytes = size(self.plugins.iter().map(|it| it.definition_bytes).sum());
+        let tools = report::counted(tools, "tool");
+        (self.plugins.len() > 1).then(|| ["(all)", "", &tools, &bytes, ""].map(String::from))
+    }
 }
 
-fn row(plugin: &Report<'_>) -> [String; 4] {
+pub fn disabled(snapshot: &Snapshot) -> impl Iterator<Item = &PluginName> {
+    let tables = snapshot.config.plugins.iter();
+    tables.filter_map(|(name, table)| table.is_disabled.then_some(name))
+}
+
+fn size(bytes: usize) -> String {
+    ByteSize(bytes as u64).display().si().to_string()
+}
+
+fn row(plugin: &Report<'_>) -> [String; 5] {
     let grants = plugin.grants.iter();
     let grants = output::list(grants.map(|grant| format!("{} {}", grant.key, grant.subject)));
     let version = match plugin.source.filter(|_| plugin.package.is_some()) {
         Some(source) => format!("{} ({source})", plugin.version),
         None => plugin.version.clone(),
     };
-    let name = plugin.name.to_string();
-    [name, version, plugin.offers(), report::or_nothing(grants)]
+    let (name, cost) = (plugin.name.to_string(), size(plugin.definition_bytes));
+    [
+        name,
+        version,
+        plugin.offers(),
+        cost,
+        report::or_nothing(grants),
+    ]
 }
 
 fn problems(plugin: &Report<'_>) -> Vec<String> {
@@ -86,7 +117,7 @@ fn problems(plugin: &Report<'_>) -> Vec<String> {
 pub fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
     let names = cubby_catalog::names(home);
     let tables = snapshot.config.plugins.iter();
-    let leftovers = tables.filter(|(name, _)| !names.contains(*name));
+    let leftovers = tables.filter(|(name, table)| !names.contains(*name) && !table.is_disabled);
     let leftovers = leftovers.map(|(name, table)| {
         let advice = match table.pin.digest {
             Some(_) => "`cubby sync` installs it.".to_owned(),

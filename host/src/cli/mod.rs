@@ -37,8 +37,10 @@ mod secret_flag;
 mod serve;
 mod server;
 mod service_url;
+mod set;
 pub mod setup;
 mod source;
+mod switch;
 mod sync;
 mod token;
 mod trial;
@@ -92,6 +94,14 @@ enum Command {
     Allow(allow::Args),
     /// Take grants away from a plugin: those named, or else all
     Revoke(revoke::Args),
+    /// Stop serving a plugin or some of its tools, and keep its grants and state
+    Disable(switch::Args),
+    /// Serve a disabled plugin or tool again
+    Enable(switch::Args),
+    /// Set a key of a plugin's table, such as `approve`, `hide` or `timeout`
+    Set(set::SetArgs),
+    /// Take a key out of a plugin's table
+    Unset(set::UnsetArgs),
     /// Call a tool as a client would; exit with 1 if it fails
     Call(call::Args),
     /// Store the secrets that cubby adds to plugins' requests
@@ -169,7 +179,11 @@ impl Command {
             Self::New(args) => args.run(),
             Self::Build(args) => runtime.block_on(args.run(home)),
             Self::Dev(args) => runtime.block_on(args.run(home)),
-            Self::Allow(args) => args.run(home),
+            Self::Allow(args) => runtime.block_on(args.run(home)),
+            Self::Disable(args) => runtime.block_on(args.disable(home)),
+            Self::Enable(args) => runtime.block_on(args.enable(home)),
+            Self::Set(args) => args.run(home),
+            Self::Unset(args) => args.run(home),
             Self::Revoke(args) => runtime.block_on(args.run(home)),
         }?;
         Ok(ExitCode::SUCCESS)

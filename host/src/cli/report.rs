@@ -22,6 +22,8 @@ pub struct Report<'a> {
     pub digest: &'a str,
     pub args: Vec<&'a str>,
     pub tools: Vec<ToolReport<'a>>,
+    /// What the definitions of those tools take of a model's context.
+    pub definition_bytes: usize,
     pub prompts: Vec<PromptReport<'a>>,
     pub templates: Vec<TemplateReport<'a>>,
     pub has_resources: bool,
@@ -117,6 +119,7 @@ impl<'a> Report<'a> {
             digest: &plugin.digest,
             args: arguments(config),
             tools: tools.collect(),
+            definition_bytes: cubby_protocol::definition_bytes(snapshot, &plugin.name),
             prompts: prompts.collect(),
             templates: listing.templates.iter().map(template).collect(),
             has_resources: listing.has_resources,

@@ -95,7 +95,8 @@ impl<'a> Entry<'a> {
     }
 
     fn is_due(&self) -> bool {
-        !self.is_in_place && self.existing.config.source.is_some()
+        let config = &self.existing.config;
+        !self.is_in_place && config.source.is_some() && !config.is_disabled
     }
 
     fn text(&self) -> String {
@@ -103,6 +104,7 @@ impl<'a> Entry<'a> {
         let title = match (self.is_due(), self.existing.files.is_empty()) {
             (true, true) => format!("{name} is to be installed"),
             (true, false) => format!("{name} is to replace its file, and keep its stored state"),
+            _ if config.is_disabled => format!("{name} is disabled"),
             _ if self.is_in_place => format!("{name} is in place"),
             _ => format!("{name} is not in place, and has no source"),
         };

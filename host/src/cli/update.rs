@@ -22,7 +22,7 @@ use super::{output, server};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// By default, all that are installed and have a source
+    /// By default, all that are installed, enabled and have a source
     #[arg(value_name = "PLUGIN")]
     plugins: Vec<PluginName>,
     /// Take it from here from now on, such as from another tag
@@ -42,6 +42,7 @@ impl Args {
         if self.plugins.is_empty() {
             let config = &catalog.snapshot().config;
             let names = cubby_catalog::names(&home).into_iter();
+            let names = names.filter(|it| !config.plugin(it).is_disabled);
             self.plugins = Vec::from_iter(names.filter(|it| config.plugin(it).source.is_some()));
         }
         if self.plugins.is_empty() {

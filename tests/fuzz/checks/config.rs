@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::check::{Check, Input};
 
-pub const CHECKS: &[Check] = &[READING, EDITING, SETTINGS];
+pub const CHECKS: &[Check] = &[READING, EDITING, KEYS, SETTINGS];
 
 const READING: Check = Check {
     run: a_file_loads_or_its_error_shows_a_line_of_it,
@@ -161,6 +161,60 @@ fn replaces(new: &Grant, old: &Grant) -> bool {
         (Grant::TcpCa(_), Grant::TcpCa(_)) => true,
         _ => false,
     }
+}
+
+const KEYS: Check = Check {
+    run: a_key_is_set_in_its_own_table_or_nothing_changes,
+    seeds: &[
+        &[
+            "[plugins.a]\ncache = '1s' # why\n[plugins.b]\ncalls = 1",
+            "cache.t",
+            "2s",
+        ],
+        &[
+            "plugins = { a.env.K = 'v', b.prefix = '' }",
+            "env.\"a b\"",
+            "80",
+        ],
+        &[
+            "[plugins.a.tools.t]\ncalls = 1\n[limits]",
+            "tools",
+            "{ u.calls = 2 }",
+        ],
+        &[
+            "plugins.a.hide = [\n'a', # why\n]\nplugins.b.calls = 1",
+            "hide",
+            "['b']",
+        ],
+    ],
+    words: "credentials approve enabled .rate true [] {} [[plugins.a.credentials]] # \" \u{feff}",
+};
+
+fn a_key_is_set_in_its_own_table_or_nothing_changes(input: &mut Input) -> Option<()> {
+    let (text, key) = (input.text()?, input.text()?.parse().ok()?);
+    let (words, name) = ([input.text()?.to_owned()], "a".parse().unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let home = Home::at(folder.path());
+    fs::write(&home.config_file, text).unwrap();
+    let mut edit = ConfigEdit::begin(&home).ok()?;
+    let others = |config: &Config| {
+        let mut others = config.clone();
+        others.plugins.remove::<PluginName>(&name);
+        others
+    };
+    for step in 0..3 {
+        let before = edit.config().clone();
+        let outcome = match step {
+            0 => edit.add_items(&name, &key, &words),
+            1 => edit.set_key(&name, &key, &words),
+            _ => edit.unset_key(&name, &key).map(drop),
+        };
+        edit.save().unwrap();
+        let after = Config::load(&home).unwrap();
+        assert_eq!(others(&after), others(&before));
+        assert!(outcome.is_ok() || after == before);
+    }
+    Some(())
 }
 
 const SETTINGS: Check = Check {

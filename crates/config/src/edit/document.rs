@@ -50,6 +50,10 @@ impl Document {
         entries.map(|(key, _)| key.to_owned()).collect()
     }
 
+    pub fn get(&self, path: &[&str]) -> Option<Item> {
+        find(&self.parse(), path).cloned()
+    }
+
     /// Starts `[parent.key]` at the very end, so that closing comments stay with what they follow.
     /// An inline parent can't have such a child: it gets an inline one at the first change.
     pub fn add_table(&mut self, parent: &str, key: &str) {

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::finding::Finding;
 use super::launch::{Launch, Place};
-use super::probe;
+use super::{probe, tool_limit};
 use crate::cli::setup::{self, Client, Settings};
 use crate::cli::{output, progress, report};
 
@@ -111,6 +111,7 @@ async fn one(place: &Place, entry: Value, home: &Home, config: &Config) -> Vec<F
     let starts = Finding::ok(subject, format_args!("starts, and lists {tools}"));
     let mut findings = vec![starts];
     findings.extend(answer.warnings.iter().map(|line| warning(line)));
+    findings.extend(tool_limit::examine(place, answer.all_tools));
 
     findings.extend(launch.warnings(place, home));
     if answer.version != env!("CARGO_PKG_VERSION") {

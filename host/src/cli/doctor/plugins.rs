@@ -7,13 +7,15 @@ use cubby_model::Remedy;
 
 use super::finding::Finding;
 use crate::cli::report::{self, FailureReport, NeedReport, Report};
-use crate::cli::{grant_flags, output};
+use crate::cli::{grant_flags, list, output};
 
 const ALL: &str = "plugins";
 
 pub fn examine(home: &Home, snapshot: &Snapshot) -> Vec<Finding> {
     let plugins = snapshot.plugins.values();
     let mut findings: Vec<_> = plugins.flat_map(|it| one(it, snapshot, home)).collect();
+    let disabled = |name| Finding::ok(&format!("plugin {name}"), "is disabled");
+    findings.extend(list::disabled(snapshot).map(disabled));
     let failures = snapshot.failures.iter();
     let failures = failures.map(|failure| FailureReport::new(failure).sentence());
     let problems = failures.chain(snapshot.conflicts.iter().cloned());

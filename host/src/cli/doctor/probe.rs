@@ -16,6 +16,8 @@ pub struct Answer {
     pub version: String,
     /// Those of plugins, and not the host's own.
     pub tools: usize,
+    /// With the host's own.
+    pub all_tools: usize,
     /// What it warned of on stderr.
     pub warnings: Vec<String>,
 }
@@ -55,6 +57,7 @@ pub async fn list_tools(mut command: Command) -> anyhow::Result<Answer> {
     Ok(Answer {
         version: version.context("the server gave no handshake")?.to_owned(),
         tools: names.filter(|it| !it.starts_with(RESERVED_PREFIX)).count(),
+        all_tools: tools.len(),
         warnings: warnings.map(str::to_owned).collect(),
     })
 }

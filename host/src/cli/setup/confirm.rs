@@ -173,6 +173,9 @@ mod tests {
             "cd /tmp && '/opt/my tools/cubby'  --home '/a b' approvals grant 1",
             r"C:\bin\cubby.exe --home=x add fetch --yes",
             "cubby setup zed --all",
+            "cubby enable notes",
+            "cubby set notes timeout 1h",
+            "cubby unset notes approve",
             "cubby serve --http 8080 --no-auth",
         ] {
             assert!(rule.is_match(command), "{command}");
