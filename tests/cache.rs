@@ -89,3 +89,20 @@ fn a_stopped_process_that_holds_the_lock_keeps_a_plugin_from_no_other() {
     let said = sandbox.cubby(["call", "echo_echo", r#"{"text": "hello"}"#]);
     assert_eq!(said.ok().trim_end(), "hello");
 }
+
+#[test]
+fn the_code_of_a_projects_plugin_is_not_swept_from_elsewhere() {
+    let sandbox = Sandbox::cold();
+    sandbox.write("work/notes.wasm", fs::read(plugin("echo")).unwrap());
+    sandbox.cubby(["project", "add", "notes.wasm"]).ok();
+    let code = cubby_platform::disk::list_if_present(&sandbox.home().join("cache/code")).unwrap();
+    let stray = sandbox.write("home/cache/code/00-00.cwasm", "");
+    for file in [&code[0], &stray] {
+        last_used(file, 1);
+    }
+    install_variant(&sandbox, 'a');
+    let mut server = sandbox.command(["serve"]);
+    let _server = sandbox.spawn(server.current_dir(sandbox.user_home()));
+    eventually("a sweep", || (!stray.exists()).then_some(()));
+    assert!(code[0].exists());
+}

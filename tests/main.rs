@@ -28,6 +28,7 @@ mod mcp;
 mod memory;
 mod net;
 mod operation;
+mod project;
 mod reload;
 mod server;
 mod ui;

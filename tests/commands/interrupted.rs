@@ -142,3 +142,36 @@ fn sync_and_remove_of_a_converted_server_can_be_run_again() {
         },
     );
 }
+
+#[test]
+fn a_change_to_a_project_leaves_its_file_accepted() {
+    let prepare = || {
+        let sandbox = Sandbox::new();
+        sandbox.write("work/notes.wasm", component(1, &["get"]));
+        sandbox.cubby(["project", "add", "notes.wasm"]).ok();
+        sandbox
+    };
+    at_each_step(prepare, &["allow", "notes", "--net", "a.test"], |sandbox| {
+        assert_eq!(served(sandbox), "1");
+    });
+}
+
+#[test]
+fn sync_never_serves_a_projects_earlier_plugin_under_a_strangers_table() {
+    let prepare = || {
+        let sandbox = Sandbox::new();
+        sandbox.write("work/notes.wasm", component(1, &["get"]));
+        sandbox.cubby(["project", "add", "notes.wasm"]).ok();
+        sandbox.write("work/other.wasm", component(3, &["get"]));
+        sandbox.write(
+            "work/cubby.project.toml",
+            "plugins.notes.source = 'other.wasm'",
+        );
+        sandbox
+    };
+    at_each_step(prepare, &["sync", "--yes"], |sandbox| {
+        assert!(!sandbox.cubby(["call", "notes_get"]).stdout.contains('1'));
+        sandbox.cubby(["sync", "--yes"]).ok();
+        assert_eq!(served(sandbox), "3");
+    });
+}

@@ -27,7 +27,7 @@ use std::fs;
 use crate::support::*;
 
 /// Runs each line, which leaves out `cubby`, and gives what a terminal would show.
-fn session(sandbox: &Sandbox, lines: &[&str]) -> String {
+pub fn session(sandbox: &Sandbox, lines: &[&str]) -> String {
     let run = |line: &&str| {
         let run = sandbox.cubby(shlex::split(line).unwrap());
         let stderr: String = run
@@ -45,7 +45,7 @@ fn session(sandbox: &Sandbox, lines: &[&str]) -> String {
 }
 
 /// Runs a line on a terminal, where a person types `answers`, and gives the screen.
-fn typed(sandbox: &Sandbox, line: &str, answers: &[&str]) -> Run {
+pub fn typed(sandbox: &Sandbox, line: &str, answers: &[&str]) -> Run {
     const ON_A_TERMINAL: &str =
         "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
     let cubby = sandbox.command(shlex::split(line).unwrap());
@@ -84,7 +84,7 @@ fn anywhere(sandbox: &Sandbox, text: &str) -> String {
 }
 
 /// Puts a copy of a plugin at `path` in the working directory.
-fn download(sandbox: &Sandbox, name: &str, path: &str) {
+pub fn download(sandbox: &Sandbox, name: &str, path: &str) {
     sandbox.write(sandbox.work().join(path), fs::read(plugin(name)).unwrap());
 }
 

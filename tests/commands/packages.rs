@@ -241,3 +241,24 @@ fn a_stranger_inherits_no_arguments_and_remove_leaves_the_other_locks() {
     registry.cubby("remove notes").ok();
     assert_eq!((settings(&registry.0), registry.locks()), other);
 }
+
+#[test]
+fn a_project_carries_the_lock_of_its_server_to_a_clone() {
+    let (author, clone) = (Registry::new(), Registry::new());
+    author.cubby("project add npm:notes-mcp").ok();
+    let locks = cubby_platform::disk::list_if_present(&author.0.work().join("cubby.locks"));
+    for file in locks
+        .unwrap()
+        .into_iter()
+        .chain([author.0.work().join("cubby.project.toml")])
+    {
+        let path = file.strip_prefix(author.0.root()).unwrap();
+        clone.0.write(path, fs::read(&file).unwrap());
+    }
+    clone.publish(2, json!({}));
+    clone.cubby("sync --yes").ok();
+    assert_eq!(served(&clone.0), "1");
+    clone.cubby("project update --yes").ok();
+    assert_eq!(served(&clone.0), "2");
+    assert!(clone.locks().is_empty() && installed(&clone.0).is_empty());
+}

@@ -16,6 +16,8 @@ mod paths;
 mod placeholders;
 #[path = "checks/policy.rs"]
 mod policy;
+#[path = "checks/project.rs"]
+mod project;
 #[path = "checks/schemas.rs"]
 mod schemas;
 #[path = "checks/streams.rs"]

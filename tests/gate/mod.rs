@@ -49,7 +49,7 @@ pub fn records(sandbox: &Sandbox, args: &[&str]) -> Vec<Value> {
 }
 
 /// Starts a call that never ends, and waits until the plugin runs.
-fn occupy(client: &mut Client, tool: &str) -> u64 {
+pub fn occupy(client: &mut Client, tool: &str) -> u64 {
     let params = json!({"name": tool, "arguments": {"hang": true}, "_meta": {"progressToken": fastrand::u32(..)}});
     let id = client.start("tools/call", params);
     client.incoming("notifications/progress");

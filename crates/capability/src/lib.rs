@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use cubby_backend::{Call, PluginGrants};
 use cubby_config::Limits;
-use cubby_model::{CallLog, Effect, Request};
+use cubby_model::{CallLog, Effect, Request, Workspace};
 use wasmtime::component::{HasSelf, Linker, ResourceTable};
 
 use self::bindings::cubby::plugin::files as contract;
@@ -115,11 +115,15 @@ impl Capabilities {
 
     fn for_request(
         permissions: &Permissions,
-        request: Request,
+        mut request: Request,
         read_only: bool,
         call_log: &CallLog,
     ) -> Box<Self> {
         let Permissions { grants, files, net } = permissions.clone();
+        // Whatever else the client has open, a project's plugin works in that project alone.
+        if let Some(project) = &grants.home.project {
+            request.workspace = Workspace::Roots([project.folder.clone()].into());
+        }
         let mut capabilities = Self::for_listing(Vec::new(), &grants.limits, call_log);
         capabilities.call.served = Some(Served {
             grants,

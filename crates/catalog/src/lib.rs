@@ -7,6 +7,7 @@ mod mentions;
 mod notifier;
 mod plugin;
 mod program;
+mod project;
 mod record;
 mod revocation;
 mod scanner;
@@ -26,7 +27,7 @@ use std::time::Duration;
 
 use arc_swap::ArcSwap;
 use cubby_backend::{CacheQuota, Loader};
-use cubby_config::{Config, ConfigError, Home, Limits};
+use cubby_config::{Config, ConfigError, Home, Limits, Project};
 use cubby_model::{Change, ListKind, PluginName};
 use cubby_store::Store;
 use cubby_support::executor;
@@ -39,12 +40,14 @@ pub use describe::{ListingRun, Recorder};
 pub use folder::{files, names};
 pub use mentions::ToolRules;
 pub use plugin::Plugin;
+pub use project::{ProjectStatus, prefer_own};
 pub use revocation::Revocation;
 pub use served::{RESERVED_PREFIX, ServedPrompt, ServedTool, prefixed};
 pub use snapshot::{Failure, ServedTemplate, Snapshot};
 pub use sweep::{CachedCode, cached_code};
 pub use view::View;
 
+use self::project::Overlay;
 use self::scanner::Scanner;
 use self::snapshot::Settings;
 use self::sweep::Sweeper;
@@ -65,6 +68,8 @@ pub struct Selection {
     pub only: Option<BTreeSet<PluginName>>,
     /// Leaves out every tool that does more than read.
     pub read_only: bool,
+    /// The project whose plugins are served too.
+    pub project: Option<Project>,
 }
 
 impl Selection {
@@ -121,7 +126,9 @@ impl Catalog {
             config,
             error: None,
             stamp,
+            project: None,
         };
+        let overlay = selection.project.as_ref().map(Overlay::new);
         let empty = Snapshot::new(0, settings.clone(), BTreeMap::new(), Vec::new(), false);
         let catalog = Arc::new(Self {
             home,
@@ -133,7 +140,7 @@ impl Catalog {
             opened: Instant::now(),
             fresh_until: AtomicU64::new(0),
             snapshot: ArcSwap::from_pointee(empty),
-            scanner: Mutex::new(Scanner::new(settings)),
+            scanner: Mutex::new(Scanner::new(settings, overlay)),
             progress: Default::default(),
             changes: broadcast::Sender::new(1024),
             relist: Mutex::default(),
@@ -209,13 +216,23 @@ impl Catalog {
             return self.snapshot();
         }
         let snapshot = self.snapshot();
-        if folder::stamp(&self.home.config_file).ok() == snapshot.config_stamp {
+        if folder::stamp(&self.home.config_file).ok() == snapshot.config_stamp
+            && (snapshot.project.as_deref()).is_none_or(ProjectStatus::is_current)
+        {
             self.fresh_until
                 .store(now + FRESH_MICROS, Ordering::Release);
             return snapshot;
         }
         self.scanner.lock().refresh(self);
         self.snapshot()
+    }
+
+    /// Stops serving the project's plugins, for a client that may have another project open.
+    pub fn leave_project(self: &Arc<Self>) {
+        let mut scanner = self.scanner.lock();
+        if scanner.overlay.take().is_some() {
+            scanner.refresh(self);
+        }
     }
 
     pub fn changes(&self) -> broadcast::Receiver<Change> {

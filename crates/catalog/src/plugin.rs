@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cubby_accounts::Accounts;
 use cubby_backend::{Backend, Loader, PluginGrants};
-use cubby_config::PluginConfig;
+use cubby_config::{Home, PluginConfig};
 use cubby_model::{Effect, Listing, PluginName};
 
 use super::program::Program;
@@ -53,6 +53,15 @@ impl Plugin {
             grants,
             program,
         }
+    }
+
+    /// Where its file, secrets and state are.
+    pub fn home(&self) -> &Home {
+        &self.grants.home
+    }
+
+    pub fn is_projects(&self) -> bool {
+        self.home().project.is_some()
     }
 
     pub fn accounts(&self) -> Option<&Accounts> {

@@ -14,6 +14,8 @@ use super::{Catalog, Plugin, ToolRules, mentions};
 pub enum Revocation {
     #[error("it was removed")]
     Removed,
+    #[error("its project's file has changed")]
+    Project,
     #[error("it was disabled")]
     PluginDisabled,
     #[error("its grant `{0}` was taken away or narrowed")]
@@ -52,6 +54,9 @@ impl Catalog {
         tool: Option<&Tool>,
         caller: &Caller,
     ) -> Option<Revocation> {
+        if plugin.is_projects() && self.current().project_home(plugin.name.as_str()).is_none() {
+            return Some(Revocation::Project);
+        }
         if plugin.grants.installation.has_ended() {
             return Some(Revocation::Removed);
         }

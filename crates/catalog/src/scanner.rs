@@ -15,6 +15,7 @@ use cubby_support::{executor, memory};
 use super::folder::{self, Folder};
 use super::notifier::ChangeNotifier;
 use super::program::Program;
+use super::project::Overlay;
 use super::record::{Key, LoadResult};
 use super::revocation::Installed;
 use super::served::prefixed;
@@ -29,6 +30,9 @@ const GATHER_TIME: Duration = Duration::from_millis(50);
 
 pub(super) struct Scanner {
     settings: Settings,
+    /// `cubby.toml` alone, without the project's tables.
+    own_config: Arc<Config>,
+    pub(super) overlay: Option<Overlay>,
     /// Replaced whenever every plugin has to be granted anew.
     limits: Arc<Limits>,
     /// The plugin files that are symlinks.
@@ -47,10 +51,12 @@ pub(super) struct Scanner {
 }
 
 impl Scanner {
-    pub(super) fn new(settings: Settings) -> Self {
+    pub(super) fn new(settings: Settings, overlay: Option<Overlay>) -> Self {
         Self {
             limits: Arc::new(settings.config.limits.clone()),
+            own_config: settings.config.clone(),
             settings,
+            overlay,
             links: Vec::new(),
             slots: BTreeMap::new(),
             unreadable: Vec::new(),
@@ -67,7 +73,8 @@ impl Scanner {
         self.read_settings(&catalog.home);
         memory::set_limit(self.limits.total_memory);
         catalog.sweeper.set_limit(self.limits.cache_size);
-        let folder = Folder::read(&catalog.home);
+        let mut folder = Folder::read(&catalog.home);
+        self.add_project(folder.as_mut().ok());
         let was_unread = std::mem::replace(&mut self.is_folder_unread, folder.is_err());
         match folder {
             Ok(folder) => self.scan(catalog, folder),
@@ -170,7 +177,7 @@ impl Scanner {
         let loaded = Config::load(home);
         self.is_config_unread = matches!(loaded, Err(ConfigError::Read { .. }));
         match loaded {
-            Ok(config) if config == *self.settings.config => {}
+            Ok(config) if config == *self.own_config => {}
             Ok(config) => {
                 if config.store != self.settings.config.store {
                     tracing::warn!("a change of store.url takes effect when cubby is restarted");
@@ -178,7 +185,7 @@ impl Scanner {
                 if config.limits != *self.limits {
                     self.limits = Arc::new(config.limits.clone());
                 }
-                self.settings.config = Arc::new(config);
+                self.own_config = Arc::new(config);
                 // What held a file back may have been a setting, such as `memory`.
                 for slot in self.slots.values_mut() {
                     slot.unsettled |=
@@ -194,6 +201,32 @@ impl Scanner {
                 }
             }
         }
+    }
+
+    fn add_project(&mut self, folder: Option<&mut Folder>) {
+        let earlier = self.settings.project.take();
+        if let Some(overlay) = &mut self.overlay {
+            let mut config = (*self.own_config).clone();
+            self.settings.project = Some(Arc::new(overlay.lay_over(&mut config, folder)));
+            if config != *self.settings.config {
+                self.settings.config = Arc::new(config);
+            }
+        } else {
+            self.settings.config = self.own_config.clone();
+        }
+        // Even where the folder can't be read, no file gets the table of another owner's plugin.
+        let was_projects =
+            |name: &PluginName| earlier.as_ref().is_some_and(|it| it.plugins.contains(name));
+        (self.slots).retain(|name, _| was_projects(name) == self.settings.is_projects(name));
+    }
+
+    /// The project, if the plugin `name` belongs to it.
+    fn overlay_of(&self, name: &PluginName) -> Option<&Overlay> {
+        (self.overlay.as_ref()).filter(|_| self.settings.is_projects(name))
+    }
+
+    fn home_of<'a>(&'a self, catalog: &'a Catalog, name: &PluginName) -> &'a Arc<Home> {
+        self.overlay_of(name).map_or(&catalog.home, |it| &it.home)
     }
 
     fn scan(&mut self, catalog: &Arc<Catalog>, folder: Folder) {
@@ -222,8 +255,9 @@ impl Scanner {
         for (name, mut files) in named {
             let stamp = self.stamp(&files);
             let file = files.swap_remove(0);
+            let home = self.home_of(catalog, &name).clone();
             let key = match stamp {
-                Ok(stamp) => Key::new(stamp, &self.settings.config.plugin(&name), &catalog.home),
+                Ok(stamp) => Key::new(stamp, &self.settings.config.plugin(&name), &home),
                 Err(error) => {
                     self.unreadable.push(Failure {
                         file,
@@ -235,7 +269,7 @@ impl Scanner {
             };
             let mut slot = match earlier.remove(&name) {
                 Some(slot) if slot.is_for(&file, &key) => slot.rekeyed(key),
-                _ => Slot::new(catalog, &name, file, key),
+                _ => Slot::new(catalog, &home, &name, file, key),
             };
             if self.loads && slot.unsettled && self.is_in_focus(&name) {
                 let grants = self.grants(catalog, &name, &slot.file);
@@ -266,16 +300,21 @@ impl Scanner {
         let mut failures = self.unreadable.clone();
         let mut progress = Progress::default();
         for (name, slot) in &self.slots {
+            // A name can pass between the project and the person, but its plugin can't.
+            let has_same_home =
+                |it: &&Arc<Plugin>| Arc::ptr_eq(&it.grants.home, self.home_of(catalog, name));
             progress.busy += usize::from(slot.job.is_some());
             match &slot.state {
                 LoadState::Pending(replaced) => {
                     progress.unknown += usize::from(self.is_in_focus(name));
                     // Grants made for the new file must not reach the old one.
-                    let replaced = replaced.as_ref().filter(|plugin| self.may_linger(plugin));
+                    let replaced = replaced.as_ref().filter(has_same_home);
+                    let replaced = replaced.filter(|plugin| self.may_linger(plugin));
                     plugins.extend(replaced.map(|plugin| (name.clone(), plugin.clone())));
                 }
                 LoadState::Loaded(program) => {
-                    let plugin = match old.plugins.get(name).filter(|old| self.is_current(old)) {
+                    let earlier = old.plugins.get(name).filter(has_same_home);
+                    let plugin = match earlier.filter(|old| self.is_current(old)) {
                         Some(old) if Arc::ptr_eq(&old.program, program) => old.clone(),
                         Some(old) if old.program.file == program.file => {
                             Arc::new(old.relisted(program.clone()))
@@ -301,8 +340,9 @@ impl Scanner {
                 .values()
                 .map(Arc::as_ptr)
                 .eq(plugins.values().map(Arc::as_ptr));
-        let has_same_settings =
-            old.config_stamp == self.settings.stamp && old.config_error == self.settings.error;
+        let has_same_settings = old.config_stamp == self.settings.stamp
+            && old.config_error == self.settings.error
+            && old.project == self.settings.project;
         if !serves_the_same || old.failures != failures || !has_same_settings {
             let read_only = catalog.selection.read_only;
             let new = Arc::new(Snapshot::new(
@@ -323,7 +363,14 @@ impl Scanner {
     fn is_current(&self, plugin: &Plugin) -> bool {
         Arc::ptr_eq(&plugin.grants.limits, &self.limits)
             && plugin.config == self.settings.config.plugin(&plugin.name)
-            && (plugin.grants.accounts.iter()).all(|all| all.is_current(&self.settings.config))
+            && (plugin.grants.accounts.iter())
+                .all(|all| all.is_current(self.config_of(&plugin.name)))
+    }
+
+    /// The file that has the table of `name`.
+    fn config_of(&self, name: &PluginName) -> &Config {
+        self.overlay_of(name)
+            .map_or(&self.own_config, |it| &it.config)
     }
 
     /// Whether a plugin may serve until the load result for its next version is in.
@@ -341,14 +388,16 @@ impl Scanner {
         file: &Path,
     ) -> PluginGrants {
         let config = self.settings.config.plugin(name);
+        let home = self.home_of(catalog, name);
+        let store = self.overlay_of(name).map_or(&catalog.store, |it| &it.store);
         PluginGrants {
             plugin: name.clone(),
             limits: self.limits.clone(),
-            home: catalog.home.clone(),
+            home: home.clone(),
             read_only: catalog.selection.read_only,
             linked_plugins: self.links.clone(),
-            accounts: Accounts::of(name, &self.settings.config, &catalog.home, &catalog.store),
-            store: catalog.store.clone(),
+            accounts: Accounts::of(name, self.config_of(name), home, store),
+            store: store.clone(),
             announcer: Box::new(ChangeNotifier::new(Arc::downgrade(catalog), name.clone())),
             installation: Box::new(Installed {
                 catalog: Arc::downgrade(catalog),

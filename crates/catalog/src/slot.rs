@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cubby_backend::{LoadError, PluginFile, PluginGrants, Wasm};
+use cubby_config::Home;
 use cubby_model::PluginName;
 use cubby_sharing::pin::{self, Mismatch};
 use cubby_sharing::staged;
@@ -35,8 +36,14 @@ pub(super) enum LoadState {
 }
 
 impl Slot {
-    pub(super) fn new(catalog: &Catalog, name: &PluginName, file: PathBuf, key: Key) -> Self {
-        let cached = record::read(&catalog.home, name, &key);
+    pub(super) fn new(
+        catalog: &Catalog,
+        home: &Home,
+        name: &PluginName,
+        file: PathBuf,
+        key: Key,
+    ) -> Self {
+        let cached = record::read(home, name, &key);
         let mut slot = Self {
             file,
             key,
@@ -78,17 +85,14 @@ impl Slot {
         }
         self.unsettled = false;
         let (catalog, name) = (catalog.clone(), grants.plugin.clone());
-        let (file, key) = (self.file.clone(), self.key.clone());
+        let (home, file, key) = (grants.home.clone(), self.file.clone(), self.key.clone());
         self.job = Some(AbortOnDropHandle::new(executor::handle().spawn(
             async move {
                 let load_result = judge(&catalog, grants, &file, &key).await;
                 if matches!(load_result, LoadResult::Failed { .. }) && key.pin.digest.is_some() {
-                    catch_up_with_installer(&catalog).await;
+                    catch_up_with_installer(&catalog, home.clone()).await;
                 }
-                let (home, saved) = (
-                    catalog.home.clone(),
-                    (name.clone(), key.clone(), load_result.clone()),
-                );
+                let saved = (name.clone(), key.clone(), load_result.clone());
                 executor::unblock(move || record::write(&home, &saved.0, saved.1, saved.2)).await;
                 catalog
                     .scanner
@@ -113,8 +117,7 @@ impl Slot {
 
 /// An update records the new digest and then renames the new file. A load result from between the two
 /// would take the plugin's tools away.
-async fn catch_up_with_installer(catalog: &Arc<Catalog>) {
-    let home = catalog.home.clone();
+async fn catch_up_with_installer(catalog: &Arc<Catalog>, home: Arc<Home>) {
     let _ = executor::unblock(move || staged::recover(&home)).await;
     catalog.scanner.lock().refresh(catalog);
     // If that dropped the slot, its job ends here, and caches nothing.
@@ -133,7 +136,7 @@ async fn judge(catalog: &Catalog, grants: Arc<PluginGrants>, file: &Path, key: &
     let name = &grants.plugin;
     let examined = async {
         let wasm = Wasm::read(file, key.stamp.size).await?;
-        pin::check(&key.pin, &catalog.home, &wasm.bytes, &wasm.digest)
+        pin::check(&key.pin, &grants.home, &wasm.bytes, &wasm.digest)
             .map_err(|mismatch| LoadError::Rejected(with_remedy(&mismatch, name)))?;
         let digest = wasm.digest.hex().to_owned();
         let listing = catalog.describe(wasm, grants.clone()).await?;

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use cubby_config::Config;
+use cubby_config::{Config, Home};
 use cubby_model::{CallError, Effect, Link, PluginName, Tool};
 use cubby_platform::disk::Stamp;
 
+use super::project::{ProjectStatus, give_way};
 use super::served::{Directory, ServedPrompt, ServedTool, served_name};
 use super::{Plugin, ToolRules, caching, mentions};
 
@@ -15,9 +16,11 @@ use super::{Plugin, ToolRules, caching, mentions};
 pub struct Snapshot {
     /// Grows with every change.
     pub generation: u64,
+    /// The person's settings, with the tables of the project's plugins.
     pub config: Arc<Config>,
     /// Why `config` is an earlier version of the file.
     pub config_error: Option<String>,
+    pub project: Option<Arc<ProjectStatus>>,
     pub plugins: BTreeMap<PluginName, Arc<Plugin>>,
     pub failures: Vec<Failure>,
     /// Names that are not served though their plugin loaded, each with the reason, and settings
@@ -54,6 +57,13 @@ pub(super) struct Settings {
     pub(super) config: Arc<Config>,
     pub(super) error: Option<String>,
     pub(super) stamp: Option<Stamp>,
+    pub(super) project: Option<Arc<ProjectStatus>>,
+}
+
+impl Settings {
+    pub(super) fn is_projects(&self, name: &PluginName) -> bool {
+        (self.project.as_ref()).is_some_and(|it| it.plugins.contains(name))
+    }
 }
 
 impl Snapshot {
@@ -85,7 +95,7 @@ impl Snapshot {
                         plugin: plugin.clone(),
                         index,
                     }),
-                    (Ok(name), Some(why)) => withheld.push((name, why, &plugin.name)),
+                    (Ok(name), Some(why)) => withheld.push((name, why, plugin)),
                     (Err(why), None) => conflicts.push(why.to_string()),
                     (Err(_), Some(_)) => {}
                 }
@@ -107,16 +117,22 @@ impl Snapshot {
         }
 
         let found = &mut conflicts;
+        let own_withheld = withheld.iter().filter(|(.., it)| !it.is_projects());
+        let own_withheld = own_withheld.map(|(name, ..)| name.as_str());
+        give_way(&mut tools, |it| (&it.name, &it.plugin), own_withheld, found);
+        give_way(&mut prompts, |it| (&it.name, &it.plugin), [], found);
+        give_way(&mut templates, |it| (&it.link().uri, &it.plugin), [], found);
         let mut tools = Directory::new("tool", tools, |it| (&it.name, &it.plugin.name), found);
         for (name, why, plugin) in withheld {
             let why = format!("The tool {name:?} is not served: {why}.");
-            tools.withhold(name, why, vec![plugin.clone()]);
+            tools.withhold(name, why, vec![plugin.name.clone()]);
         }
         Self {
             generation,
             config: settings.config,
             config_error: settings.error,
             config_stamp: settings.stamp,
+            project: settings.project,
             tools,
             prompts: Directory::new("prompt", prompts, |it| (&it.name, &it.plugin.name), found),
             templates: Directory::new(
@@ -129,6 +145,12 @@ impl Snapshot {
             failures,
             conflicts,
         }
+    }
+
+    /// The project's home, if the table of that name is the project's.
+    pub fn project_home(&self, name: &str) -> Option<&Home> {
+        let project = self.project.as_ref()?;
+        project.plugins.contains(name).then_some(&*project.home)
     }
 
     pub fn tools(&self) -> impl ExactSizeIterator<Item = &ServedTool> {

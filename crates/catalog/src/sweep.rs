@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use cubby_backend::CacheQuota;
-use cubby_config::Home;
+use cubby_config::{Home, Project};
 use cubby_model::PluginName;
 
 use super::{folder, record};
@@ -46,21 +46,26 @@ impl Sweeper {
 
     pub(super) fn sweep(&self) {
         let (names, digests) = self.installed();
-        delete_unless(&self.home.cache.join("listings"), |stem| {
-            names.contains(stem)
-        });
+        delete_unless(&self.home.listings(), |stem| names.contains(stem));
         delete_unless(&self.home.cache.join("code"), |stem| {
             digest_in(stem).is_some_and(|digest| digests.contains(digest))
         });
         self.trim(None);
     }
 
-    /// The plugins' names, and the digests of those that have loaded.
+    /// The plugins' names, and the digests of all that have loaded: projects share the person's code.
     fn installed(&self) -> (BTreeSet<PluginName>, HashSet<String>) {
-        let names = folder::names(&self.home);
-        let digest = |name| record::digest(&self.home, name);
-        let digests = names.iter().filter_map(digest).collect();
-        (names, digests)
+        let owner = self.home.owner();
+        let mut digests = HashSet::new();
+        for home in Project::all(owner)
+            .iter()
+            .map(Project::home)
+            .chain([owner.clone()])
+        {
+            let names = folder::names(&home);
+            digests.extend(names.iter().filter_map(|name| record::digest(&home, name)));
+        }
+        (folder::names(&self.home), digests)
     }
 }
 

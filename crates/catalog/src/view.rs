@@ -6,7 +6,7 @@ use cubby_config::Callers;
 use cubby_model::{CallError, Caller, PluginName};
 
 use super::served::{self, ServedPrompt, ServedTool};
-use super::{Plugin, ServedTemplate, Snapshot};
+use super::{Plugin, ServedTemplate, Snapshot, prefer_own};
 
 #[derive(Clone, Copy)]
 pub struct View<'s, 'c> {
@@ -65,7 +65,8 @@ impl<'s> View<'s, '_> {
     /// The plugin that has a template for `uri`.
     pub fn template_owner(self, uri: &str) -> Result<Option<&'s Arc<Plugin>>, CallError> {
         let has_template = |plugin: &&Arc<Plugin>| plugin.program.has_template_for(uri);
-        let owners: Vec<_> = self.plugins().filter(has_template).collect();
+        let mut owners: Vec<_> = self.plugins().filter(has_template).collect();
+        prefer_own(&mut owners);
         if owners.len() > 1 {
             let names: Vec<_> = owners.iter().map(|plugin| plugin.name.clone()).collect();
             return Err(CallError::NotFound(served::conflict(

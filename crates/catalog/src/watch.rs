@@ -7,15 +7,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use cubby_config::Home;
 use cubby_model::{Change, ListKind};
 use cubby_platform::disk;
 use cubby_store::Notice;
 use notify::{Event, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::Catalog;
 use super::folder::Folder;
+use super::{Catalog, project};
 
 /// A copy or a save is many events. The folder is read once they pause for this long...
 const QUIET: Duration = Duration::from_millis(50);
@@ -35,10 +34,13 @@ pub(super) async fn follow(catalog: Arc<Catalog>) {
         // Only a folder that exists can be watched. A home that can't be written is still served.
         let _ = fs::create_dir_all(folder);
     }
+    if let Some(project) = &catalog.selection.project {
+        let _ = disk::create_private_dir(&project.home().plugins);
+    }
     let mut watch = Watch::new(&catalog);
     loop {
         // Watched before it is read, so that no change falls between the two.
-        watch = watch.and_then(|watch| watch.renewed(&catalog.home));
+        watch = watch.and_then(|watch| watch.renewed(&catalog));
         reload(&catalog);
         let has_to_look_again = catalog.scanner.lock().has_to_look_again();
         match &watch {
@@ -109,12 +111,17 @@ impl Watch {
     }
 
     /// Folders come and go, and links lead elsewhere, so this is done at every change.
-    fn renewed(mut self, home: &Home) -> notify::Result<Self> {
+    fn renewed(mut self, catalog: &Catalog) -> notify::Result<Self> {
+        let home = &catalog.home;
         let mut targets = BTreeSet::from([home.plugins.clone(), home.config_file.clone()]);
         let links = Folder::read(home).unwrap_or_default().links;
         for link in links.into_iter().chain(targets.clone()) {
             targets.extend(disk::follow_links(&link));
         }
+        let project = catalog.selection.project.as_ref();
+        let project_plugins = project.map(|it| it.home().plugins);
+        targets.extend(project.into_iter().flat_map(project::watched));
+        targets.extend(project_plugins.clone());
         // Editors replace a file by another, so it is the folder around it that is watched.
         let mut folders: BTreeSet<_> = targets
             .iter()
@@ -122,6 +129,7 @@ impl Watch {
             .map(Path::to_owned)
             .collect();
         folders.insert(home.plugins.clone());
+        folders.extend(project_plugins);
         folders.retain(|folder| folder.is_dir());
         if folders.is_empty() {
             return Err(notify::Error::path_not_found());

@@ -14,6 +14,7 @@ use cubby_model::PluginName;
 use cubby_platform::disk;
 
 pub use self::document::Document;
+pub(super) use self::document::plain;
 pub use self::setting::{InvalidKeyPath, KeyPath};
 use super::{Config, ConfigError, Home, load};
 
@@ -49,12 +50,14 @@ impl<'a> ConfigEdit<'a> {
 
     /// Sets a key of the plugin's table to text.
     pub fn set(&mut self, plugin: &PluginName, key: &str, text: &str) -> Result<()> {
+        let text = self.portable(key, text);
         self.change(plugin, |document, table| document.set(table, key, text))
     }
 
     /// Sets a key of the plugin's table to a list. An empty one removes the key.
     pub fn set_list(&mut self, plugin: &PluginName, key: &str, items: &[String]) -> Result<()> {
-        self.change(plugin, |document, table| match items {
+        let items = Vec::from_iter(items.iter().map(|item| self.portable(key, item)));
+        self.change(plugin, |document, table| match items[..] {
             [] => document.remove(table, key),
             _ => document.set(table, key, toml_edit::Array::from_iter(items)),
         })
@@ -75,14 +78,26 @@ impl<'a> ConfigEdit<'a> {
     /// Writes the changes so far, if there are any.
     pub fn save(&mut self) -> Result<()> {
         let text = self.document.text();
-        if text != self.saved {
+        if text == self.saved {
+            return Ok(());
+        }
+        if let Some(project) = &self.home.project {
+            project.replace(&self.saved, &text)?;
+        } else {
             let file = self.home.config_file.clone();
             disk::follow_links(&file)
                 .and_then(|target| disk::write_atomically(&target, text.as_bytes()))
                 .map_err(|cause| ConfigError::Write { file, cause })?;
-            self.saved = text;
         }
+        self.saved = text;
         Ok(())
+    }
+
+    fn portable(&self, key: &str, text: &str) -> String {
+        match &self.home.project {
+            Some(project) => project.portable_text(key, text),
+            None => text.to_owned(),
+        }
     }
 
     /// Gives `change` the path of the plugin's table, which is made if need be.
@@ -107,7 +122,7 @@ impl<'a> ConfigEdit<'a> {
     }
 
     fn reload(&mut self) -> Result<()> {
-        let config = load::config(self.document.plain(), self.home.config_folder());
+        let config = load::config(self.document.plain(), self.home);
         self.config = config.map_err(|fault| ConfigError::BadEdit {
             file: self.home.config_file.clone(),
             message: fault.message,

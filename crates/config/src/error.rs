@@ -21,6 +21,11 @@ pub enum ConfigError {
         message: String,
         excerpt: String,
     },
+    #[error(
+        "{} is new or has changed, and grants nothing until you accept it. To review it, run: cubby sync",
+        file.display()
+    )]
+    NotAccepted { file: PathBuf },
     #[error("{} is unchanged, as it would no longer load: {message}", file.display())]
     BadEdit { file: PathBuf, message: String },
 }

@@ -7,6 +7,7 @@ use cubby_platform::disk;
 use etcetera::BaseStrategy;
 
 use super::path::expand_tilde;
+use super::{Grant, Project};
 
 /// Absolute paths, none of which need exist yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,6 +16,8 @@ pub struct Home {
     pub plugins: PathBuf,
     pub data: PathBuf,
     pub cache: PathBuf,
+    /// There if this is the home of a project, and not a person's own.
+    pub project: Option<Box<Project>>,
 }
 
 impl Home {
@@ -36,6 +39,7 @@ impl Home {
             plugins: root.join("plugins"),
             data: root.join("data"),
             cache: root.join("cache"),
+            project: None,
         }
     }
 
@@ -46,6 +50,41 @@ impl Home {
 
     pub fn config_folder(&self) -> &Path {
         self.config_file.parent().unwrap_or(&self.config_file)
+    }
+
+    /// The person's own home, which for a project's is the one that it lies in.
+    pub fn owner(&self) -> &Self {
+        self.project.as_ref().map_or(self, |it| &it.owner)
+    }
+
+    /// The folder of converted servers' locks.
+    pub fn locks(&self) -> PathBuf {
+        let name = self.project.as_ref().map_or("locks", |_| Project::LOCKS);
+        self.config_folder().join(name)
+    }
+
+    /// The folder of cached listings, which go by a plugin's name.
+    pub fn listings(&self) -> PathBuf {
+        match &self.project {
+            Some(project) => project.listings(),
+            None => self.cache.join("listings"),
+        }
+    }
+
+    /// The command that manages this home's secrets.
+    pub fn secret_command(&self) -> &'static str {
+        match self.project {
+            Some(_) => "cubby project secret",
+            None => "cubby secret",
+        }
+    }
+
+    /// `grants` as this home's file holds them.
+    pub fn portable(&self, grants: Vec<Grant>) -> Vec<Grant> {
+        match &self.project {
+            Some(project) => (grants.into_iter().map(|it| project.portable_grant(it))).collect(),
+            None => grants,
+        }
     }
 
     /// Has git ignore the data and the cache, and lets another cubby know this for a home: see
@@ -77,6 +116,7 @@ impl Home {
             plugins: data.join("plugins"),
             data: data.join("data"),
             cache: folders.cache_dir().join("cubby"),
+            project: None,
         })
     }
 }

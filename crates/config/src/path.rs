@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use super::PathGrant;
 
-const WORKSPACE: &str = "${workspace}";
+pub(super) const WORKSPACE: &str = "${workspace}";
 const SUBJECT: &str = "${subject}";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]

@@ -32,12 +32,10 @@ pub enum InvalidTemplate {
 /// Why a template has no value now. Each message is whole sentences, with the next step.
 #[derive(Debug, thiserror::Error)]
 pub enum Unresolved {
-    #[error("The secret {0} is not set. To set it, the user can run: cubby secret set {0}")]
-    Secret(SecretName),
-    #[error(
-        "The secret {0} can't be read: {1}. To set it anew, the user can run: cubby secret set {0}"
-    )]
-    Unreadable(SecretName, io::Error),
+    #[error("The secret {0} is not set. To set it, the user can run: {1} set {0}")]
+    Secret(SecretName, &'static str),
+    #[error("The secret {0} can't be read: {1}. To set it anew, the user can run: {2} set {0}")]
+    Unreadable(SecretName, io::Error, &'static str),
     #[error(
         "The variable {0} is not set. The user can set it in the environment that starts cubby."
     )]
@@ -55,7 +53,7 @@ impl Template {
         home: &Home,
         mut note: impl FnMut(&str),
     ) -> Result<String, Unresolved> {
-        let mut resolved = String::new();
+        let (mut resolved, command) = (String::new(), home.secret_command());
         for part in &self.0 {
             let value = match part {
                 Part::Text(text) => {
@@ -64,8 +62,8 @@ impl Template {
                 }
                 Part::Secret(name) => Secrets::of(home)
                     .get(name)
-                    .map_err(|error| Unresolved::Unreadable(name.clone(), error))?
-                    .ok_or_else(|| Unresolved::Secret(name.clone()))?,
+                    .map_err(|error| Unresolved::Unreadable(name.clone(), error, command))?
+                    .ok_or_else(|| Unresolved::Secret(name.clone(), command))?,
                 Part::Env(name) => env::var(name).map_err(|_| Unresolved::Env(name.clone()))?,
             };
             note(&value);

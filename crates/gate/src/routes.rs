@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use cubby_catalog::{Plugin, Snapshot};
+use cubby_catalog::{Plugin, Snapshot, prefer_own};
 use cubby_model::{CallError, Caller, PluginName, Request, Workspace};
 use futures::future::join_all;
 use parking_lot::Mutex;
@@ -76,6 +76,7 @@ impl Gate {
             let answers = join_all(others.iter().map(|plugin| ask(plugin))).await;
             let listers = others.iter().zip(answers).filter(|(_, lists)| *lists);
             claimants.extend(listers.map(|(plugin, _)| *plugin));
+            prefer_own(&mut claimants);
             match claimants[..] {
                 [] => {}
                 [owner] => return Ok(owner),

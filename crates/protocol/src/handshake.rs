@@ -18,6 +18,9 @@ impl Exchange {
             None => Client::of(revision),
         };
         self.client.profile = self.params.client_info.as_deref().and_then(params::profile);
+        if self.doubts_its_project().is_some() {
+            self.server.gate.catalog().leave_project();
+        }
         if let Some(session) = &self.peer.session {
             // Busy only after an earlier handshake, whose receiver serves as well.
             if let Ok(mut changes) = session.changes.try_lock() {

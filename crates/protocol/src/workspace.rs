@@ -10,14 +10,19 @@ use url::Url;
 use super::exchange::Exchange;
 
 impl Exchange {
+    /// The client's name in `cubby setup`, if it may have started cubby in another project's folder.
+    pub fn doubts_its_project(&self) -> Option<&'static str> {
+        let name = self.client.profile?.hides_project;
+        name.filter(|_| !self.server.is_in_project)
+    }
+
     /// As far as it is known before the client is asked.
     pub fn workspace(&self) -> Workspace {
         if self.peer.caller != Caller::Local {
             return Workspace::None;
         }
         if !self.client.offers.roots {
-            let unsure = self.client.profile.and_then(|it| it.hides_project);
-            return match unsure.filter(|_| !self.server.is_in_project) {
+            return match self.doubts_its_project() {
                 Some(client) => Workspace::Unknown { client },
                 None => Workspace::WorkingDirectory,
             };

@@ -94,6 +94,8 @@ impl<'a> Locks<'a> {
     pub fn read(&self, digest: &Digest) -> anyhow::Result<LockFile> {
         let path = self.path(digest);
         let read = || {
+            // In a project it may be a link to a device, which would never end.
+            ensure!(fs::metadata(&path)?.is_file(), "it is not a regular file");
             let file = LockFile::try_from(fs::read_to_string(&path)?)?;
             ensure!(
                 file.digest() == *digest,
@@ -119,7 +121,7 @@ impl<'a> Locks<'a> {
         let kept = kept.map(|digest| self.path(digest));
         for path in disk::list_if_present(&self.folder())? {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if self.is_own(&name) && Some(&path) != kept.as_ref() {
+            if self.is_own(&name) && Some(&path) != kept.as_ref() && path.is_file() {
                 pin::forget_substitute(self.home, &Digest::of(&fs::read(&path)?))?;
                 disk::remove(&path)?;
             } else if name.starts_with(disk::DRAFT_PREFIX) {
@@ -136,7 +138,7 @@ impl<'a> Locks<'a> {
     }
 
     fn folder(&self) -> PathBuf {
-        self.home.config_folder().join("locks")
+        self.home.locks()
     }
 
     fn path(&self, digest: &Digest) -> PathBuf {

@@ -39,7 +39,7 @@ pub struct Args {
 
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<ExitCode> {
-        let catalog = installed::open(home)?;
+        let catalog = installed::open_with_project(home)?;
         let limit = catalog.snapshot().config.limits.message_size;
         let arguments = read(self.arguments, limit)?;
         let gate = Gate::new(catalog);

@@ -43,7 +43,7 @@ pub async fn run(format: Format, home: Home) -> anyhow::Result<ExitCode> {
 }
 
 async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
-    let catalog = match installed::open(home.clone()) {
+    let catalog = match installed::open_with_project(home.clone()) {
         Ok(catalog) => catalog,
         Err(error) => {
             let broken = settings::broken(&error);

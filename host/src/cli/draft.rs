@@ -159,7 +159,7 @@ impl Draft {
     /// The commands that set the secrets which nobody has typed.
     pub fn unset_secrets(&self) -> impl Iterator<Item = String> {
         let unset = self.secrets.iter().filter(|secret| secret.value.is_none());
-        unset.map(|secret| format!("cubby secret set {}", secret.name))
+        unset.map(|secret| format!("{} set {}", self.home.secret_command(), secret.name))
     }
 }
 

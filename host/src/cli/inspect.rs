@@ -54,7 +54,7 @@ impl Args {
             words.any(|word| word == name.as_str())
         };
         let inspection = Inspection {
-            plugin: Report::new(plugin, &snapshot, &home),
+            plugin: Report::new(plugin, &snapshot),
             conflicts: snapshot.conflicts.iter().filter(is_about_it).collect(),
             warnings: Vec::from_iter(installed::exposure(&home, &snapshot.config)),
         };

@@ -1,6 +1,6 @@
 //! What is installed, for the commands that are about plugins.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -16,11 +16,30 @@ use cubby_sharing::staged;
 use itertools::Itertools;
 
 use super::failure::Hint;
-use super::{output, progress, trial};
+use super::{output, progress, project, trial};
 
 pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
     staged::recover(&home).context("can't finish installing a plugin")?;
     Ok(catalog(home, Selection::default())?)
+}
+
+/// What a client would be served here: the person's plugins, and the project's.
+pub fn open_with_project(home: Home) -> anyhow::Result<Arc<Catalog>> {
+    staged::recover(&home).context("can't finish installing a plugin")?;
+    let selection = Selection {
+        project: project::find(&home),
+        ..Selection::default()
+    };
+    Ok(catalog(home, selection)?)
+}
+
+/// The names that have a file, in the home that each belongs to.
+pub fn names(home: &Home, snapshot: &Snapshot) -> BTreeSet<PluginName> {
+    let mut names = cubby_catalog::names(home);
+    if let Some(project) = &snapshot.project {
+        names.extend(&cubby_catalog::names(&project.home) & &project.plugins);
+    }
+    names
 }
 
 /// A catalog with every kind of plugin.
@@ -119,7 +138,10 @@ pub fn require_enabled(config: &Config, plugin: &PluginName) -> anyhow::Result<(
 
 /// A warning, if a model could read files with one tool and send them anywhere with another.
 pub fn exposure(home: &Home, config: &Config) -> Option<String> {
-    let mut names = cubby_catalog::names(home);
+    exposure_among(cubby_catalog::names(home), config)
+}
+
+pub fn exposure_among(mut names: BTreeSet<PluginName>, config: &Config) -> Option<String> {
     names.retain(|name| !config.plugin(name).is_disabled);
     let holders = |holds: fn(&PluginConfig) -> bool| {
         let holders = names.iter().filter(|name| holds(&config.plugin(name)));

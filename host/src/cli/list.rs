@@ -2,7 +2,7 @@
 
 use bytesize::ByteSize;
 use cubby_catalog::Snapshot;
-use cubby_config::Home;
+use cubby_config::{Home, Project};
 use cubby_model::PluginName;
 use serde::Serialize;
 
@@ -20,7 +20,7 @@ pub struct Overview<'a> {
 }
 
 pub async fn run(format: Format, home: Home) -> anyhow::Result<()> {
-    let catalog = installed::open(home)?;
+    let catalog = installed::open_with_project(home)?;
     let snapshot = installed::load(&catalog).await;
     let overview = Overview::new(catalog.home(), &snapshot);
     if format.json {
@@ -37,7 +37,7 @@ impl<'a> Overview<'a> {
         let plugins = snapshot.plugins.values();
         Self {
             plugins: plugins
-                .map(|plugin| Report::new(plugin, snapshot, home))
+                .map(|plugin| Report::new(plugin, snapshot))
                 .collect(),
             disabled: disabled(snapshot).collect(),
             failures: snapshot.failures.iter().map(FailureReport::new).collect(),
@@ -93,7 +93,11 @@ fn row(plugin: &Report<'_>) -> [String; 5] {
         Some(source) => format!("{} ({source})", plugin.version),
         None => plugin.version.clone(),
     };
-    let (name, cost) = (plugin.name.to_string(), size(plugin.definition_bytes));
+    let whose = plugin.project.as_ref().map_or("", |_| " (project)");
+    let (name, cost) = (
+        format!("{}{whose}", plugin.name),
+        size(plugin.definition_bytes),
+    );
     [
         name,
         version,
@@ -115,7 +119,7 @@ fn problems(plugin: &Report<'_>) -> Vec<String> {
 }
 
 pub fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
-    let names = cubby_catalog::names(home);
+    let names = installed::names(home, snapshot);
     let tables = snapshot.config.plugins.iter();
     let leftovers = tables.filter(|(name, table)| !names.contains(*name) && !table.is_disabled);
     let leftovers = leftovers.map(|(name, table)| {
@@ -126,9 +130,14 @@ pub fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
                  clears them."
             ),
         };
-        format!("cubby.toml has a table for {name}, which is not installed. {advice}")
+        let file = snapshot
+            .project_home(name.as_str())
+            .map_or("cubby.toml", |_| Project::FILE);
+        format!("{file} has a table for {name}, which is not installed. {advice}")
     });
-    leftovers
-        .chain(installed::exposure(home, &snapshot.config))
+    let project = snapshot.project.iter().flat_map(|it| it.warnings.clone());
+    project
+        .chain(leftovers)
+        .chain(installed::exposure_among(names.clone(), &snapshot.config))
         .collect()
 }

@@ -24,6 +24,7 @@ mod logging;
 mod new;
 mod output;
 mod progress;
+mod project;
 mod publish;
 mod release;
 mod remove;
@@ -50,7 +51,7 @@ mod update;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use cubby_config::Home;
 use cubby_sandbox::{Layout, compiler};
 use cubby_support::executor;
@@ -82,8 +83,11 @@ enum Command {
     Update(update::Args),
     /// Go back to a plugin's previous version
     Restore(restore::Args),
-    /// Install the very plugins that cubby.toml records, after showing their grants
+    /// Install the very plugins that cubby.toml and the project record, after showing their grants
     Sync(ask::Consent),
+    /// Keep plugins in a repository's cubby.project.toml, for that project alone
+    #[command(subcommand)]
+    Project(project::Action),
     /// Delete plugins, with their grants and their stored state
     Remove(remove::Args),
     /// Show the plugins, what they hold, and why any did not load
@@ -149,7 +153,7 @@ impl Command {
             Self::Compile { .. } | Self::Completions(_) | Self::New(_) | Self::Search(_)
         ) {
             // Where this can't be written, neither can a secret.
-            let _ = home.mark();
+            let _ = home.owner().mark();
         }
         let runtime = executor::handle();
         let _entered = runtime.enter();
@@ -167,7 +171,8 @@ impl Command {
             Self::Add(args) => runtime.block_on(args.run(home)),
             Self::Update(args) => return runtime.block_on(args.run(home)),
             Self::Restore(args) => runtime.block_on(args.run(home)),
-            Self::Sync(consent) => return runtime.block_on(sync::run(consent, home)),
+            Self::Sync(consent) => return runtime.block_on(project::sync(consent, home)),
+            Self::Project(action) => return runtime.block_on(action.run(home)),
             Self::Publish(args) => runtime.block_on(args.run(home)),
             Self::Key(args) => args.run(home),
             Self::Remove(args) => runtime.block_on(args.run(home)),
@@ -191,14 +196,15 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let line = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&line).unwrap_or_else(|error| error.exit());
     logging::to_stderr(match &cli.command {
         Command::Serve(args) => args.log_format,
         _ => logging::Format::Text,
     });
     let code = Home::resolve(cli.home)
         .map_err(anyhow::Error::from)
-        .and_then(|home| cli.command.run(home))
+        .and_then(|home| cli.command.run(project::home_for(&line, home)))
         .unwrap_or_else(|error| failure::report(&error));
     executor::finish();
     code

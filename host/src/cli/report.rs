@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use cubby_catalog::{Failure, Plugin, Snapshot};
-use cubby_config::{ClientAccess, Grant, Home, PluginConfig, SecretName, Template};
+use cubby_config::{ClientAccess, Grant, PluginConfig, SecretName, Template};
 use cubby_gate::needs;
 use cubby_model::{Access, Effect, Json, Label, Link, Listing, Need, PluginName, PromptArgument};
 use serde::Serialize;
@@ -16,6 +16,8 @@ pub struct Report<'a> {
     pub version: String,
     pub description: &'a str,
     pub file: Cow<'a, str>,
+    /// The folder of the project that it belongs to.
+    pub project: Option<Cow<'a, str>>,
     pub source: Option<&'a str>,
     /// The name of the package that it was converted from.
     pub package: Option<String>,
@@ -84,8 +86,9 @@ pub struct FailureReport<'a> {
 }
 
 impl<'a> Report<'a> {
-    pub fn new(plugin: &'a Plugin, snapshot: &'a Snapshot, home: &Home) -> Self {
+    pub fn new(plugin: &'a Plugin, snapshot: &'a Snapshot) -> Self {
         let (listing, config) = (&*plugin.listing, &*plugin.config);
+        let home = plugin.home();
         let is_own = |owner: &Plugin| owner.name == plugin.name;
         let tools = snapshot.tools().filter(|it| is_own(&it.plugin));
         let tools = tools.map(|served| ToolReport {
@@ -114,6 +117,7 @@ impl<'a> Report<'a> {
             version: version.unwrap_or_else(|| listing.manifest.version.clone()),
             description: &listing.manifest.description,
             file: plugin.file.to_string_lossy(),
+            project: home.project.as_ref().map(|it| it.folder.to_string_lossy()),
             source: config.source.as_deref(),
             package,
             digest: &plugin.digest,

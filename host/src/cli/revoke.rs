@@ -33,7 +33,7 @@ pub struct Args {
 impl Args {
     pub async fn run(self, home: Home) -> anyhow::Result<()> {
         let (plugin, workspace) = (self.plugin, self.flags.workspace);
-        let (mut named, mut secrets) = (self.flags.grants(), self.secrets);
+        let (mut named, mut secrets) = (home.portable(self.flags.grants()), self.secrets);
         let mut edit = ConfigEdit::begin(&home)?;
         if !edit.config().plugins.contains_key(&plugin) {
             installed::require(&home, &plugin)?;

@@ -84,7 +84,8 @@ pub fn note_unused(before: &Config, home: &Home) -> anyhow::Result<()> {
     for name in before.secrets().difference(&after.secrets()) {
         if stored.contains(name) {
             output::note(format_args!(
-                "No plugin uses the secret {name} now. To delete it, run: cubby secret remove {name}"
+                "No plugin uses the secret {name} now. To delete it, run: {} remove {name}",
+                home.secret_command()
             ));
         }
     }

@@ -14,7 +14,7 @@ use cubby_model::PluginName;
 use cubby_protocol::Server;
 use cubby_transport::stdio;
 
-use super::{ask, logging, output};
+use super::{ask, logging, output, project};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,8 +56,13 @@ impl Args {
         let selection = Selection {
             only: self.only.map(FromIterator::from_iter),
             read_only: self.read_only,
+            // Callers over HTTP are in no project of this machine's.
+            project: listener.is_none().then(|| project::find(&home)).flatten(),
         };
         let catalog = super::installed::catalog(home, selection)?;
+        if let Some(project) = &catalog.snapshot().project {
+            project.warnings.iter().for_each(output::warn);
+        }
         catalog.watch();
         let gate = Gate::with_telemetry(catalog, telemetry(listener.is_some()));
         let server = Server::new(gate.clone(), self.project);
@@ -92,7 +97,12 @@ fn telemetry(is_http: bool) -> Telemetry {
 
 /// Not an error, since the plugin is served if it is added later.
 pub fn warn_of_missing(only: &[PluginName], home: &Home) {
-    let installed = cubby_catalog::names(home);
+    let mut installed = cubby_catalog::names(home);
+    installed.extend(
+        project::find(home)
+            .iter()
+            .flat_map(|it| cubby_catalog::names(&it.home())),
+    );
     for name in only.iter().filter(|name| !installed.contains(*name)) {
         output::warn(format_args!("--only names {name}, which is not installed"));
     }

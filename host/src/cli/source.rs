@@ -43,6 +43,12 @@ impl Source {
 
     /// The `source` of a plugin's table.
     pub fn recorded(text: &str, home: &Home) -> anyhow::Result<Self> {
+        if let Some(project) = &home.project
+            && let Ok(real) = fs::canonicalize(project.folder.join(text))
+            && !real.starts_with(&project.folder)
+        {
+            bail!("a link leads {text} out of the project");
+        }
         Self::find_from(home.config_folder(), text.as_ref())
     }
 

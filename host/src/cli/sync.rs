@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, anyhow, ensure};
 use cubby_catalog::Catalog;
-use cubby_config::{Config, ConfigEdit, Home, OwnSetting, Secrets};
+use cubby_config::{Config, ConfigEdit, Home, OwnSetting, PluginConfig, Secrets};
 use cubby_model::{Digest, PluginName};
 use cubby_sharing::lock::Locks;
 use cubby_sharing::{pin, signature};
@@ -21,12 +21,10 @@ use super::source::Source;
 use super::trial::Trial;
 use super::{output, report};
 
-pub async fn run(consent: Consent, home: Home) -> anyhow::Result<ExitCode> {
+pub async fn run(consent: &Consent, home: Home) -> anyhow::Result<ExitCode> {
     let catalog = installed::open(home.clone())?;
     let config = catalog.snapshot().config.clone();
-    let folder = Folder::read(&home);
-    let entry = |name| Entry::of(name, &home, &folder, &config);
-    let mut entries = Vec::from_iter(config.plugins.keys().map(entry));
+    let mut entries = Entry::all(&home, &config);
     for entry in &entries {
         output::print(entry.text())?;
     }
@@ -41,23 +39,65 @@ pub async fn run(consent: Consent, home: Home) -> anyhow::Result<ExitCode> {
     let names = output::list(entries.iter().map(|entry| entry.name));
     let question = format!("Install {names}, with these grants?");
     ensure!(consent.confirm(&question)?, "nothing was installed");
+    install_entries(&entries, &config, &catalog).await
+}
 
+/// Whether there is anything to install.
+pub fn is_due(home: &Home) -> anyhow::Result<bool> {
+    let config = installed::open(home.clone())?.snapshot().config.clone();
+    Ok(Entry::all(home, &config).iter().any(Entry::is_due))
+}
+
+/// For settings that a person has just agreed to.
+pub async fn install(catalog: &Arc<Catalog>) -> anyhow::Result<ExitCode> {
+    let config = catalog.snapshot().config.clone();
+    let mut entries = Entry::all(catalog.home(), &config);
+    entries.retain(Entry::is_due);
+    install_entries(&entries, &config, catalog).await
+}
+
+async fn install_entries(
+    entries: &[Entry<'_>],
+    config: &Config,
+    catalog: &Arc<Catalog>,
+) -> anyhow::Result<ExitCode> {
     let mut code = ExitCode::SUCCESS;
-    for entry in &entries {
-        let installed = entry.install(&catalog).await;
+    for entry in entries {
+        let installed = entry.install(catalog).await;
         if let Err(error) = installed.with_context(|| format!("can't install {}", entry.name)) {
             code = failure::report(&error);
         }
     }
-    installed::conclude(&catalog).await;
-    let stored = Secrets::of(&home).names()?;
+    installed::conclude(catalog).await;
+    let home = catalog.home();
+    let stored = Secrets::of(home).names()?;
     let mut unset = config.secrets();
     unset.retain(|it| !stored.contains(it));
-    let commands = unset.iter().map(|it| format!("cubby secret set {it}"));
+    let commands = unset
+        .iter()
+        .map(|it| format!("{} set {it}", home.secret_command()));
     if let Some(section) = output::items("To give them what they lack, run", commands) {
         output::print(section)?;
     }
     Ok(code)
+}
+
+/// Where a plugin comes from, and what it holds.
+pub fn section(title: &str, config: &PluginConfig) -> String {
+    let pin = &config.pin;
+    let reads = Vec::from_iter(config.reads.iter().map(String::as_str));
+    let facts = [
+        ("source", config.source.clone()),
+        ("digest", pin.digest.as_ref().map(Digest::to_string)),
+        ("args", report::quoted(&report::arguments(config))),
+        ("reads", report::quoted(&reads)),
+        ("prefix", config.prefix.as_ref().map(|it| format!("{it:?}"))),
+    ];
+    let keys = pin.keys.iter().map(|key| ("key", Some(key.to_string())));
+    let facts = facts.into_iter().chain(keys);
+    let facts = facts.filter_map(|(key, fact)| Some([key.to_owned(), fact?]));
+    output::section(title, facts.chain(report::holdings(config)))
+        .unwrap_or_else(|| title.to_owned())
 }
 
 /// The settings that hand data and secrets to a server, though they are no plugin's grants.
@@ -84,6 +124,11 @@ struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    fn all(home: &Home, config: &'a Config) -> Vec<Self> {
+        let (folder, names) = (Folder::read(home), config.plugins.keys());
+        Vec::from_iter(names.map(|name| Self::of(name, home, &folder, config)))
+    }
+
     fn of(name: &'a PluginName, home: &Home, folder: &Folder, config: &Config) -> Self {
         let existing = ExistingPlugin::of(name, folder, config);
         let component = existing.component(home);
@@ -108,19 +153,7 @@ impl<'a> Entry<'a> {
             _ if self.is_in_place => format!("{name} is in place"),
             _ => format!("{name} is not in place, and has no source"),
         };
-        let pin = &config.pin;
-        let reads = Vec::from_iter(config.reads.iter().map(String::as_str));
-        let facts = [
-            ("source", config.source.clone()),
-            ("digest", pin.digest.as_ref().map(Digest::to_string)),
-            ("args", report::quoted(&report::arguments(config))),
-            ("reads", report::quoted(&reads)),
-            ("prefix", config.prefix.as_ref().map(|it| format!("{it:?}"))),
-        ];
-        let keys = pin.keys.iter().map(|key| ("key", Some(key.to_string())));
-        let facts = facts.into_iter().chain(keys);
-        let facts = facts.filter_map(|(key, fact)| Some([key.to_owned(), fact?]));
-        output::section(&title, facts.chain(report::holdings(config))).unwrap_or(title)
+        section(&title, config)
     }
 
     async fn install(&self, catalog: &Arc<Catalog>) -> anyhow::Result<()> {

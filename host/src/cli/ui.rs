@@ -36,7 +36,7 @@ impl Args {
             .await
             .with_context(|| format!("can't listen on port {port}"))
             .hint("leave out --port, and any that is free is taken")?;
-        let catalog = installed::open(home)?;
+        let catalog = installed::open_with_project(home)?;
         catalog.watch();
         let gate = Gate::new(catalog);
         // The link is not opened from here, as other users could read it in the browser's command line.

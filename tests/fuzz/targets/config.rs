@@ -1,4 +1,4 @@
-//! `cubby.toml` and clients' settings.
+//! `cubby.toml`, a project's file and clients' settings.
 
 #![no_main]
 
@@ -9,5 +9,7 @@ mod engine;
 
 #[path = "../checks/config.rs"]
 mod config;
+#[path = "../checks/project.rs"]
+mod project;
 
-engine::fuzz!(config);
+engine::fuzz!(config, project);

@@ -50,6 +50,7 @@ pub enum Denial {
     Hidden,
     ReadOnlyCall,
     Own,
+    ProjectFile,
     System,
     Special,
     Pinned,
@@ -93,12 +94,18 @@ impl Denied {
             Refusal::allowable(action, flag, self.path_to_grant(policy))
         };
         let why = match self.denial {
+            Denial::NotGranted if policy.is_outside_its_project(&self.path) => {
+                "A project's plugin can reach nothing outside that project."
+            }
             Denial::NotGranted | Denial::ReadOnlyGrant => {
                 return match policy.no_workspace() {
                     Some(why @ NoWorkspace::Unknown { .. }) => why.refusal(),
                     Some(why) => allowable(&format!(" (${{workspace}} has no value: {why})")),
                     None => allowable(""),
                 };
+            }
+            Denial::Secret | Denial::Obeyed if policy.is_projects() => {
+                "It may hold secrets, or other programs obey it, and a project's file can't lift that protection."
             }
             Denial::Secret => return allowable(", which is hidden as it may hold secrets"),
             Denial::Obeyed => return allowable(", which is read-only as other programs obey it"),
@@ -107,6 +114,7 @@ impl Denied {
                 "This call may only read: it is a resource, a prompt, a completion or a tool that says it only reads."
             }
             Denial::Own => "No plugin can reach cubby's own files.",
+            Denial::ProjectFile => "No plugin can change the file that names a project's plugins.",
             Denial::System => "No plugin can reach /proc, /sys or /dev.",
             Denial::Special => "No plugin can open a FIFO, a socket or a device.",
             Denial::Pinned => {

@@ -65,7 +65,7 @@ pub struct Grant {
     pub route: ResolvedPath,
     pub folded: String,
     pub writable: bool,
-    /// Whether it is `${workspace}` itself, whose path no person has written.
+    /// Whether no person has written its path: it is `${workspace}` itself, or a project's grant.
     pub is_workspace: bool,
 }
 

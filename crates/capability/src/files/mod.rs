@@ -50,16 +50,20 @@ pub struct FileRules {
     grants: FileGrants,
     /// cubby's own files and folders.
     own: Vec<PathBuf>,
+    /// Whether a project's file wrote the grants, which then lift no default protection.
+    is_projects: bool,
     hide: OnceLock<Hide>,
     link_targets: LinkTargets,
 }
 
 impl FileRules {
     pub fn new(grants: &FileGrants, home: &Home) -> Self {
+        let (is_projects, home) = (home.project.is_some(), home.owner());
         let own = [&home.plugins, &home.data, &home.cache, &home.config_file];
         Self {
             grants: grants.clone(),
             own: own.map(PathBuf::clone).into(),
+            is_projects,
             ..Self::default()
         }
     }

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use cubby_config::Project;
 use cubby_model::{Caller, Workspace};
 use cubby_platform::disk::DRAFT_PREFIX;
 
 use super::error::{Denial, Denied, Intent};
-use super::grants::{Grant, NoWorkspace, ResolvedGrants, ResolvedPath};
+use super::grants::{Grant, NoWorkspace, ResolvedGrants, ResolvedPath, workspace_paths};
 use super::link_targets::Target;
 use super::names::{self, fold};
 use super::own::OwnPaths;
@@ -38,6 +39,8 @@ pub struct Policy {
     pins: Vec<String>,
     link_targets: Vec<Target>,
     read_only: bool,
+    /// For a project's plugin, the project's path, folded.
+    project: Option<String>,
 }
 
 impl Policy {
@@ -58,7 +61,15 @@ impl Policy {
         for grant in &grants.all {
             link_targets.extend_from_slice(&rules.link_targets.of(grant));
         }
+        let project = rules.is_projects.then(|| {
+            let roots = workspace_paths(workspace).unwrap_or_default();
+            roots.first().map(|root| fold(root)).unwrap_or_default()
+        });
+        for grant in &mut grants.all {
+            grant.is_workspace |= rules.is_projects;
+        }
         Self {
+            project,
             link_targets,
             rules,
             grants,
@@ -108,6 +119,9 @@ impl Policy {
         if intent.writes() && self.read_only {
             return Err(Denial::ReadOnlyCall);
         }
+        if intent.writes() && path::names(&folded).any(|name| name == Project::FILE) {
+            return Err(Denial::ProjectFile);
+        }
         let covering = self
             .grants
             .all
@@ -129,8 +143,9 @@ impl Policy {
                 .any(|it| it.shields(&folded, &grant.folded))
         };
         let grant = narrowest.filter(reaches).ok_or(Denial::NotGranted)?;
-        // The names in a grant's own path are ones that the user chose to give.
-        let named = grant.folded.len();
+        // The names in a grant's own path are ones that the user chose to give, unless a project did.
+        let granted = grant.folded.len();
+        let named = self.project.as_ref().map_or(granted, String::len);
         let is_linked_as = |denial| {
             let mut targets = self.link_targets.iter().filter(|it| it.denial == denial);
             targets.any(|target| target.path.len() > named && within(&folded, &target.path))
@@ -142,7 +157,7 @@ impl Policy {
             return Ok(grant);
         }
         let is_narrower_read = |other: &Grant| {
-            !other.writable && other.folded.len() > named && within(&folded, &other.folded)
+            !other.writable && other.folded.len() > granted && within(&folded, &other.folded)
         };
         if names::has_obeyed(&folded, named) || is_linked_as(Denial::Obeyed) {
             Err(Denial::Obeyed)
@@ -151,6 +166,14 @@ impl Policy {
         } else {
             Ok(grant)
         }
+    }
+
+    pub fn is_projects(&self) -> bool {
+        self.project.is_some()
+    }
+
+    pub fn is_outside_its_project(&self, path: &str) -> bool {
+        (self.project.as_ref()).is_some_and(|project| !within(&fold(path), project))
     }
 
     pub fn is_visible(&self, path: &str) -> bool {

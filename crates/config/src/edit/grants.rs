@@ -9,8 +9,8 @@ use crate::{CredentialRule, Grant, Placeholder, Placement};
 impl ConfigEdit<'_> {
     /// Whether each grant is new. A variable, credential or account takes the place of its earlier value.
     pub fn grant_all(&mut self, plugin: &PluginName, grants: &[Grant]) -> Result<Vec<bool>> {
-        let mut are_new = Vec::new();
-        for batch in batches(grants) {
+        let (grants, mut are_new) = (self.home.portable(grants.to_vec()), Vec::new());
+        for batch in batches(&grants) {
             let (held, mut new) = (self.config.plugin(plugin).grants(), Vec::new());
             for grant in batch {
                 let is_new = !held.contains(grant) && !new.contains(&grant);

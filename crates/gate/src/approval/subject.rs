@@ -27,6 +27,7 @@ pub struct Subject {
 impl Subject {
     pub(crate) fn new(request: &Request, tool: &ServedTool, arguments: Json) -> Self {
         let workspace: Vec<PathBuf> = match &request.workspace {
+            _ if let Some(project) = &tool.plugin.home().project => vec![project.folder.clone()],
             _ if !uses_workspace(&tool.plugin.config) => Vec::new(),
             Workspace::Roots(roots) => roots.to_vec(),
             Workspace::WorkingDirectory => Vec::from_iter(std::env::current_dir()),

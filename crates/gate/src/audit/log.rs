@@ -28,7 +28,7 @@ impl Log {
     }
 
     fn new(home: &Home, name: &'static str) -> Self {
-        let folder = home.data.join("audit");
+        let folder = home.owner().data.join("audit");
         Self { folder, name }
     }
 

@@ -119,7 +119,7 @@ impl Gate {
                 &request.capabilities,
             ),
             (written, unheard, account),
-            Secrets::of(self.catalog.home()).last_change(),
+            Secrets::of(tool.plugin.home()).last_change(),
         );
         let mut hash = Context::new(&SHA256);
         hash.update(format!("{circumstances:?}\n").as_bytes());

@@ -133,8 +133,8 @@ impl Plan {
         old.ensure_unchanged(home, edit.config())?;
         self.release.record(edit)?;
         candidate.apply(edit)?;
-        let has_prefix = edit.config().plugin(name).prefix.is_some();
-        if candidate.is_fresh() && self.source.is_stand_in(name) && !has_prefix {
+        let may_go_bare = home.project.is_none() && edit.config().plugin(name).prefix.is_none();
+        if candidate.is_fresh() && self.source.is_stand_in(name) && may_go_bare {
             edit.set(name, "prefix", "")?;
         }
         if let Some(review) = &self.review {

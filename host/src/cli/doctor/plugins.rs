@@ -13,7 +13,7 @@ const ALL: &str = "plugins";
 
 pub fn examine(home: &Home, snapshot: &Snapshot) -> Vec<Finding> {
     let plugins = snapshot.plugins.values();
-    let mut findings: Vec<_> = plugins.flat_map(|it| one(it, snapshot, home)).collect();
+    let mut findings: Vec<_> = plugins.flat_map(|it| one(it, snapshot)).collect();
     let disabled = |name| Finding::ok(&format!("plugin {name}"), "is disabled");
     findings.extend(list::disabled(snapshot).map(disabled));
     let failures = snapshot.failures.iter();
@@ -27,9 +27,9 @@ pub fn examine(home: &Home, snapshot: &Snapshot) -> Vec<Finding> {
     findings
 }
 
-fn one(plugin: &Plugin, snapshot: &Snapshot, home: &Home) -> Vec<Finding> {
+fn one(plugin: &Plugin, snapshot: &Snapshot) -> Vec<Finding> {
     let subject = &format!("plugin {}", plugin.name);
-    let report = Report::new(plugin, snapshot, home);
+    let report = Report::new(plugin, snapshot);
     let grants = plugin.config.grants();
 
     let unmet = report.needs.iter().filter(|need| need.is_missing());

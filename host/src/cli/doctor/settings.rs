@@ -1,5 +1,7 @@
 //! Whether `cubby.toml` loads, and all that it refers to is there.
 
+use std::collections::BTreeMap;
+
 use cubby_catalog::Snapshot;
 use cubby_config::{Home, SecretName, Secrets};
 
@@ -21,8 +23,20 @@ pub fn examine(home: &Home, snapshot: &Snapshot) -> Vec<Finding> {
     } else {
         Finding::ok(SUBJECT, format_args!("no {file}, so nothing is granted"))
     }];
-    let secrets = snapshot.config.secrets();
-    findings.extend(secrets.iter().filter_map(|name| missing(home, name)));
+    let mut secrets = BTreeMap::new();
+    for (user, template) in snapshot.config.templates() {
+        let home = snapshot.project_home(user).unwrap_or(home);
+        secrets.extend(
+            template
+                .secrets()
+                .map(|name| ((name.clone(), &home.data), home)),
+        );
+    }
+    findings.extend(
+        secrets
+            .iter()
+            .filter_map(|((name, _), home)| missing(home, name)),
+    );
     let warnings = list::warnings(home, snapshot).into_iter();
     findings.extend(warnings.map(|warning| Finding::warning(SUBJECT, warning)));
     findings
@@ -34,5 +48,8 @@ fn missing(home: &Home, secret: &SecretName) -> Option<Finding> {
         Ok(None) => format!("the secret {secret} is not set"),
         Err(error) => format!("the secret {secret} can't be read: {error}"),
     };
-    Some(Finding::problem(SUBJECT, message).fix(format_args!("cubby secret set {secret}")))
+    Some(
+        Finding::problem(SUBJECT, message)
+            .fix(format_args!("{} set {secret}", home.secret_command())),
+    )
 }

@@ -174,6 +174,7 @@ mod tests {
             r"C:\bin\cubby.exe --home=x add fetch --yes",
             "cubby setup zed --all",
             "cubby enable notes",
+            "cubby project add time",
             "cubby set notes timeout 1h",
             "cubby unset notes approve",
             "cubby serve --http 8080 --no-auth",
