@@ -55,6 +55,12 @@ impl<'a> ConfigEdit<'a> {
     }
 
     /// Sets a key of the plugin's table to a list. An empty one removes the key.
+    pub fn set_header(&mut self, plugin: &PluginName, name: &str, value: &str) -> Result<()> {
+        self.change(plugin, |document, table| {
+            document.set(&[table, &["headers"]].concat(), name, value);
+        })
+    }
+
     pub fn set_list(&mut self, plugin: &PluginName, key: &str, items: &[String]) -> Result<()> {
         let items = Vec::from_iter(items.iter().map(|item| self.portable(key, item)));
         self.change(plugin, |document, table| match items[..] {
