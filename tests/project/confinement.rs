@@ -30,6 +30,7 @@ fn a_file_that_reaches_out_or_holds_a_secret_is_refused_whole() {
         "env.A = '${env:GITHUB_TOKEN}'",
         "credentials = [{ net = 'a.test', basic = true, value = '${env:LOGIN}' }]",
         "credentials = [{ net = 'a.test', basic = true, value = 'me:word' }]",
+        "headers.Authorization = 'Bearer word'",
         "tcp_ca = 'ca.pem'",
         "prefix = ''",
         "[limits]",

@@ -77,3 +77,47 @@ fn a_changed_file_can_not_put_a_stored_secret_to_a_new_use() {
             .contains("secret set key")
     );
 }
+
+#[test]
+fn a_variable_that_looks_like_a_key_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    let line = "project add time --env API_TOKEN=abcdefgh --env TZ=Europe/Warsaw";
+    for line in [line, "list"] {
+        let warnings = sandbox.cubby(line.split(' ')).stderr;
+        assert_eq!(
+            warnings.matches("looks like a key").count(),
+            1,
+            "{warnings}"
+        );
+        assert!(warnings.contains("API_TOKEN of time"), "{warnings}");
+    }
+}
+
+#[test]
+fn a_remote_servers_key_stays_out_of_the_file_and_each_clone_sets_its_own() {
+    let upstream = Sandbox::new().install("echo");
+    let token = upstream.cubby(["token", "create", "team"]).ok();
+    let (token, server) = (token.trim(), crate::mcp::web::Server::start(&upstream, &[]));
+    let url = format!("mcp+http://{}/mcp", server.address);
+    let header = format!("Authorization: Bearer {token}");
+    let echo = |sandbox: &Sandbox| sandbox.cubby(["call", "api_echo_echo", r#"{"text": "hi"}"#]);
+
+    let author = Sandbox::new();
+    author
+        .cubby([
+            "project", "add", &url, "--as", "api", "--header", &header, "--yes",
+        ])
+        .ok();
+    assert!(echo(&author).ok().contains("hi"));
+    assert!(!read_file(&author).contains(token));
+
+    let clone = Sandbox::new();
+    clone.write(FILE, read_file(&author));
+    store(&clone, "secret set api-authorization", token).ok();
+    let line = "project secret set api-authorization";
+    assert!(clone.cubby(["sync", "--yes"]).fails().contains(line));
+    echo(&clone).fails();
+    store(&clone, line, token).ok();
+    clone.cubby(["sync", "--yes"]).ok();
+    assert!(echo(&clone).ok().contains("hi"));
+}

@@ -11,6 +11,8 @@ use cubby_model::{Digest, Listing, PluginName};
 use cubby_platform::disk::{self, Stamp};
 use serde::{Deserialize, Serialize};
 
+pub(super) const FOLDER: &str = "listings";
+
 /// Another version of cubby may judge a file differently, so its records are made anew.
 const FORMAT: &str = concat!("5/", env!("CARGO_PKG_VERSION"));
 
@@ -118,7 +120,7 @@ pub(super) fn write(home: &Home, name: &PluginName, key: Key, load_result: LoadR
 
 /// Does not wait for the disk: a record that a crash cuts short fails its checksum.
 fn replace(home: &Home, name: &PluginName, text: &str) -> io::Result<()> {
-    let folder = home.listings();
+    let folder = home.named_cache().join(FOLDER);
     disk::create_private_dir(&folder)?;
     let mut draft = tempfile::NamedTempFile::with_prefix_in(disk::DRAFT_PREFIX, folder)?;
     draft.write_all(text.as_bytes())?;
@@ -127,5 +129,5 @@ fn replace(home: &Home, name: &PluginName, text: &str) -> io::Result<()> {
 }
 
 fn path(home: &Home, name: &PluginName) -> PathBuf {
-    home.listings().join(format!("{name}.json"))
+    home.named_cache().join(format!("{FOLDER}/{name}.json"))
 }

@@ -46,7 +46,9 @@ impl Sweeper {
 
     pub(super) fn sweep(&self) {
         let (names, digests) = self.installed();
-        delete_unless(&self.home.listings(), |stem| names.contains(stem));
+        delete_unless(&self.home.named_cache().join(record::FOLDER), |stem| {
+            names.contains(stem)
+        });
         delete_unless(&self.home.cache.join("code"), |stem| {
             digest_in(stem).is_some_and(|digest| digests.contains(digest))
         });

@@ -63,11 +63,11 @@ impl Home {
         self.config_folder().join(name)
     }
 
-    /// The folder of cached listings, which go by a plugin's name.
-    pub fn listings(&self) -> PathBuf {
+    /// For what is cached by a plugin's name. The rest of the cache is shared with projects.
+    pub fn named_cache(&self) -> PathBuf {
         match &self.project {
-            Some(project) => project.listings(),
-            None => self.cache.join("listings"),
+            Some(project) => project.cache(),
+            None => self.cache.clone(),
         }
     }
 

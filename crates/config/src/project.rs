@@ -75,7 +75,7 @@ impl Project {
         self.owner.data.join("projects").join(&self.id)
     }
 
-    pub(super) fn listings(&self) -> PathBuf {
+    pub(super) fn cache(&self) -> PathBuf {
         self.owner.cache.join("projects").join(&self.id)
     }
 

@@ -6,10 +6,10 @@ use cubby_config::{Home, Project, RemoteUrl};
 use cubby_model::PluginName;
 use serde::Serialize;
 
-use super::installed;
 use super::output::{self, Format};
 use super::remote::ChangeReport;
 use super::report::{self, FailureReport, NeedReport, Report};
+use super::{installed, project};
 
 #[derive(Serialize)]
 pub struct Overview<'a> {
@@ -145,6 +145,7 @@ pub fn warnings(home: &Home, snapshot: &Snapshot) -> Vec<String> {
     });
     let project = snapshot.project.iter().flat_map(|it| it.warnings.clone());
     project
+        .chain(project::keys_in_the_open(snapshot))
         .chain(leftovers)
         .chain(installed::exposure_among(names.clone(), &snapshot.config))
         .collect()

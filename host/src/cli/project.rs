@@ -9,6 +9,7 @@ use std::{env, fs};
 
 use anyhow::{Context, ensure};
 use cubby_capability::files::{NoWorkspace, workspace_paths};
+use cubby_catalog::Snapshot;
 use cubby_config::{Config, Home, Project};
 use cubby_model::Workspace;
 use cubby_platform::disk;
@@ -17,6 +18,7 @@ pub use self::accept::sync;
 pub use self::routing::home_for;
 use super::ask::Consent;
 use super::failure::Hint;
+use super::secret_like::is_secret;
 use super::{add, installed, output, secret, update};
 
 #[derive(clap::Subcommand)]
@@ -43,7 +45,7 @@ impl Action {
                 args.run(home_at(&project.folder, &owner)?).await?;
                 let file = project.file();
                 output::print(format_args!("It is recorded in {}", file.display()))?;
-                warn_of_unserved(owner)?;
+                warn(owner)?;
             }
             Self::Update(args) => return args.run(project.home()).await,
             // This is how a person clears the way for a file that is not accepted yet.
@@ -82,11 +84,30 @@ fn check(folder: &Path) -> Result<(), NoWorkspace> {
     workspace_paths(&Workspace::Roots([folder.to_owned()].into())).map(drop)
 }
 
-/// Of the project's plugins whose names are the person's.
-fn warn_of_unserved(owner: Home) -> anyhow::Result<()> {
+/// A warning for each variable of the project's plugins that looks like a key. That is a guess, so
+/// it is no reason to refuse the file.
+pub fn keys_in_the_open(snapshot: &Snapshot) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for name in snapshot.project.iter().flat_map(|it| &it.plugins) {
+        for (variable, value) in &snapshot.config.plugin(name).env {
+            if value.literal().is_some_and(|it| is_secret(variable, &it)) {
+                warnings.push(format!(
+                    "{variable} of {name} looks like a key, and {} is for others to read. If it is \
+                     one, write ${{secret:NAME}} there and run: cubby project secret set NAME",
+                    Project::FILE
+                ));
+            }
+        }
+    }
+    warnings
+}
+
+fn warn(owner: Home) -> anyhow::Result<()> {
     let snapshot = installed::open_with_project(owner)?.snapshot();
     let warnings = snapshot.project.iter().flat_map(|it| &it.warnings);
-    warnings.for_each(output::warn);
+    warnings
+        .chain(&keys_in_the_open(&snapshot))
+        .for_each(output::warn);
     Ok(())
 }
 
@@ -97,6 +118,8 @@ fn forget(project: &Project, consent: &Consent) -> anyhow::Result<()> {
     let _lock = disk::lock(&home.config_lock())?;
     // First, so that nothing is served from what is half erased.
     disk::remove(&project.acceptance_file())?;
+    // A mere cache, which may not be there.
+    let _ = fs::remove_dir_all(home.named_cache());
     let private = project.private_folder();
     fs::remove_dir_all(&private).with_context(|| format!("can't erase {}", private.display()))?;
     output::print("Erased. The project's own files are as they were.")

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use http::header::AUTHORIZATION;
 use url::Url;
 
 use super::Project;
@@ -34,6 +35,9 @@ pub enum Forbidden {
 pub fn confine(mut table: PluginConfig, project: &Project) -> Result<PluginConfig, Forbidden> {
     if table.prefix.is_some() {
         return Err(Forbidden::Prefix);
+    }
+    if table.headers.contains_key(AUTHORIZATION) {
+        return Err(Forbidden::Secret("headers"));
     }
     table.grants().iter().try_for_each(check_grant)?;
     if let Some(source) = &table.source {

@@ -139,5 +139,5 @@ fn save_latest(lists: Lists, grants: &PluginGrants) -> Lists {
 }
 
 fn latest_file(home: &Home, plugin: &PluginName) -> PathBuf {
-    home.cache.join(format!("remote/{plugin}.json"))
+    home.named_cache().join(format!("remote/{plugin}.json"))
 }

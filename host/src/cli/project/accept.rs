@@ -31,7 +31,7 @@ pub async fn sync(consent: Consent, owner: Home) -> anyhow::Result<ExitCode> {
         }
         _ => sync::run(&consent, project.home()).await?,
     };
-    super::warn_of_unserved(owner)?;
+    super::warn(owner)?;
     Ok(if own == ExitCode::SUCCESS {
         shared
     } else {
@@ -82,6 +82,7 @@ async fn accept(project: &Project, text: &str, consent: &Consent) -> anyhow::Res
 async fn erase(name: &PluginName, home: &Home) -> anyhow::Result<()> {
     installed::delete(installed::Folder::read(home).files(name))?;
     Archive::of(home, name).erase()?;
+    cubby_server::remote::forget(home, name)?;
     let store = cubby_store::open(home, &Config::default());
     Ok(store.erase(name.as_str()).await?)
 }
