@@ -18,6 +18,8 @@ mod placeholders;
 mod policy;
 #[path = "checks/remote.rs"]
 mod remote;
+#[path = "checks/project.rs"]
+mod project;
 #[path = "checks/schemas.rs"]
 mod schemas;
 #[path = "checks/streams.rs"]

@@ -14,6 +14,10 @@ use super::{Catalog, Plugin, ToolRules, mentions};
 pub enum Revocation {
     #[error("it was removed")]
     Removed,
+    #[error("its project's file has changed")]
+    Project,
+    #[error("it was disabled")]
+    PluginDisabled,
     #[error("its grant `{0}` was taken away or narrowed")]
     Grant(Grant),
     #[error("its `hide` has a new pattern")]
@@ -50,6 +54,9 @@ impl Catalog {
         tool: Option<&Tool>,
         caller: &Caller,
     ) -> Option<Revocation> {
+        if plugin.is_projects() && self.current().project_home(plugin.name.as_str()).is_none() {
+            return Some(Revocation::Project);
+        }
         if plugin.grants.installation.has_ended() {
             return Some(Revocation::Removed);
         }
@@ -60,7 +67,9 @@ impl Catalog {
         }
         let (view, tools) = (snapshot.seen_by(caller), &plugin.listing.tools);
         let rules = ToolRules::new(&plugin.name, &now, tools);
-        if let Some(grant) = lost_grant(held, &now) {
+        if now.is_disabled {
+            Some(Revocation::PluginDisabled)
+        } else if let Some(grant) = lost_grant(held, &now) {
             Some(Revocation::Grant(grant))
         } else if now
             .files

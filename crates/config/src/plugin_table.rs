@@ -24,6 +24,7 @@ use super::{
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct PluginTable {
+    enabled: Option<bool>,
     source: Option<Source>,
     pin: bool,
     #[serde(deserialize_with = "headers")]
@@ -82,6 +83,7 @@ impl PluginTable {
         }
         let (source, remote) = self.source.map(|it| (it.text, it.remote)).unzip();
         PluginConfig {
+            is_disabled: self.enabled == Some(false),
             source,
             remote: remote.flatten(),
             headers: self.headers,

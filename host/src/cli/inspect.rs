@@ -34,6 +34,7 @@ impl Args {
         let name = self.plugin;
         installed::require(&home, &name)?;
         let catalog = installed::open(home.clone())?;
+        installed::require_enabled(&catalog.snapshot().config, &name)?;
         let snapshot = load_with_conflicts(&catalog, &name).await;
         let Some(plugin) = snapshot.plugins.get(&name) else {
             let mut failures = snapshot
@@ -53,7 +54,7 @@ impl Args {
             words.any(|word| word == name.as_str())
         };
         let inspection = Inspection {
-            plugin: Report::new(plugin, &snapshot, &home),
+            plugin: Report::new(plugin, &snapshot),
             conflicts: snapshot.conflicts.iter().filter(is_about_it).collect(),
             warnings: Vec::from_iter(installed::exposure(&home, &snapshot.config)),
         };

@@ -1,11 +1,11 @@
 //! What is installed, for the commands that are about plugins.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, anyhow};
-use cubby_catalog::{Catalog, Selection, Snapshot};
+use cubby_catalog::{Catalog, Plugin, Selection, Snapshot, prefixed};
 use cubby_config::{Config, ConfigError, Home, NetRule, PluginConfig, nearest};
 use cubby_gate::audit::Audit;
 use cubby_model::{Listing, PluginName};
@@ -16,11 +16,30 @@ use cubby_sharing::staged;
 use itertools::Itertools;
 
 use super::failure::Hint;
-use super::{output, progress, trial};
+use super::{output, progress, project, trial};
 
 pub fn open(home: Home) -> anyhow::Result<Arc<Catalog>> {
     staged::recover(&home).context("can't finish installing a plugin")?;
     Ok(catalog(home, Selection::default())?)
+}
+
+/// What a client would be served here: the person's plugins, and the project's.
+pub fn open_with_project(home: Home) -> anyhow::Result<Arc<Catalog>> {
+    staged::recover(&home).context("can't finish installing a plugin")?;
+    let selection = Selection {
+        project: project::find(&home),
+        ..Selection::default()
+    };
+    Ok(catalog(home, selection)?)
+}
+
+/// The names that have a file, in the home that each belongs to.
+pub fn names(home: &Home, snapshot: &Snapshot) -> BTreeSet<PluginName> {
+    let mut names = cubby_catalog::names(home);
+    if let Some(project) = &snapshot.project {
+        names.extend(&cubby_catalog::names(&project.home) & &project.plugins);
+    }
+    names
 }
 
 /// A catalog with every kind of plugin.
@@ -38,6 +57,13 @@ pub async fn load(catalog: &Arc<Catalog>) -> Arc<Snapshot> {
 pub async fn load_claimants(catalog: &Arc<Catalog>, start: &str) -> Arc<Snapshot> {
     let _spinner = progress::spinner("Loading plugins".to_owned());
     catalog.load(start).await
+}
+
+/// None if the plugin is disabled, or does not load.
+pub async fn load_one(catalog: &Arc<Catalog>, name: &PluginName) -> Option<Arc<Plugin>> {
+    let prefix = prefixed(name, &catalog.snapshot().config.plugin(name), "");
+    let snapshot = load_claimants(catalog, &prefix).await;
+    snapshot.plugins.get(name).cloned()
 }
 
 /// After installing: fills the cache, so that a server's first start has nothing to load, and
@@ -97,9 +123,22 @@ pub fn require(home: &Home, plugin: &PluginName) -> anyhow::Result<()> {
     Err(anyhow!("no plugin named {plugin} is installed")).hint(hint)
 }
 
+pub fn require_enabled(config: &Config, plugin: &PluginName) -> anyhow::Result<()> {
+    match config.plugin(plugin).is_disabled {
+        true => {
+            Err(anyhow!("{plugin} is disabled")).hint(format_args!("run: cubby enable {plugin}"))
+        }
+        false => Ok(()),
+    }
+}
+
 /// A warning, if a model could read files with one tool and send them anywhere with another.
 pub fn exposure(home: &Home, config: &Config) -> Option<String> {
-    let names = cubby_catalog::names(home);
+    exposure_among(cubby_catalog::names(home), config)
+}
+
+pub fn exposure_among(mut names: BTreeSet<PluginName>, config: &Config) -> Option<String> {
+    names.retain(|name| !config.plugin(name).is_disabled);
     let holders = |holds: fn(&PluginConfig) -> bool| {
         let holders = names.iter().filter(|name| holds(&config.plugin(name)));
         let holders: Vec<_> = holders.map(PluginName::as_str).collect();
