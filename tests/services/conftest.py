@@ -1,5 +1,6 @@
 """Homes and servers for the tests with real services, and the services that several use."""
 
+import base64
 import functools
 import shutil
 from contextlib import ExitStack
@@ -55,3 +56,15 @@ def provider(shared_provider):
     """An OpenID provider, with the settings that it starts with."""
     shared_provider.reset()
     return shared_provider
+
+
+@pytest.fixture
+def seen(provider):
+    """What results, pages, logs and stores held. No token may be in any of it."""
+    seen = []
+    yield seen
+    everything = b"\n".join(it.encode() if isinstance(it, str) else it for it in seen)
+    assert everything and provider.issued()
+    for token in map(str.encode, provider.issued()):
+        for form in [token, token.hex().encode(), base64.b64encode(token[:42])]:
+            assert form not in everything

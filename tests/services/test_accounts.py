@@ -1,18 +1,16 @@
 """Callers' own accounts at a real OAuth service. Each test ends with a search for its tokens."""
 
-import base64
 import json
 import re
 import secrets
 import sqlite3
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 import httpx2
 import pytest
-from accounts import Registration
+from accounts import Registration, connect_and_let_expire, refreshes, statuses
 from chromium import browser, page  # noqa: F401
 from playwright.sync_api import expect
 from postgres import free_port, program
@@ -29,18 +27,6 @@ VERBOSE = {"CUBBY_LOG": "trace"}
 def api(provider):
     with SearchConsole(provider.user_of) as api:
         yield api
-
-
-@pytest.fixture
-def seen(provider):
-    """What results, pages, logs and stores held. No token may be in any of it."""
-    seen = []
-    yield seen
-    everything = b"\n".join(it.encode() if isinstance(it, str) else it for it in seen)
-    assert everything and provider.issued()
-    for token in map(str.encode, provider.issued()):
-        for form in [token, token.hex().encode(), base64.b64encode(token[:42])]:
-            assert form not in everything
 
 
 @pytest.fixture
@@ -70,24 +56,6 @@ def local(provider, api, watched_home):
     home, registration = watched_home("search_insights"), Registration(provider)
     home.write_config(AUDIT + registration.config(api))
     return home, registration
-
-
-def refreshes(provider):
-    requests = provider.take_requests()
-    return [it["status"] for it in requests if it.get("grant_type") == "refresh_token"]
-
-
-def connect_and_let_expire(provider, connect):
-    provider.configure(lifetime=1)
-    connect()
-    provider.configure(lifetime=3600)
-    end = time.time() + 1
-    eventually("the token's end", lambda: time.time() > end)
-
-
-def statuses(home):
-    listed = json.loads(home.cubby("account", "list", "--json"))
-    return {entry["caller"]: entry["status"] for entry in listed}
 
 
 def test_a_local_user_connects_is_revoked_and_connects_again(

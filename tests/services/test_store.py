@@ -25,7 +25,9 @@ def run(home, url, *arguments):
 def test_the_tests_of_the_store_pass_on_postgresql_too(postgres):
     # With `--package`, cargo would pick other features and build the dependencies again.
     command = ["cargo", "test", "--locked", "--lib", "--", "--include-ignored"]
-    command += [f"tests::{module}::" for module in ("buckets", "entries", "locks", "postgres")]
+    command += [
+        f"tests::{module}::" for module in ("buckets", "entries", "locks", "postgres")
+    ]
     environment = os.environ | {"CUBBY_TEST_POSTGRES": postgres.superuser_url}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

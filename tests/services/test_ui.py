@@ -7,7 +7,9 @@ from contextlib import ExitStack
 import pytest
 from chromium import browser, page  # noqa: F401
 from playwright.sync_api import Error, expect
+from servers.stdio_client import Client
 from serving import eventually
+from upstream import Upstream
 
 # What `vandal` writes, as it has to read on the page.
 GRAFFITI = r"<img src=x onerror=alert(1)>\u{202e}"
@@ -275,6 +277,25 @@ def test_a_hostile_plugins_text_stays_text_and_fits_a_narrow_window(open_ui):
     other.goto(ui.origin)
     with pytest.raises(Error, match="TrustedHTML"):
         other.evaluate("document.body.innerHTML = '<b>'")
+
+
+def test_a_remote_servers_changed_description_is_shown_as_text(open_ui):
+    ui = open_ui("vandal")
+    with Upstream("2025-11-25") as upstream:
+        ui.home.cubby("add", upstream.url, "--as", "shop", "--yes")
+        ui.show("plugins/shop")
+        expect(ui.main).to_contain_text("Returns its text.")
+        expect(ui.main).not_to_contain_text("cubby update shop")
+
+        with Client([*ui.home.command, "serve"]) as client:
+            hostile = "<img src=x onerror=alert(1)>\u202e"
+            client.text("shop_describe", description=hostile)
+            eventually("the change", lambda: "onerror" in ui.home.cubby("list"))
+        expect(ui.main).to_contain_text("To accept them, run: cubby update shop")
+        difference = ui.main.get_by_role("listitem").filter(has_text=GRAFFITI)
+        expect(difference).to_contain_text("Returns its text.")
+        assert "\u202e" not in ui.page.content()
+        expect(ui.main.locator("img")).to_have_count(0)
 
 
 def test_the_charts_follow_other_processes_and_are_read_by_keyboard(open_ui):
