@@ -39,6 +39,18 @@ pub fn npm(lab: &Lab, packages: &[&str]) -> Result<PathBuf> {
     Ok(prefix)
 }
 
+/// Installs a crate with these flags, and returns the program of its name.
+pub fn binary_crate(lab: &Lab, name: &str, version: &str, flags: &[&str]) -> Result<PathBuf> {
+    let root = lab.dir.join(name);
+    // Cargo does nothing if this version is there.
+    run(cargo(&lab.dir)
+        .args(["install", name, "--locked", "--version", version])
+        .args(flags)
+        .arg("--root")
+        .arg(&root))?;
+    Ok(root.join("bin").join(name))
+}
+
 /// Node's own binary: servers have no `PATH`, and a version manager's shim would be timed too.
 pub fn node() -> Result<PathBuf> {
     output(Command::new("node").args(["--print", "process.execPath"])).map(PathBuf::from)

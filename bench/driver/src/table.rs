@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use crate::peers::proxies::PROXIES;
 use crate::peers::{self, CUBBY};
 use crate::text::grouped;
 
@@ -11,6 +12,7 @@ use crate::text::grouped;
 pub enum Rival {
     WasmHost,
     AnyPeer,
+    Proxy,
     Named(&'static str),
 }
 
@@ -170,6 +172,7 @@ impl Rival {
         match self {
             Self::WasmHost => peers.any(|peer| peer.kind == peers::Kind::WasmHost),
             Self::AnyPeer => peers.any(|peer| peer.kind != peers::Kind::Reference),
+            Self::Proxy => column != CUBBY && PROXIES.iter().any(|(name, _)| *name == column),
             Self::Named(name) => column == name,
         }
     }
@@ -180,6 +183,7 @@ impl fmt::Display for Rival {
         f.write_str(match self {
             Self::WasmHost => "best Wasm host",
             Self::AnyPeer => "best peer",
+            Self::Proxy => "best proxy",
             Self::Named(name) => name,
         })
     }

@@ -21,18 +21,23 @@ pub fn other(lab: &Lab, name: &str, binary: &Path) -> Result<Echo> {
 }
 
 fn serve_echo(lab: &Lab, cubby: Program) -> Result<Echo> {
-    let cubby = load(cubby, [("echo".to_owned(), echo(lab)?)])?;
+    let (stdio, http) = serving(load(cubby, [("echo".to_owned(), echo(lab)?)])?)?;
+    Ok(Echo {
+        tool: "echo_echo",
+        stdio,
+        http: Some(http),
+    })
+}
+
+/// `cubby serve` on stdio, and on HTTP with a new token.
+pub fn serving(cubby: Program) -> Result<(Program, Endpoint)> {
     let token = install::output(cubby.command().args(["token", "create", "bench"]))?;
     let stdio = cubby.arg("serve");
     let http = Endpoint {
         program: stdio.clone().arg("--http"),
         token: Some(token),
     };
-    Ok(Echo {
-        tool: "echo_echo",
-        stdio,
-        http: Some(http),
-    })
+    Ok((stdio, http))
 }
 
 pub fn crowd(lab: &Lab, count: usize) -> Result<Crowd> {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde_json::{Map, json};
 
 use super::{Crowd, Echo, HYPER_MCP, distinct};
-use crate::install::{self, cargo};
+use crate::install;
 use crate::lab::{Lab, put, read};
 use crate::process::Program;
 
@@ -17,20 +17,7 @@ pub fn prepare(lab: &Lab) -> Result<Echo> {
 }
 
 pub fn crowd(lab: &Lab, count: usize) -> Result<Crowd> {
-    let root = lab.dir.join(HYPER_MCP);
-    // Cargo does nothing if this version is there.
-    install::run(
-        cargo(&lab.dir)
-            .args([
-                "install",
-                HYPER_MCP,
-                "--locked",
-                "--version",
-                "0.8.3",
-                "--root",
-            ])
-            .arg(&root),
-    )?;
+    let binary = install::binary_crate(lab, HYPER_MCP, "0.8.3", &[])?;
     let wasm = read(&install::guest(
         lab,
         &lab.source,
@@ -51,7 +38,7 @@ pub fn crowd(lab: &Lab, count: usize) -> Result<Crowd> {
 
     // It probes the desktop's keyring as it starts. This address leads nowhere.
     let no_bus = format!("unix:path={}", home.join("no-bus").display());
-    let program = Program::new(root.join("bin/hyper-mcp"), home)
+    let program = Program::new(binary, home)
         .arg("--config-file")
         .arg(config)
         .env("DBUS_SESSION_BUS_ADDRESS", no_bus);

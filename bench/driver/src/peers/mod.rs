@@ -3,6 +3,7 @@
 mod act;
 pub mod cubby;
 pub mod hyper_mcp;
+pub mod proxies;
 pub mod sdks;
 
 use anyhow::{Context, Result};
@@ -89,7 +90,10 @@ pub struct Crowd {
 }
 
 pub fn names() -> impl Iterator<Item = &'static str> {
-    PEERS.iter().map(|peer| peer.name).chain([ORIGINALS])
+    let peers = PEERS.iter().map(|peer| peer.name);
+    let proxies = proxies::PROXIES.iter().map(|(name, _)| *name);
+    let proxies = proxies.filter(|name| PEERS.iter().all(|peer| peer.name != *name));
+    peers.chain([ORIGINALS]).chain(proxies)
 }
 
 /// The peers of this run and its other cubby binaries, by name.

@@ -29,15 +29,19 @@ pub fn typescript(lab: &Lab) -> Result<Echo> {
 }
 
 pub fn fastmcp(lab: &Lab) -> Result<Echo> {
-    let bin = install::pip(lab, "python", &["fastmcp==4.2.12"])?;
-    let stdio = Program::new(bin.join("python"), lab.home(FASTMCP)?)
-        .arg(lab.source.join("peers/fastmcp/echo.py"))
-        .env("FASTMCP_CHECK_FOR_UPDATES", "off");
+    let stdio = fastmcp_script(lab, FASTMCP, "echo.py")?;
     Ok(Echo {
         tool: "echo",
         http: open(stdio.clone()),
         stdio,
     })
+}
+
+pub fn fastmcp_script(lab: &Lab, home: &str, script: &str) -> Result<Program> {
+    let bin = install::pip(lab, "python", &["fastmcp==4.2.12"])?;
+    Ok(Program::new(bin.join("python"), lab.home(home)?)
+        .arg(lab.source.join("peers/fastmcp").join(script))
+        .env("FASTMCP_CHECK_FOR_UPDATES", "off"))
 }
 
 /// `bench/run` builds these beside the driver.

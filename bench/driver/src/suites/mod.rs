@@ -3,6 +3,7 @@
 mod http;
 mod languages;
 mod plugins;
+mod remote;
 mod servers;
 mod solo;
 mod standins;
@@ -35,6 +36,7 @@ pub const COMPARISONS: &[Suite] = &[
 /// These run only if they are named.
 pub const SOLO: &[Suite] = &[
     ("servers", "Converted servers and originals", servers::run),
+    ("remote", "Proxies for remote servers", remote::run),
     ("features", "Features", solo::features),
     ("commands", "Commands", solo::commands),
     ("postgres", "PostgreSQL and analysis", services::postgres),

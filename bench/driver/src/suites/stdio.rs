@@ -15,7 +15,9 @@ use crate::text::{MIB, prose};
 use crate::wire::Probe;
 use crate::wire::stdio::Client;
 
-const BACK_TO_BACK: &str = "round trip, µs";
+pub const PAUSE: Duration = Duration::from_millis(5);
+
+pub const BACK_TO_BACK: &str = "round trip, µs";
 pub const AFTER_A_PAUSE: &str = "after a 5 ms pause, µs";
 pub const LARGE: &str = "1 MiB each way, ms";
 const CPU: &str = "CPU a call, µs";
@@ -63,7 +65,7 @@ pub fn measure(echo: &Echo, slice: Duration) -> Result<[(&'static str, f64); 7]>
     let back_to_back = repeat(slice, || client.round_trip(&small))?;
     let cpu = (family.cpu_time()? - cpu_before).div_f64(back_to_back.len() as f64);
     let after_a_pause = repeat(slice, || {
-        thread::sleep(Duration::from_millis(5));
+        thread::sleep(PAUSE);
         client.round_trip(&small)
     })?;
     let (calls, time) = client.keep_in_flight(&many, slice)?;

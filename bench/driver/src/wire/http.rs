@@ -24,27 +24,39 @@ pub struct Endpoint {
 pub struct Server {
     pub process: Process,
     pub address: SocketAddr,
+    /// Where it serves MCP.
+    pub path: &'static str,
     pub token: Option<String>,
+}
+
+pub fn free_address() -> Result<SocketAddr> {
+    Ok(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?)
 }
 
 impl Server {
     pub fn start(endpoint: &Endpoint) -> Result<Self> {
-        let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?;
-        let process = endpoint
-            .program
-            .clone()
-            .arg(address.to_string())
-            .detached()?;
+        let address = free_address()?;
+        let program = endpoint.program.clone().arg(address.to_string());
+        Ok(Self {
+            token: endpoint.token.clone(),
+            ..Self::start_at(address, &program)?
+        })
+    }
+
+    /// For a program that has been told its address.
+    pub fn start_at(address: SocketAddr, program: &Program) -> Result<Self> {
+        let process = program.detached()?;
         while TcpStream::connect(address).is_err() {
             let hopeful = process.is_running() && process.started.elapsed() < PATIENCE;
             ensure!(hopeful, "{} does not listen", process.blame());
-            thread::sleep(Duration::from_millis(10));
+            // This wait is part of a timed start, so it stays a small share of it.
+            thread::sleep(process.started.elapsed() / 100);
         }
-        let token = endpoint.token.clone();
         Ok(Self {
             process,
             address,
-            token,
+            path: "/mcp",
+            token: None,
         })
     }
 
@@ -88,7 +100,8 @@ impl Server {
 
     /// One thread polls every connection: a thread for each would take the cores from the server.
     fn drive(&self, tool: &str, count: usize, span: Duration) -> Result<(Vec<Duration>, Duration)> {
-        let head = self.head("POST /mcp", &mcp_headers("tools/call", Some(tool)));
+        let target = format!("POST {}", self.path);
+        let head = self.head(&target, &mcp_headers("tools/call", Some(tool)));
         let mut poll = Poll::new()?;
         let mut events = Events::with_capacity(count);
         let mut connections = Vec::new();
@@ -192,7 +205,7 @@ impl Wire for Client {
         let name = params["name"].as_str().or(params["uri"].as_str());
         let mut body = Vec::new();
         mcp_request(method, params.clone()).write(1, &mut body);
-        self.post("/mcp", &mcp_headers(method, name), &body)
+        self.post(self.server.path, &mcp_headers(method, name), &body)
     }
 }
 

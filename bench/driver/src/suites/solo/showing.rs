@@ -167,6 +167,7 @@ fn ui(home: &Home) -> Result<Client> {
     Server {
         process,
         address,
+        path: "/mcp",
         token,
     }
     .connect()

@@ -6,7 +6,7 @@ use hyper_util::service::TowerToHyperService;
 use rmcp::handler::server::router::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
-use rmcp::transport::{StreamableHttpService, stdio};
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService, stdio};
 use rmcp::{ServerHandler, ServiceExt, schemars, tool, tool_handler, tool_router};
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
@@ -41,7 +41,9 @@ async fn main() -> anyhow::Result<()> {
         return Ok(());
     };
     let sessions = Arc::new(LocalSessionManager::default());
-    let service =
-        StreamableHttpService::new(move || Ok(echo.clone()), sessions, Default::default());
+    // With sessions, a call under an older revision would cost more here, which `remote` would
+    // charge to the proxy that made it.
+    let config = StreamableHttpServerConfig::default().with_legacy_session_mode(false);
+    let service = StreamableHttpService::new(move || Ok(echo.clone()), sessions, config);
     native::listen(&address, TowerToHyperService::new(service)).await
 }
