@@ -5,7 +5,7 @@ use super::*;
 
 /// Runs `line` in what `prepare` makes, and kills it as it is about to make its first change, then
 /// in a new sandbox before its second, and so on. `check` gets what is left each time.
-fn at_each_step(prepare: impl Fn() -> Sandbox, line: &[&str], check: impl Fn(&Sandbox)) {
+pub fn at_each_step(prepare: impl Fn() -> Sandbox, line: &[&str], check: impl Fn(&Sandbox)) {
     let mut kills = 0;
     // strace counts each system call apart.
     for calls in ["/^rename", "/^unlink"] {

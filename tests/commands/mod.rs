@@ -9,6 +9,7 @@ mod downloads;
 mod grants;
 mod help;
 mod home;
+mod import;
 mod inspect;
 #[cfg(target_os = "linux")]
 mod interrupted;

@@ -8,6 +8,8 @@ mod addresses;
 mod changes;
 #[path = "checks/config.rs"]
 mod config;
+#[path = "checks/import.rs"]
+mod import;
 #[path = "checks/messages.rs"]
 mod messages;
 #[path = "checks/paths.rs"]

@@ -12,7 +12,7 @@ use cubby_config::{ConfigEdit, Grant, Home, TrustedKey};
 use cubby_model::PluginName;
 
 pub use self::offer::Offer;
-use self::plan::{Author, Plan, Request};
+pub use self::plan::{Author, Plan, Request};
 use super::ask::Consent;
 use super::draft::TakenNames;
 use super::failure::Hint;
@@ -154,7 +154,9 @@ async fn install(
 
     let mut edit = ConfigEdit::begin(home)?;
     for plan in &mut plans {
-        let installed = plan.install(home, &mut edit, catalog.store()).await;
+        let installed = plan
+            .install(home, &mut edit, catalog.store(), |_, _| Ok(()))
+            .await;
         installed.with_context(|| format!("can't add {}", plan.source))?;
     }
     let config = edit.config().clone();

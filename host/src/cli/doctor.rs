@@ -3,6 +3,7 @@
 mod clients;
 mod finding;
 mod launch;
+mod outside;
 mod plugins;
 mod probe;
 mod settings;
@@ -58,6 +59,7 @@ async fn examine(home: &Home) -> anyhow::Result<Vec<Finding>> {
     findings.push(storage::store(&**catalog.store()).await);
     findings.push(storage::cache(home, &snapshot));
     findings.extend(clients::examine(home, &snapshot.config).await?);
+    findings.extend(outside::examine()?);
     Ok(findings)
 }
 

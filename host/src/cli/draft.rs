@@ -31,7 +31,7 @@ pub struct Draft {
     /// With none, those of the table stay.
     pub args: Option<Vec<String>>,
     /// Those that are no keys.
-    headers: Vec<HeaderFlag>,
+    pub headers: Vec<HeaderFlag>,
     home: Home,
     taken: TakenNames,
     /// Stored for a trial, and deleted again unless the draft is kept.
@@ -99,11 +99,19 @@ impl Draft {
                 Grant::Env(variable, template) if variable == name => Some(template),
                 _ => None,
             })?;
-        let mut secrets = self.secrets.iter();
-        match secrets.find(|secret| reference(&secret.name) == template) {
-            Some(secret) => secret.value.clone(),
-            None => template.resolve(&self.home).ok(),
+        self.resolve(&template)
+    }
+
+    /// As it will be once the new secrets are stored.
+    pub fn resolve(&self, template: &Template) -> Option<String> {
+        let mut text = template.to_string();
+        for NewSecret { name, value } in &self.secrets {
+            if let Some(value) = value {
+                let value = Template::of_text(value).to_string();
+                text = text.replace(&reference(name).to_string(), &value);
+            }
         }
+        text.parse::<Template>().ok()?.resolve(&self.home).ok()
     }
 
     /// That of the URL in a variable of the plugin.

@@ -14,6 +14,7 @@ mod draft;
 mod existing;
 mod failure;
 mod grant_flags;
+pub mod import;
 mod inspect;
 mod installed;
 mod key;
@@ -77,6 +78,8 @@ enum Command {
     Serve(serve::Args),
     /// Add cubby to a client's settings
     Setup(setup::Args),
+    /// Move the servers in clients' settings behind cubby, or back
+    Import(import::Args),
     /// Find the servers and plugins that `add` knows by name
     Search(search::Args),
     /// Install plugins and existing MCP servers, and offer to grant what they need
@@ -168,6 +171,7 @@ impl Command {
             Self::Secret(args) => args.run(home),
             Self::Serve(args) => args.run(home),
             Self::Setup(args) => args.run(home),
+            Self::Import(args) => return runtime.block_on(args.run(home)),
             Self::Token(args) => runtime.block_on(args.run(home)),
             Self::Search(args) => args.run(),
             Self::Add(args) => runtime.block_on(args.run(home)),

@@ -43,7 +43,7 @@ impl Args {
 
 /// The file goes first and the table last. So the plugin never runs without its restrictions, and
 /// if a step fails, the table is still there for another `cubby remove` to go by.
-async fn remove(plugin: &PluginName, home: &Home, store: &dyn Store) -> anyhow::Result<()> {
+pub async fn remove(plugin: &PluginName, home: &Home, store: &dyn Store) -> anyhow::Result<()> {
     let mut edit = ConfigEdit::begin(home)?;
     installed::delete(installed::Folder::read(home).files(plugin))?;
     // The store may take long, and a file that is dropped in meanwhile must inherit no grant.

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::ask::has_terminal;
 use super::failure::Hint;
+use super::import;
 use super::output::{self, Format};
 
 const MAX_KIB: usize = 64;
@@ -41,7 +42,7 @@ impl Action {
                     "Stored {name}. In cubby.toml it is ${{secret:{name}}}."
                 ))?;
             }
-            Self::List(format) => list(&secrets, &Config::load(&home)?, &format)?,
+            Self::List(format) => list(&home, &format)?,
             Self::Remove { name } => {
                 let removed = secrets.remove(&name);
                 if !removed.with_context(|| format!("can't remove the secret {name}"))? {
@@ -93,7 +94,8 @@ pub fn note_unused(before: &Config, home: &Home) -> anyhow::Result<()> {
 }
 
 /// Includes the secrets that cubby.toml refers to and that are not set.
-fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<()> {
+fn list(home: &Home, format: &Format) -> anyhow::Result<()> {
+    let (secrets, config) = (Secrets::of(home), Config::load(home)?);
     let stored = secrets.names().context("can't list the secrets")?;
     let unused = stored.iter().map(|name| (name.clone(), BTreeSet::new()));
     let mut users = BTreeMap::from_iter(unused);
@@ -101,6 +103,9 @@ fn list(secrets: &Secrets, config: &Config, format: &Format) -> anyhow::Result<(
         for name in template.secrets() {
             users.entry(name.clone()).or_default().insert(user);
         }
+    }
+    for name in import::held_secrets(home)? {
+        users.entry(name).or_default().insert("import --undo");
     }
     let entries = users.into_iter().map(|(name, plugins)| Entry {
         set: stored.binary_search(&name).is_ok(),

@@ -20,11 +20,14 @@ const ENDINGS: [&str; 11] = [
 
 /// `name` is that of a variable, an option, a header or a parameter.
 pub fn is_secret(name: &str, value: &str) -> bool {
+    // A short value such as `true` would be masked wherever it stands in a reply.
+    (names_secret(name) && value.len() > 5) || service_url::has_password(value) || is_random(value)
+}
+
+pub fn names_secret(name: &str) -> bool {
     let name = name.to_snake_case();
     let last_word = name.rsplit('_').next().unwrap_or_default();
-    let is_named_so = ENDINGS.contains(&last_word) || last_word == "apikey";
-    // A short value such as `true` would be masked wherever it stands in a reply.
-    (is_named_so && value.len() > 5) || service_url::has_password(value) || is_random(value)
+    ENDINGS.contains(&last_word) || last_word == "apikey" || last_word.ends_with("password")
 }
 
 pub fn is_random(text: &str) -> bool {

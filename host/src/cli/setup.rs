@@ -2,7 +2,9 @@
 
 mod clients;
 mod confirm;
+mod connection;
 mod entry;
+mod place;
 mod program;
 mod project;
 pub mod settings;
@@ -16,7 +18,9 @@ use cubby_model::PluginName;
 use itertools::Itertools;
 
 pub use self::clients::Client;
+pub use self::connection::Connection;
 use self::entry::ServeArgs;
+pub use self::place::{Place, is_own_entry};
 pub use self::program::{is_cached, is_this_program};
 use self::project::Project;
 pub use self::settings::Settings;
@@ -104,11 +108,8 @@ impl Args {
 
     fn save(&self, files: Vec<Settings>) -> anyhow::Result<()> {
         let is_changed = files.iter().any(Settings::is_changed);
-        if is_changed && self.client == Client::ClaudeDesktop && claude_desktop_runs() {
-            return Err(anyhow!(
-                "Claude Desktop is running, and may write its old settings back"
-            ))
-            .hint("quit it, and run this again");
+        if is_changed {
+            ensure_editable(self.client)?;
         }
         let mut report = Vec::new();
         // The server must not be there without the rule that guards it.
@@ -150,6 +151,17 @@ impl Files {
         self.open.push(Settings::replaced(file, text)?);
         Ok(())
     }
+}
+
+/// Fails while the client could undo a change to its settings.
+pub fn ensure_editable(client: Client) -> anyhow::Result<()> {
+    if client == Client::ClaudeDesktop && claude_desktop_runs() {
+        return Err(anyhow!(
+            "Claude Desktop is running, and may write its old settings back"
+        ))
+        .hint("quit it, and run this again");
+    }
+    Ok(())
 }
 
 fn claude_desktop_runs() -> bool {

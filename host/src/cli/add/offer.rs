@@ -2,6 +2,7 @@
 
 mod account;
 mod arguments;
+mod given;
 mod keys;
 mod recipe;
 mod suggestions;

@@ -10,7 +10,7 @@ use anyhow::ensure;
 use cubby_accounts::Accounts;
 use cubby_catalog::Catalog;
 use cubby_config::{ConfigEdit, Grant, Home, TrustedKey};
-use cubby_model::{Caller, PluginName};
+use cubby_model::{Caller, Listing, PluginName};
 use cubby_sharing::previous::Archive;
 use cubby_store::Store;
 
@@ -127,12 +127,13 @@ impl Plan {
     }
 
     /// In an order that never has one plugin's file beside another's grants or state, for a running
-    /// server or after a crash.
+    /// server or after a crash. What `amend` adds to the table is saved with the rest of it.
     pub async fn install(
         &mut self,
         home: &Home,
         edit: &mut ConfigEdit<'_>,
         store: &Arc<dyn Store>,
+        amend: impl FnOnce(&Listing, &mut ConfigEdit<'_>) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         let (name, candidate) = (&self.release.name, &mut self.candidate);
         let old = &candidate.existing;
@@ -146,6 +147,7 @@ impl Plan {
         if let Some(review) = &self.review {
             review.guard(edit)?;
         }
+        amend(&self.release.listing, edit)?;
 
         candidate.draft.keep_secrets()?;
         if candidate.kind == Some(InstallKind::Update) {

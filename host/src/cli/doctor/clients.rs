@@ -1,7 +1,6 @@
 //! Finds cubby's entries in the clients' settings, and tries each.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
 
 use anyhow::ensure;
 use clap::ValueEnum;
@@ -9,19 +8,17 @@ use cubby_config::{Config, Home};
 use serde_json::Value;
 
 use super::finding::Finding;
-use super::launch::{Launch, Place};
+use super::launch::Launch;
 use super::{probe, tool_limit};
-use crate::cli::setup::{self, Client, Settings};
+use crate::cli::setup::{self, Client, Place, Settings};
 use crate::cli::{output, progress, report};
 
-/// A project's file is a stranger's, and may be a link to anything.
-const MAX_PROJECT_FILE: u64 = 1 << 20;
 const MAX_PROJECT_ENTRIES: usize = 16;
 
 pub async fn examine(home: &Home, config: &Config) -> anyhow::Result<Vec<Finding>> {
     let _spinner = progress::spinner("Starting servers".to_owned());
     let mut findings = Vec::new();
-    for place in places()? {
+    for place in Place::all()? {
         match entries(&place) {
             Ok(entries) => {
                 for entry in entries {
@@ -43,33 +40,9 @@ pub async fn examine(home: &Home, config: &Config) -> anyhow::Result<Vec<Finding
     Ok(findings)
 }
 
-/// The user's files, and those of the project in the working directory.
-fn places() -> anyhow::Result<Vec<Place>> {
-    let folder = env::current_dir().unwrap_or_else(|_| PathBuf::from("/"));
-    let mut places = Vec::new();
-    for &client in Client::value_variants() {
-        let own = client.servers_file()?;
-        let project = client.project_file(&folder);
-        let project = project.filter(|file| *file != own);
-        let files = [(own, true)].into_iter();
-        let files = files.chain(project.map(|file| (file, false)));
-        places.extend(files.map(|(file, is_trusted)| Place {
-            client,
-            file,
-            folder: folder.clone(),
-            is_trusted,
-        }));
-    }
-    places.retain(|place| place.file.is_file());
-    Ok(places)
-}
-
-/// Those that have cubby's name, or run a program of that name.
+/// cubby's own.
 fn entries(place: &Place) -> anyhow::Result<Vec<Value>> {
-    ensure!(
-        place.is_trusted || fs::metadata(&place.file)?.len() <= MAX_PROJECT_FILE,
-        "it is larger than 1 MiB, and was not read"
-    );
+    place.check_size()?;
     // What is wrong with other files is no concern of cubby's.
     if memchr::memmem::find(&fs::read(&place.file)?, setup::NAME.as_bytes()).is_none() {
         return Ok(Vec::new());
@@ -81,10 +54,7 @@ fn entries(place: &Place) -> anyhow::Result<Vec<Value>> {
     let lists = lists.into_iter().filter_map(|path| settings.get(path));
     let entries = lists.flat_map(|list| list.as_object().cloned().unwrap_or_default());
     let entries = entries.map(|(name, entry)| (name, place.client.usual_form(entry)));
-    let is_ours = |(name, entry): &(String, Value)| {
-        let command = Path::new(entry["command"].as_str().unwrap_or_default());
-        name == setup::NAME || command.ends_with(setup::NAME)
-    };
+    let is_ours = |(name, entry): &(String, Value)| setup::is_own_entry(name, entry);
     let entries: Vec<_> = entries.filter(is_ours).map(|(_, entry)| entry).collect();
     ensure!(
         place.is_trusted || entries.len() <= MAX_PROJECT_ENTRIES,

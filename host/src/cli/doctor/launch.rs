@@ -13,20 +13,10 @@ use tokio::process::Command;
 
 use super::finding::Finding;
 use crate::cli::Cli;
-use crate::cli::setup::{self, Client};
+use crate::cli::setup::{self, Client, Place};
 
 /// What even the most sparing clients pass on to a server.
 const INHERITED: [&str; 6] = ["HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER"];
-
-/// A file that lists a client's servers.
-pub struct Place {
-    pub client: Client,
-    pub file: PathBuf,
-    /// The project that the client would have open.
-    pub folder: PathBuf,
-    /// Whether the user wrote it. A project's file may come from anyone.
-    pub is_trusted: bool,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]

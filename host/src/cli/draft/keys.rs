@@ -1,7 +1,9 @@
 //! Giving a plugin a key: behind a placeholder, or in the open.
 
 use anyhow::{anyhow, ensure};
-use cubby_config::{CredentialRule, Grant, Origin, Placeholder, Placement, Scheme, Template};
+use cubby_config::{
+    CredentialRule, Grant, Origin, Placeholder, Placement, Scheme, SecretName, Template,
+};
 use cubby_convert::Key;
 use heck::ToKebabCase;
 use itertools::Itertools;
@@ -136,8 +138,12 @@ impl Draft {
                 return Ok(rule.value.clone());
             }
         }
+        self.ask_for(self.name_for_key(variable)?, ask::has_terminal())
+    }
+
+    /// A name for the secret that holds the key in `variable`.
+    pub fn name_for_key(&self, variable: &str) -> anyhow::Result<SecretName> {
         let (purpose, own_start) = (variable.to_kebab_case(), format!("{}-", self.plugin));
-        let name = self.unused_name(purpose.strip_prefix(&own_start).unwrap_or(&purpose))?;
-        self.ask_for(name, ask::has_terminal())
+        self.unused_name(purpose.strip_prefix(&own_start).unwrap_or(&purpose))
     }
 }

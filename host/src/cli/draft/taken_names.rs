@@ -17,7 +17,7 @@ impl TakenNames {
         Ok(Self(Rc::new(taken.into())))
     }
 
-    pub(super) fn claim(&self, base: &str) -> anyhow::Result<SecretName> {
+    pub fn claim(&self, base: &str) -> anyhow::Result<SecretName> {
         let mut name: SecretName = base.parse()?;
         let mut copy = 1;
         while !self.0.borrow_mut().insert(name.clone()) {

@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 
 use cubby_platform::desktop;
 use etcetera::BaseStrategy;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 /// Displays as `cubby setup` takes it.
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[derive(
+    Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, clap::ValueEnum, strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Client {
     Zed,

@@ -63,6 +63,14 @@ impl ServeArgs {
         Ok(args.unwrap_or_default())
     }
 
+    /// The value of an option.
+    pub fn get(&self, option: &str) -> Option<&str> {
+        let names_it = |arg: &String| arg.split('=').next() == Some(option);
+        let at = self.0.iter().rposition(names_it)?;
+        let inline = self.0[at].split_once('=').map(|(_, value)| value);
+        inline.or_else(|| Some(self.0.get(at + 1)?))
+    }
+
     /// Gives an option this value in its place, or takes it out.
     pub fn set(&mut self, option: &str, value: Option<&str>) {
         let new = value.map(|value| [option, value].map(str::to_owned));

@@ -40,12 +40,7 @@ impl Offer<'_> {
         .chain(folders.iter().map(|folder| folder_row(folder)));
         self.ask_once(rows.collect())?;
         self.draft.grants.extend(grants);
-        for (name, value) in &recipe.env {
-            if !self.draft.has_variable(name) {
-                let grant = Grant::Env(name.clone(), value.clone());
-                self.draft.grants.push(grant);
-            }
-        }
+        self.recipe_variables(recipe);
         settings.into_iter().try_for_each(|it| self.setting(it))?;
         for folder in folders {
             self.folder(folder, &mut arguments)?;
@@ -54,13 +49,26 @@ impl Offer<'_> {
         self.keys(recipe, &keys, flags)
     }
 
+    pub(super) fn recipe_variables(&mut self, recipe: &Recipe) {
+        for (name, value) in &recipe.env {
+            if !self.draft.has_variable(name) {
+                let grant = Grant::Env(name.clone(), value.clone());
+                self.draft.grants.push(grant);
+            }
+        }
+    }
+
     /// What is optional is offered only to a person, and only the first time.
     fn wants(&self, is_optional: bool) -> bool {
         !is_optional || (self.is_fresh && self.consent.is_interactive())
     }
 
     /// Without new `args`, a server that is added again keeps those that it has.
-    fn recipe_arguments(&mut self, recipe: &Recipe, args: &[String]) -> anyhow::Result<Arguments> {
+    pub(super) fn recipe_arguments(
+        &mut self,
+        recipe: &Recipe,
+        args: &[String],
+    ) -> anyhow::Result<Arguments> {
         let held = &self.draft.held.args;
         let own = match args {
             [] => held.strip_prefix(&*recipe.args).unwrap_or(held),
@@ -78,7 +86,7 @@ impl Offer<'_> {
     }
 
     /// Those that need no answer, less what is held or settled on the command line.
-    fn recipe_grants(&self, recipe: &Recipe, arguments: &Arguments) -> Vec<Grant> {
+    pub(super) fn recipe_grants(&self, recipe: &Recipe, arguments: &Arguments) -> Vec<Grant> {
         let held = self.draft.all_grants();
         let is_open = |access: Access| !held.iter().any(|grant| answers(grant, &access));
         let net = recipe.net.iter();

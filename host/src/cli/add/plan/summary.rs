@@ -8,6 +8,13 @@ use crate::cli::review::Review;
 use crate::cli::{grant_flags, output};
 
 impl Plan {
+    /// The commands that would grant what the package's files suggest.
+    pub fn guesses(&self) -> Vec<String> {
+        let flags = self.candidate.suggestions.flags(&self.candidate.draft);
+        let command = |flag| format!("cubby allow {} {flag}", self.release.name);
+        flags.into_iter().map(command).collect()
+    }
+
     pub fn report(&self, config: &Config) -> anyhow::Result<()> {
         let (name, listing) = (&self.release.name, &self.release.listing);
         let config = &config.plugin(name);
@@ -26,8 +33,6 @@ impl Plan {
         let next_steps = missing
             .chain(draft.unset_secrets())
             .chain(has_new_account.then(|| format!("cubby account connect {name}")));
-        let guesses = candidate.suggestions.flags(draft).into_iter();
-        let guesses = guesses.map(|flag| format!("cubby allow {name} {flag}"));
         let unasked = self.review.as_ref().filter(|_| !self.source.is_remote());
         let sections = [
             Some(format!("{verb} {}: {offers}", self.release.title())),
@@ -36,7 +41,7 @@ impl Plan {
             unasked.and_then(Review::guards_section),
             output::items("Not served", &listing.unserved),
             output::items("To give it what it lacks, run", next_steps),
-            output::items("Its files suggest that it may also need", guesses),
+            output::items("Its files suggest that it may also need", self.guesses()),
         ];
         output::print(Vec::from_iter(sections.into_iter().flatten()).join("\n"))?;
         grant_flags::warn_of_missing_paths(&draft.grants);

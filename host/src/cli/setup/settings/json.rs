@@ -72,6 +72,13 @@ impl JsonSettings {
         }
     }
 
+    /// Takes `key` out of the object at `path`, however often it is there.
+    pub fn remove(&self, path: &[&str], key: &str) {
+        while let Some(old) = self.object(path).and_then(|it| property(&it, key)) {
+            old.remove();
+        }
+    }
+
     pub fn text(&self) -> String {
         self.root.to_string()
     }

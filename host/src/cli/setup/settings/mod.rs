@@ -1,5 +1,6 @@
 //! A file of a client's settings.
 
+mod cutting;
 mod json;
 mod toml;
 
@@ -9,6 +10,7 @@ use anyhow::Context;
 use cubby_platform::disk;
 use serde_json::Value;
 
+pub use self::cutting::Cutting;
 pub use self::json::JsonSettings;
 use self::toml::TomlSettings;
 

@@ -51,6 +51,18 @@ impl TomlSettings {
         Ok(())
     }
 
+    /// Adds a table with any kinds of values, whole.
+    pub fn insert(&mut self, path: &[&str], key: &str, new: &Value) -> anyhow::Result<()> {
+        let inline: toml_edit::Value = toml::Value::try_from(new)?.to_string().parse()?;
+        let table = inline.as_inline_table().context("it is not a table")?;
+        self.0.set_table(path, key, table.clone().into_table());
+        Ok(())
+    }
+
+    pub fn remove(&mut self, path: &[&str], key: &str) {
+        self.0.remove(path, key);
+    }
+
     pub fn text(&self) -> String {
         self.0.text()
     }
