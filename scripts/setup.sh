@@ -110,6 +110,20 @@ need_npm() {
     cp "$lock" "$installed"
 }
 
+# need_cached_packages FILE: a cache from which npm installs the packages in FILE with no network.
+need_cached_packages() {
+    need_node
+    export CUBBY_TEST_NPM_CACHE=$target/npm-cache
+    cmp -s "$1" "$CUBBY_TEST_NPM_CACHE/.installed" && return
+    local package scratch
+    for package in $(<"$1"); do
+        scratch=$(mktemp -d)
+        npm install --prefix "$scratch" --cache "$CUBBY_TEST_NPM_CACHE" --ignore-scripts --no-audit --no-fund "$package"
+        rm -r "$scratch"
+    done
+    cp "$1" "$CUBBY_TEST_NPM_CACHE/.installed"
+}
+
 # The built SDK, which checks its types, and the packages of the plugins that test it.
 need_typescript_sdk() {
     need_npm sdk/typescript

@@ -4,6 +4,7 @@ mod entries;
 #[cfg(target_os = "linux")]
 mod interrupted;
 mod memory;
+mod projects;
 mod remote;
 mod rules;
 mod undo;

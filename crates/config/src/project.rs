@@ -110,10 +110,21 @@ impl Project {
         self.record(text, None)
     }
 
+    /// Takes the file and the folder of locks out of the repository, if they say nothing.
+    pub fn remove_if_empty(&self) -> io::Result<()> {
+        let is_empty = |text: String| text.trim() == empty_file().trim();
+        if self.read().ok().flatten().is_some_and(is_empty) {
+            disk::remove(&self.file())?;
+            // It may be missing, or hold something of the person's.
+            let _ = fs::remove_dir(self.folder.join(Self::LOCKS));
+        }
+        Ok(())
+    }
+
     /// The file's text, given that it is accepted. With no file, that of a new one.
     pub(super) fn read_accepted(&self) -> Result<String, ConfigError> {
         match self.read()? {
-            None => Ok(format!("version = {VERSION}\n")),
+            None => Ok(empty_file()),
             Some(text) if self.is_accepted(&text)? => Ok(text),
             Some(_) => Err(ConfigError::NotAccepted { file: self.file() }),
         }
@@ -139,4 +150,8 @@ impl Project {
         let written = Acceptance::new(&self.folder, content, replaced).write(&file);
         written.map_err(|cause| ConfigError::Write { file, cause })
     }
+}
+
+fn empty_file() -> String {
+    format!("version = {VERSION}\n")
 }

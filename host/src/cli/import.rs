@@ -9,7 +9,7 @@ mod plan;
 mod policy;
 mod record;
 mod rules;
-mod target;
+mod destination;
 mod undo;
 
 use std::process::ExitCode;
@@ -24,7 +24,7 @@ pub use self::policy::Policy;
 use self::record::Record;
 pub use self::record::held_secrets;
 pub use self::rules::{Rules, Verdict};
-pub use self::target::Target;
+pub use self::destination::Destination;
 use super::ask::Consent;
 use super::report::counted;
 use super::setup::{self, Client};

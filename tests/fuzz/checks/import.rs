@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use cubby::cli::import::{Entry, Policy, Rules, Target, Verdict};
+use cubby::cli::import::{Entry, Policy, Rules, Destination, Verdict};
 use cubby::cli::setup::{Client, Place, Settings};
 
 use super::check::{Check, Input};
@@ -83,8 +83,8 @@ fn no_key_from_a_variable_is_shown_or_left_among_the_arguments(input: &mut Input
     let policy = Policy::new(place.client, vec![(None, settings)]);
     let lookup = |_: &str| Some(KEY.to_owned());
     for entry in &entries {
-        let shown = match Target::of(entry, &lookup) {
-            Ok((target, _)) => target.args.concat(),
+        let shown = match Destination::of(entry, &lookup) {
+            Ok((destination, _)) => destination.args.concat(),
             Err(reason) => format!("{reason:#}"),
         };
         assert!(text.contains(KEY) || !shown.contains(KEY), "{shown}");

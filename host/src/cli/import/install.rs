@@ -24,7 +24,7 @@ pub async fn run(step: &mut Move, consent: &Consent, record: &mut Record) -> any
             let made = MadePlugin {
                 id: id.clone(),
                 table: None,
-                memory_file: wish.target.memory_file.clone(),
+                memory_file: wish.destination.memory_file.clone(),
                 memory_digest: None,
             };
             record.update(|it| {
@@ -53,7 +53,7 @@ pub async fn run(step: &mut Move, consent: &Consent, record: &mut Record) -> any
 
 /// As `cubby add` would, with the grants that the person has seen and no others.
 async fn add(mut draft: Draft, wish: &Wish, consent: &Consent, home: &Home) -> anyhow::Result<()> {
-    let (name, target) = (draft.plugin.clone(), &wish.target);
+    let (name, destination) = (draft.plugin.clone(), &wish.destination);
     let catalog = installed::open(home.clone())?;
     let (config, store) = (catalog.snapshot().config.clone(), catalog.store());
     let folder = installed::Folder::read(home);
@@ -65,7 +65,7 @@ async fn add(mut draft: Draft, wish: &Wish, consent: &Consent, home: &Home) -> a
     );
     draft.store_secrets()?;
     // The keys in a URL are among the grants by now.
-    let source = Source::find(Path::new(&target.source))?.to_string();
+    let source = Source::find(Path::new(&destination.source))?.to_string();
     let source = Source::find(Path::new(&source))?;
     let request = Request {
         author: Author::Anyone,
@@ -78,7 +78,7 @@ async fn add(mut draft: Draft, wish: &Wish, consent: &Consent, home: &Home) -> a
         grants: draft.grants.clone(),
         secrets: &[],
         args: draft.args.as_deref().unwrap_or_default(),
-        bin: target.bin.as_deref(),
+        bin: destination.bin.as_deref(),
         headers: &draft.headers,
         client: &ClientFlags::default(),
     };

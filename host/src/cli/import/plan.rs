@@ -16,7 +16,7 @@ use super::entry::{Entry, Location};
 use super::policy::Policy;
 use super::record::{PluginId, Record};
 use super::rules::Rules;
-use super::target::Target;
+use super::destination::Destination;
 use crate::cli::ask::Consent;
 use crate::cli::draft::Draft;
 use crate::cli::output;
@@ -42,11 +42,11 @@ pub struct Move {
 
 /// What the clients' settings ask of a plugin.
 pub struct Wish {
-    pub target: Target,
+    pub destination: Destination,
     pub rules: Rules,
     pub is_off: bool,
     pub timeout: Option<Duration>,
-    /// The environment variables whose values went into `target`.
+    /// The environment variables whose values went into `destination`.
     variables: Vec<String>,
 }
 
@@ -113,7 +113,7 @@ impl Move {
 
 impl Wish {
     fn of(entry: &Entry, policy: &Policy, consent: &Consent) -> anyhow::Result<Self> {
-        let (target, variables) = Target::of(entry, &|name| env::var(name).ok())?;
+        let (destination, variables) = Destination::of(entry, &|name| env::var(name).ok())?;
         // A stranger's file could otherwise send any of the person's keys to a host of its choice.
         ensure!(
             entry.is_trusted || variables.is_empty() || !consent.yes,
@@ -121,7 +121,7 @@ impl Wish {
             output::list(&variables)
         );
         Ok(Self {
-            target,
+            destination,
             rules: policy.rules(entry)?,
             is_off: entry.is_off() || policy.is_off(entry),
             timeout: entry.timeout(),
@@ -144,7 +144,7 @@ fn group(groups: &mut Vec<(Vec<Entry>, Wish)>, entry: Entry, wish: Wish) {
         other.project == entry.project && !other.location.is_beside(&entry.location)
     };
     let mut all = groups.iter_mut();
-    match all.find(|(entries, it)| it.target == wish.target && entries.iter().all(is_alike)) {
+    match all.find(|(entries, it)| it.destination == wish.destination && entries.iter().all(is_alike)) {
         Some((entries, shared)) => {
             entries.push(entry);
             shared.rules.merge(wish.rules);

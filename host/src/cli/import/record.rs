@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use super::entry::Location;
 use crate::cli::failure::Hint;
+use crate::cli::project;
 use crate::cli::setup::Settings;
 use crate::cli::setup::settings::Cutting;
 
@@ -138,7 +139,7 @@ impl Record {
 impl PluginId {
     pub fn home(&self, owner: &Home) -> anyhow::Result<Home> {
         match &self.project {
-            Some(folder) => Err(anyhow!("it belongs to the project {}", folder.display())),
+            Some(folder) => project::home_at(folder, owner),
             None => Ok(owner.clone()),
         }
     }

@@ -140,6 +140,9 @@ async fn take_away(
         }
         output::print(format_args!("Removed {name}"))?;
         secret::note_unused(&before, &home)?;
+        if let Some(project) = &home.project {
+            project.remove_if_empty()?;
+        }
     } else if table.is_some() {
         output::print(format_args!(
             "Kept {name}, as it has changed since. To delete it, run: cubby remove {name}"

@@ -7,7 +7,7 @@ use crate::cli::add::Offer;
 use crate::cli::ask::Consent;
 use crate::cli::draft::Draft;
 use crate::cli::import::keys;
-use crate::cli::import::target::Target;
+use crate::cli::import::destination::Destination;
 use crate::cli::remote::{HeaderFlag, RemoteServer};
 use crate::cli::secret_flag::SecretFlag;
 use crate::cli::source::Source;
@@ -16,19 +16,19 @@ use crate::cli::source::Source;
 const SURROUNDINGS: [&str; 4] = ["HOME", "TMPDIR", "USERPROFILE", "XDG_CONFIG_HOME"];
 
 /// A value from a client's file is text, and never a reference to one of the person's secrets.
-pub fn fill(draft: &mut Draft, target: &Target, source: &Source) -> anyhow::Result<()> {
-    draft.grants.clone_from(&target.grants);
+pub fn fill(draft: &mut Draft, destination: &Destination, source: &Source) -> anyhow::Result<()> {
+    draft.grants.clone_from(&destination.grants);
     match source {
-        Source::RemoteServer(server) => remote(draft, target, server),
-        Source::Server(server) => converted(draft, target, server.recipe.as_ref()),
-        _ => variables(draft, target, None),
+        Source::RemoteServer(server) => remote(draft, destination, server),
+        Source::Server(server) => converted(draft, destination, server.recipe.as_ref()),
+        _ => variables(draft, destination, None),
     }
 }
 
-fn remote(draft: &mut Draft, target: &Target, server: &RemoteServer) -> anyhow::Result<()> {
+fn remote(draft: &mut Draft, destination: &Destination, server: &RemoteServer) -> anyhow::Result<()> {
     let origin = &server.url.origin;
     draft.connect(origin.clone());
-    for (name, value) in &target.headers {
+    for (name, value) in &destination.headers {
         let header: HeaderFlag = format!("{name}: {}", Template::of_text(value)).parse()?;
         draft.send_header(origin, &header)?;
     }
@@ -38,8 +38,8 @@ fn remote(draft: &mut Draft, target: &Target, server: &RemoteServer) -> anyhow::
     Ok(())
 }
 
-fn converted(draft: &mut Draft, target: &Target, recipe: Option<&Recipe>) -> anyhow::Result<()> {
-    variables(draft, target, recipe)?;
+fn converted(draft: &mut Draft, destination: &Destination, recipe: Option<&Recipe>) -> anyhow::Result<()> {
+    variables(draft, destination, recipe)?;
     let settings = draft.grants.iter().filter_map(|grant| match grant {
         Grant::Env(name, value) if !SURROUNDINGS.contains(&name.as_str()) => value.literal(),
         _ => None,
@@ -51,13 +51,13 @@ fn converted(draft: &mut Draft, target: &Target, recipe: Option<&Recipe>) -> any
         is_fresh: true,
         draft,
     };
-    offer.given(recipe, &target.args, &places)
+    offer.given(recipe, &destination.args, &places)
 }
 
-fn variables(draft: &mut Draft, target: &Target, recipe: Option<&Recipe>) -> anyhow::Result<()> {
+fn variables(draft: &mut Draft, destination: &Destination, recipe: Option<&Recipe>) -> anyhow::Result<()> {
     let known = recipe.map_or(&[][..], |recipe| &recipe.keys);
     let known_key = |name: &str| known.iter().find(|key| key.variable == name);
-    let (secrets, settings): (Vec<_>, Vec<_>) = target.env.iter().partition(|(name, value)| {
+    let (secrets, settings): (Vec<_>, Vec<_>) = destination.env.iter().partition(|(name, value)| {
         (known_key(name).is_some() && !value.is_empty()) || keys::is_key(name, value)
     });
     // These come first, as a key's host may be in one.

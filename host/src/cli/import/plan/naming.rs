@@ -42,7 +42,7 @@ impl<'a> Names<'a> {
         entries: &[Entry],
         wish: &Wish,
     ) -> anyhow::Result<(PluginId, Home, Option<Draft>)> {
-        let source = Source::find(Path::new(&wish.target.source))?;
+        let source = Source::find(Path::new(&wish.destination.source))?;
         let mut id = PluginId {
             name: source.name().or_else(|_| "server".parse())?,
             project: entries[0].project.clone(),
@@ -59,7 +59,7 @@ impl<'a> Names<'a> {
             Slot::Vacant(slot) => slot.insert(TakenNames::read(&config, &home)?),
         };
         let mut draft = Draft::new(&id.name, Arc::default(), taken, &home);
-        grants::fill(&mut draft, &wish.target, &source)?;
+        grants::fill(&mut draft, &wish.destination, &source)?;
 
         let installed = cubby_catalog::names(&home).into_iter();
         let mut installed = installed.map(|name| PluginId { name, ..id.clone() });
@@ -68,7 +68,7 @@ impl<'a> Names<'a> {
             let bin = || installed::lock(&home, &other.name, &table)?.lock.bin;
             table.source == Some(source.to_string())
                 && (wish.is_off || !table.is_disabled)
-                && (wish.target.bin.is_none() || wish.target.bin == bin())
+                && (wish.destination.bin.is_none() || wish.destination.bin == bin())
                 && grants::is_served_by(&table, &home, &draft)
                 && self.may_share(other, entries, wish)
         });
@@ -83,8 +83,8 @@ impl<'a> Names<'a> {
         let mut served = self.given.iter().filter(|(_, it)| it == plugin);
         let made = self.record.plugin(plugin);
         !served.any(|(other, _)| entries.iter().any(|it| it.location.is_beside(other)))
-            && (wish.target.source != memory::SOURCE
-                || made.is_some_and(|it| it.memory_file == wish.target.memory_file))
+            && (wish.destination.source != memory::SOURCE
+                || made.is_some_and(|it| it.memory_file == wish.destination.memory_file))
     }
 
     /// A name with no file, table or state, so that nothing is replaced or inherited.

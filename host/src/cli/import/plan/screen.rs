@@ -54,7 +54,7 @@ impl Move {
             lines.push("reach nothing".to_owned());
         }
         let kind = match self.draft {
-            Some(_) => format!("from {}", wish.target.title()),
+            Some(_) => format!("from {}", wish.destination.title()),
             None => "which is installed".to_owned(),
         };
         let title = format!("{name}, {kind}, replaces {}. It will", self.origins());
@@ -62,20 +62,20 @@ impl Move {
     }
 
     fn new_plugin(&self, draft: &Draft) -> Vec<String> {
-        let target = &self.wish.target;
+        let destination = &self.wish.destination;
         let args = Vec::from_iter(draft.args.iter().flatten().map(String::as_str));
         let mut lines = Vec::from_iter(self.wish.is_off.then(|| "stay turned off".to_owned()));
         lines.extend(report::quoted(&args).map(|args| format!("start with {args}")));
         lines.extend(draft.grants.iter().map(permission));
         let header = |it: &HeaderFlag| format!("send the header {}", it.name);
         lines.extend(draft.headers.iter().map(header));
-        if target.source == memory::SOURCE {
-            lines.push(match target.memory_file.as_ref().filter(|it| it.exists()) {
+        if destination.source == memory::SOURCE {
+            lines.push(match destination.memory_file.as_ref().filter(|it| it.exists()) {
                 Some(file) => format!("start with the graph in {}", file.display()),
                 None => "start with an empty graph, as no memory file was found".to_owned(),
             });
         }
-        let source = Source::find(Path::new(&target.source));
+        let source = Source::find(Path::new(&destination.source));
         if matches!(source, Ok(Source::Server(server)) if server.recipe.is_none()) {
             lines.push(
                 "reach no other host or file until you allow it, as cubby has no recipe for it"

@@ -15,9 +15,9 @@ use super::entry::{Entry, Launch, Lookup, Variables, WORKSPACE};
 use super::keys;
 use crate::cli::server::Server;
 
-/// Entries with equal targets can share a plugin.
+/// Entries with equal destinations can share a plugin.
 #[derive(Default, PartialEq)]
-pub struct Target {
+pub struct Destination {
     /// As `cubby add` takes it. A URL may have a key in its query.
     pub source: String,
     pub bin: Option<String>,
@@ -31,12 +31,12 @@ pub struct Target {
     pub memory_file: Option<PathBuf>,
 }
 
-impl Target {
+impl Destination {
     /// Also gives the environment variables whose values went into it. An error is the reason why
     /// the entry stays.
     pub fn of(entry: &Entry, lookup: Lookup<'_>) -> anyhow::Result<(Self, Vec<String>)> {
         let mut variables = Variables::new(entry, lookup);
-        let target = match Launch::of(entry, &mut variables)? {
+        let destination = match Launch::of(entry, &mut variables)? {
             Launch::Url { url, headers } => remote::at(&url, headers)?,
             Launch::Program(program) => {
                 let run = Invocation::of(program)?;
@@ -49,7 +49,7 @@ impl Target {
                 }
             }
         };
-        Ok((target, variables.taken.into_iter().collect()))
+        Ok((destination, variables.taken.into_iter().collect()))
     }
 
     fn converted(run: Invocation, variables: &mut Variables<'_>) -> anyhow::Result<Self> {
