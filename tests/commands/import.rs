@@ -97,7 +97,13 @@ fn mixed_set_up() -> Sandbox {
         "from-an-extension": {"settings": {}},
     }});
     sandbox.write(ZED, format!("{zed:#}"));
-    let fetch = ["run", "mcp-server-fetch", "--ignore-robots-txt", "--user-agent", "me"];
+    let fetch = [
+        "run",
+        "mcp-server-fetch",
+        "--ignore-robots-txt",
+        "--user-agent",
+        "me",
+    ];
     let claude = json!({
         "filesystem": files,
         "github": github,
@@ -105,7 +111,8 @@ fn mixed_set_up() -> Sandbox {
         "browser": {"command": "docker", "args": ["run", "-i", "browser"]},
     });
     write_servers(&sandbox, CLAUDE, claude);
-    let rules = json!({"permissions": {"deny": ["mcp__github__cut"], "ask": ["mcp__filesystem__write_*"]}});
+    let rules =
+        json!({"permissions": {"deny": ["mcp__github__cut"], "ask": ["mcp__filesystem__write_*"]}});
     sandbox.write("user/.claude/settings.json", rules.to_string());
     sandbox
 }
@@ -116,33 +123,69 @@ fn a_set_up_is_shown_moved_served_and_put_back() {
     let before = [ZED, CLAUDE].map(|file| parsed(&sandbox, file));
     let mut transcript = session(&sandbox, &["import --yes", "secret list"]) + &config(&sandbox);
     assert_eq!(plain_files_with(&sandbox, KEY), "");
-    assert_eq!(names(&parsed(&sandbox, ZED)["context_servers"]), ["from-an-extension", "cubby"]);
-    assert_eq!(names(&parsed(&sandbox, CLAUDE)["mcpServers"]), ["browser", "cubby"]);
+    assert_eq!(
+        names(&parsed(&sandbox, ZED)["context_servers"]),
+        ["from-an-extension", "cubby"]
+    );
+    assert_eq!(
+        names(&parsed(&sandbox, CLAUDE)["mcpServers"]),
+        ["browser", "cubby"]
+    );
 
     let mut client = sandbox.serve();
-    assert!(client.ok("read_text_file", json!({"path": "a.txt"})).contains("Good morning."));
+    assert!(
+        client
+            .ok("read_text_file", json!({"path": "a.txt"}))
+            .contains("Good morning.")
+    );
     let tools = client.tool_names();
-    for (tool, is_served) in [("github_get", true), ("github_cut", false), ("old_get", false)] {
+    for (tool, is_served) in [
+        ("github_get", true),
+        ("github_cut", false),
+        ("old_get", false),
+    ] {
         assert_eq!(tools.iter().any(|it| it == tool), is_served, "{tool}");
     }
     drop(client);
 
-    transcript += &session(&sandbox, &["import --yes", "import --undo --yes", "import --undo", "secret list"]);
+    transcript += &session(
+        &sandbox,
+        &[
+            "import --yes",
+            "import --undo --yes",
+            "import --undo",
+            "secret list",
+        ],
+    );
     assert_snapshot!(transcript);
-    assert_eq!(parsed(&sandbox, ZED)["context_servers"], before[0]["context_servers"]);
+    assert_eq!(
+        parsed(&sandbox, ZED)["context_servers"],
+        before[0]["context_servers"]
+    );
     assert_eq!(parsed(&sandbox, CLAUDE), before[1]);
-    assert_eq!((settings(&sandbox), installed(&sandbox)), (String::new(), vec![]));
+    assert_eq!(
+        (settings(&sandbox), installed(&sandbox)),
+        (String::new(), vec![])
+    );
 }
 
 #[test]
 fn nothing_changes_without_a_yes() {
     let sandbox = mixed_set_up();
     let before = read(&sandbox, CLAUDE);
-    assert!(sandbox.cubby(["import"]).fails().contains("there is no terminal"));
+    assert!(
+        sandbox
+            .cubby(["import"])
+            .fails()
+            .contains("there is no terminal")
+    );
     let screen = typed(&sandbox, "import claude-code", &["n"]).fails();
     assert!(screen.contains("Move 3 servers behind cubby?"), "{screen}");
     assert!(!screen.contains("zed") && !screen.contains(KEY), "{screen}");
-    assert_eq!((read(&sandbox, CLAUDE), installed(&sandbox)), (before, vec![]));
+    assert_eq!(
+        (read(&sandbox, CLAUDE), installed(&sandbox)),
+        (before, vec![])
+    );
     assert!(!sandbox.home().join("data/secrets").exists());
 }
 
@@ -151,7 +194,9 @@ fn doctor_names_what_still_runs_outside() {
     let sandbox = mixed_set_up();
     let outside = || {
         let report = anywhere(&sandbox, &sandbox.cubby(["doctor"]).stdout);
-        let lines = report.lines().filter(|it| it.ends_with("outside the sandbox"));
+        let lines = report
+            .lines()
+            .filter(|it| it.ends_with("outside the sandbox"));
         Vec::from_iter(lines.map(|it| it.rsplit("): ").next().unwrap().to_owned()))
     };
     let before = [
@@ -166,20 +211,41 @@ fn doctor_names_what_still_runs_outside() {
 #[test]
 fn alike_entries_share_a_plugin_even_later_and_two_accounts_stay_two() {
     let sandbox = with_telling_registry();
-    write_servers(&sandbox, CLAUDE, json!({"work": notes("work-key"), "home": notes("home-key")}));
-    write_servers(&sandbox, CURSOR, json!({"work": notes("home-key"), "home": notes("third-key")}));
-    let codex = "[mcp_servers.n]\ncommand = 'npx'\nargs = ['notes-mcp']\nenv.NOTES_TOKEN = 'work-key'\n";
+    write_servers(
+        &sandbox,
+        CLAUDE,
+        json!({"work": notes("work-key"), "home": notes("home-key")}),
+    );
+    write_servers(
+        &sandbox,
+        CURSOR,
+        json!({"work": notes("home-key"), "home": notes("third-key")}),
+    );
+    let codex =
+        "[mcp_servers.n]\ncommand = 'npx'\nargs = ['notes-mcp']\nenv.NOTES_TOKEN = 'work-key'\n";
     sandbox.write(CODEX, codex);
     sandbox.cubby(["import", "codex", "--yes"]).ok();
     assert!(import(&sandbox).contains("n, which is installed, replaces work in claude-code"));
     assert_eq!(installed(&sandbox), ["home-2.wasm", "home.wasm", "n.wasm"]);
-    for (plugin, key) in [("n", "work-key"), ("home", "home-key"), ("home-2", "third-key")] {
-        assert!(sandbox.cubby(["call", &format!("{plugin}_surroundings")]).ok().contains(key));
+    for (plugin, key) in [
+        ("n", "work-key"),
+        ("home", "home-key"),
+        ("home-2", "third-key"),
+    ] {
+        assert!(
+            sandbox
+                .cubby(["call", &format!("{plugin}_surroundings")])
+                .ok()
+                .contains(key)
+        );
     }
 
     sandbox.cubby(["import", "cursor", "--undo", "--yes"]).ok();
     assert_eq!(installed(&sandbox), ["home.wasm", "n.wasm"]);
-    assert_eq!(names(&parsed(&sandbox, CURSOR)["mcpServers"]), ["work", "home"]);
+    assert_eq!(
+        names(&parsed(&sandbox, CURSOR)["mcpServers"]),
+        ["work", "home"]
+    );
 }
 
 #[test]
@@ -195,7 +261,10 @@ fn a_plugin_of_the_same_name_keeps_its_file_and_grants() {
     sandbox.write(CURSOR, cursor.to_string());
 
     import(&sandbox);
-    assert_eq!(installed(&sandbox), ["notes-2.wasm", "notes.wasm", "time.wasm"]);
+    assert_eq!(
+        installed(&sandbox),
+        ["notes-2.wasm", "notes.wasm", "time.wasm"]
+    );
     assert!(read(&sandbox, CURSOR).contains("notes,notes-2,time"));
     undo(&sandbox);
     assert_eq!(settings(&sandbox), before);
@@ -206,12 +275,25 @@ fn a_plugin_of_the_same_name_keeps_its_file_and_grants() {
 fn an_entry_stays_until_its_tools_are_listed() {
     let registry = Registry::new();
     registry.write("1.wasm", "no component");
-    let (sandbox, clock) = (&registry.0, json!({"command": "uvx", "args": ["mcp-server-time"]}));
-    write_servers(sandbox, CURSOR, json!({"notes": notes(KEY), "clock": clock}));
+    let (sandbox, clock) = (
+        &registry.0,
+        json!({"command": "uvx", "args": ["mcp-server-time"]}),
+    );
+    write_servers(
+        sandbox,
+        CURSOR,
+        json!({"notes": notes(KEY), "clock": clock}),
+    );
     let said = sandbox.cubby(["import", "--yes"]).fails();
-    assert!(said.contains("error: notes in cursor stays where it is"), "{said}");
+    assert!(
+        said.contains("error: notes in cursor stays where it is"),
+        "{said}"
+    );
     let servers = parsed(sandbox, CURSOR)["mcpServers"].take();
-    assert_eq!((names(&servers), &servers["notes"]), (vec!["notes", "cubby"], &notes(KEY)));
+    assert_eq!(
+        (names(&servers), &servers["notes"]),
+        (vec!["notes", "cubby"], &notes(KEY))
+    );
     assert!(!sandbox.cubby(["secret", "list"]).ok().contains("notes"));
 }
 
@@ -220,11 +302,24 @@ fn a_client_that_would_not_reach_the_plugins_keeps_its_entries() {
     let sandbox = with_registry();
     let home = sandbox.home();
     for (cubby, reason) in [
-        (json!({"command": "cubby", "args": ["serve", "--home", "/other"]}), "another home"),
-        (json!({"command": "cubby", "args": ["serve", "--home", home], "disabled": true}), "turned off"),
-        (json!({"url": "https://cubby.test/mcp"}), "does not start `cubby serve`"),
+        (
+            json!({"command": "cubby", "args": ["serve", "--home", "/other"]}),
+            "another home",
+        ),
+        (
+            json!({"command": "cubby", "args": ["serve", "--home", home], "disabled": true}),
+            "turned off",
+        ),
+        (
+            json!({"url": "https://cubby.test/mcp"}),
+            "does not start `cubby serve`",
+        ),
     ] {
-        write_servers(&sandbox, CURSOR, json!({"cubby": cubby, "notes": npx("notes-mcp")}));
+        write_servers(
+            &sandbox,
+            CURSOR,
+            json!({"cubby": cubby, "notes": npx("notes-mcp")}),
+        );
         let before = read(&sandbox, CURSOR);
         assert!(import(&sandbox).contains(reason), "{reason}");
         assert_eq!(read(&sandbox, CURSOR), before);

@@ -18,10 +18,10 @@ mod paths;
 mod placeholders;
 #[path = "checks/policy.rs"]
 mod policy;
-#[path = "checks/remote.rs"]
-mod remote;
 #[path = "checks/project.rs"]
 mod project;
+#[path = "checks/remote.rs"]
+mod remote;
 #[path = "checks/schemas.rs"]
 mod schemas;
 #[path = "checks/streams.rs"]

@@ -128,6 +128,10 @@ fn every_key_of_a_plugin_reaches_its_setting() {
         args: vec!["--db".into(), "a b".into()],
         reads: ["find".into()].into(),
         source: Some("/downloads/notes.wasm".into()),
+        // These are for a remote server, which has a test of its own.
+        remote: None,
+        headers: http::HeaderMap::new(),
+        holds_changes: false,
         pin: Pin {
             digest: Some(cubby_model::Digest::of(b"")),
             keys: vec![format!("RWQ{}", "A".repeat(53)).parse().unwrap()],
@@ -157,7 +161,10 @@ fn every_key_of_a_plugin_reaches_its_setting() {
                 revocation_url: "https://example.com/revoke".parse().ok(),
                 scopes: vec!["read".into()],
                 resource: Some("urn:example".into()),
+                issuer: None,
+                sends_issuer: false,
             },
+            port: None,
             client: OAuthClient {
                 id: "cubby".parse().unwrap(),
                 secret: "${secret:example}".parse().ok(),

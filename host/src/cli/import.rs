@@ -1,6 +1,7 @@
 //! `cubby import`: moves the servers in clients' settings behind cubby, or back.
 
 mod departure;
+mod destination;
 mod entry;
 mod install;
 mod keys;
@@ -9,7 +10,6 @@ mod plan;
 mod policy;
 mod record;
 mod rules;
-mod destination;
 mod undo;
 
 use std::process::ExitCode;
@@ -18,13 +18,13 @@ use anyhow::ensure;
 use cubby_config::Home;
 use cubby_platform::disk;
 
+pub use self::destination::Destination;
 pub use self::entry::Entry;
 use self::plan::Plan;
 pub use self::policy::Policy;
 use self::record::Record;
 pub use self::record::held_secrets;
 pub use self::rules::{Rules, Verdict};
-pub use self::destination::Destination;
 use super::ask::Consent;
 use super::report::counted;
 use super::setup::{self, Client};

@@ -4,15 +4,14 @@ use heck::ToSnakeCase;
 
 use super::service_url;
 
-const ENDINGS: [&str; 11] = [
+const ENDINGS: [&str; 10] = [
+    "apikey",
     "auth",
     "authorization",
     "cookie",
     "credential",
     "credentials",
     "key",
-    "pass",
-    "password",
     "pat",
     "secret",
     "token",
@@ -21,13 +20,25 @@ const ENDINGS: [&str; 11] = [
 /// `name` is that of a variable, an option, a header or a parameter.
 pub fn is_secret(name: &str, value: &str) -> bool {
     // A short value such as `true` would be masked wherever it stands in a reply.
-    (names_secret(name) && value.len() > 5) || service_url::has_password(value) || is_random(value)
+    let is_flag = ["", "0", "1", "true", "false", "yes", "no"].contains(&&*value.to_lowercase());
+    (names_secret(name) && value.len() > 5)
+        || (names_password(name) && !is_flag)
+        || service_url::has_password(value)
+        || is_random(value)
 }
 
 pub fn names_secret(name: &str) -> bool {
+    ENDINGS.contains(&&*last_word(name)) || names_password(name)
+}
+
+fn names_password(name: &str) -> bool {
+    let word = last_word(name);
+    ["pass", "passphrase", "passwd", "pwd"].contains(&&*word) || word.ends_with("password")
+}
+
+fn last_word(name: &str) -> String {
     let name = name.to_snake_case();
-    let last_word = name.rsplit('_').next().unwrap_or_default();
-    ENDINGS.contains(&last_word) || last_word == "apikey" || last_word.ends_with("password")
+    name.rsplit('_').next().unwrap_or_default().to_owned()
 }
 
 pub fn is_random(text: &str) -> bool {
@@ -51,6 +62,9 @@ mod tests {
             ("--token", "abcdef", true),
             ("X-Id", "sk-4f9a0c1b7e2d4f9a0c1b7e2d", true),
             ("", "postgres://a:b@c/d", true),
+            ("MYSQL_PWD", "abcdef", true),
+            ("DB_PASSWORD", "admin", true),
+            ("ASK_PASSWORD", "false", false),
             ("USE_AUTH", "true", false),
             ("MAX_TOKENS", "100000", false),
             ("X-MCP-Toolsets", "repos,issues,pull_requests", false),

@@ -33,7 +33,10 @@ fn import_loses_nothing_and_can_be_run_again() {
         assert_eq!(installed(sandbox), ["notes.wasm"]);
         assert_eq!(names(&parsed(sandbox, CURSOR)["mcpServers"]), ["cubby"]);
         undo(sandbox);
-        assert_eq!(parsed(sandbox, CURSOR)["mcpServers"]["notes"], servers()["notes"]);
+        assert_eq!(
+            parsed(sandbox, CURSOR)["mcpServers"]["notes"],
+            servers()["notes"]
+        );
         assert_eq!(installed(sandbox), [""; 0]);
     });
 }

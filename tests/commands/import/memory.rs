@@ -5,7 +5,8 @@ use super::*;
 const GRAPH: &str = "user/memory.jsonl";
 
 fn line(name: &str) -> String {
-    let entity = json!({"type": "entity", "name": name, "entityType": "person", "observations": []});
+    let entity =
+        json!({"type": "entity", "name": name, "entityType": "person", "observations": []});
     format!("{entity}\n")
 }
 
@@ -15,18 +16,26 @@ fn with_memory(file: Option<&str>) -> Sandbox {
     entry["env"] = json!({"MEMORY_FILE_PATH": file.map(|it| sandbox.root().join(it))});
     // An allow list bars the tools that carry the graph, too.
     entry["includeTools"] = json!(["read_graph", "create_entities", "delete_entities"]);
-    write_servers(&sandbox, "user/.gemini/settings.json", json!({"brain": entry}));
+    write_servers(
+        &sandbox,
+        "user/.gemini/settings.json",
+        json!({"brain": entry}),
+    );
     sandbox
 }
 
 fn learn(sandbox: &Sandbox, name: &str) {
-    let entities = json!({"entities": [{"name": name, "entityType": "person", "observations": []}]});
-    sandbox.cubby(["call", "create_entities", &entities.to_string()]).ok();
+    let entities =
+        json!({"entities": [{"name": name, "entityType": "person", "observations": []}]});
+    sandbox
+        .cubby(["call", "create_entities", &entities.to_string()])
+        .ok();
 }
 
 #[test]
 fn the_file_comes_along_and_goes_back_with_what_was_learnt_and_forgotten() {
-    let cached = "user/.npm/_npx/1/node_modules/@modelcontextprotocol/server-memory/dist/memory.jsonl";
+    let cached =
+        "user/.npm/_npx/1/node_modules/@modelcontextprotocol/server-memory/dist/memory.jsonl";
     for (setting, file) in [(Some(GRAPH), GRAPH), (None, cached)] {
         let sandbox = with_memory(setting);
         sandbox.write(file, line("Ada") + &line("Bob"));
@@ -34,7 +43,9 @@ fn the_file_comes_along_and_goes_back_with_what_was_learnt_and_forgotten() {
         assert!(sandbox.cubby(["call", "read_graph"]).ok().contains("Ada"));
         assert_eq!(table(&sandbox, "memory")["read"], Value::Null);
         learn(&sandbox, "Cy");
-        sandbox.cubby(["call", "delete_entities", r#"{"entityNames": ["Bob"]}"#]).ok();
+        sandbox
+            .cubby(["call", "delete_entities", r#"{"entityNames": ["Bob"]}"#])
+            .ok();
         undo(&sandbox);
         assert_eq!(read(&sandbox, file), line("Ada") + &line("Cy"));
         assert_eq!(installed(&sandbox), [""; 0]);
@@ -57,7 +68,11 @@ fn a_graph_with_no_file_to_go_to_is_saved_in_the_home() {
     import(&sandbox);
     learn(&sandbox, "Ada");
     let said = sandbox.cubby(["import", "--undo", "--yes"]).stderr;
-    let file = said.lines().find_map(|it| it.split_once("in its entry to ")).unwrap().1;
+    let file = said
+        .lines()
+        .find_map(|it| it.split_once("in its entry to "))
+        .unwrap()
+        .1;
     assert_eq!(read(&sandbox, file), line("Ada"));
 }
 
@@ -65,7 +80,12 @@ fn a_graph_with_no_file_to_go_to_is_saved_in_the_home() {
 fn the_entry_stays_while_its_file_can_not_be_imported() {
     let sandbox = with_memory(Some(GRAPH));
     sandbox.write(GRAPH, line("Ada") + "half a li");
-    assert!(sandbox.cubby(["import", "--yes"]).fails().contains("line 2"));
+    assert!(
+        sandbox
+            .cubby(["import", "--yes"])
+            .fails()
+            .contains("line 2")
+    );
     assert!(read(&sandbox, "user/.gemini/settings.json").contains("brain"));
     sandbox.write(GRAPH, line("Ada"));
     import(&sandbox);

@@ -33,9 +33,15 @@ fn deny_becomes_disable_and_ask_becomes_approve() {
     });
     let cases = [
         vec![(ZED, zed.to_string())],
-        vec![(CLAUDE, json!({"mcpServers": list}).to_string()), ("work/.claude/settings.local.json", claude.to_string())],
+        vec![
+            (CLAUDE, json!({"mcpServers": list}).to_string()),
+            ("work/.claude/settings.local.json", claude.to_string()),
+        ],
         vec![(CODEX, codex.to_owned())],
-        vec![(GEMINI, gemini.to_string()), ("user/.gemini/policies/mine.toml", policy.to_owned())],
+        vec![
+            (GEMINI, gemini.to_string()),
+            ("user/.gemini/policies/mine.toml", policy.to_owned()),
+        ],
         vec![(OPENCODE, opencode.to_string())],
     ];
     for files in cases {
@@ -45,7 +51,11 @@ fn deny_becomes_disable_and_ask_becomes_approve() {
         }
         let said = import(&sandbox);
         let table = table(&sandbox, "my-notes");
-        assert_eq!([&table["disable"], &table["approve"]], [&json!(["cut"]), &json!(["put"])], "{said}");
+        assert_eq!(
+            [&table["disable"], &table["approve"]],
+            [&json!(["cut"]), &json!(["put"])],
+            "{said}"
+        );
     }
 }
 
@@ -57,10 +67,16 @@ fn a_plugin_that_entries_share_gets_the_rules_of_each() {
     write_servers(&sandbox, CURSOR, json!({"notes": entry}));
     import(&sandbox);
     write_servers(&sandbox, CLAUDE, json!({"n": npx("notes-mcp")}));
-    sandbox.write("user/.claude/settings.json", r#"{"permissions": {"ask": ["mcp__n"]}}"#);
+    sandbox.write(
+        "user/.claude/settings.json",
+        r#"{"permissions": {"ask": ["mcp__n"]}}"#,
+    );
     import(&sandbox);
     let table = table(&sandbox, "notes");
-    assert_eq!([&table["disable"], &table["approve"]], [&json!(["cut"]), &json!(["get", "put", "cut"])]);
+    assert_eq!(
+        [&table["disable"], &table["approve"]],
+        [&json!(["cut"]), &json!(["get", "put", "cut"])]
+    );
     undo(&sandbox);
     assert_eq!(installed(&sandbox), [""; 0]);
 }
@@ -69,24 +85,47 @@ fn a_plugin_that_entries_share_gets_the_rules_of_each() {
 fn a_server_that_is_off_stays_off() {
     let sandbox = with_registry();
     let servers = json!({"a": npx("a"), "b": npx("b"), "c": npx("c")});
-    sandbox.write(GEMINI, json!({"mcpServers": servers, "mcp": {"excluded": ["a"]}}).to_string());
-    sandbox.write("user/.gemini/mcp-server-enablement.json", r#"{"b": {"enabled": false}}"#);
+    sandbox.write(
+        GEMINI,
+        json!({"mcpServers": servers, "mcp": {"excluded": ["a"]}}).to_string(),
+    );
+    sandbox.write(
+        "user/.gemini/mcp-server-enablement.json",
+        r#"{"b": {"enabled": false}}"#,
+    );
     let project = sandbox.work().display().to_string();
     let claude = json!({"mcpServers": {"d": npx("d")}, "projects": {project: {"disabledMcpServers": ["d"]}}});
     sandbox.write(CLAUDE, claude.to_string());
     let said = anywhere(&sandbox, &import(&sandbox));
-    assert!(said.contains("d in claude-code  it is turned off in /ROOT/work alone"), "{said}");
+    assert!(
+        said.contains("d in claude-code  it is turned off in /ROOT/work alone"),
+        "{said}"
+    );
     let mut tools = sandbox.serve().tool_names();
     tools.retain(|name| name.ends_with("_get"));
-    assert_eq!((tools, installed(&sandbox).len()), (vec!["c_get".to_owned()], 3));
+    assert_eq!(
+        (tools, installed(&sandbox).len()),
+        (vec!["c_get".to_owned()], 3)
+    );
 }
 
 #[test]
 fn a_client_that_allows_only_listed_servers_keeps_them() {
     let sandbox = with_registry();
     let servers = json!({"a": npx("a")});
-    sandbox.write(GEMINI, json!({"mcpServers": servers, "mcp": {"allowed": ["a"]}}).to_string());
+    sandbox.write(
+        GEMINI,
+        json!({"mcpServers": servers, "mcp": {"allowed": ["a"]}}).to_string(),
+    );
     let profile = json!({"enable_all_context_servers": false, "context_servers": {"a": {"tools": {"get": true}}}});
-    sandbox.write(ZED, json!({"context_servers": servers, "agent": {"profiles": {"write": profile}}}).to_string());
-    assert_eq!(import(&sandbox).matches("would not use cubby's tools").count(), 2);
+    sandbox.write(
+        ZED,
+        json!({"context_servers": servers, "agent": {"profiles": {"write": profile}}}).to_string(),
+    );
+    assert_eq!(
+        import(&sandbox)
+            .matches("would not use cubby's tools")
+            .count(),
+        2
+    );
 }

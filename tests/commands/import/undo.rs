@@ -52,7 +52,10 @@ fn a_file_comes_back_byte_for_byte_however_it_was_saved() {
         assert_eq!(plain_files_with(&sandbox, KEY), "");
         assert!(read(&sandbox, CURSOR).contains("retired"));
         undo(&sandbox);
-        assert_eq!([read(&sandbox, CURSOR), read(&sandbox, CODEX)], [form(JSON), form(TOML)]);
+        assert_eq!(
+            [read(&sandbox, CURSOR), read(&sandbox, CODEX)],
+            [form(JSON), form(TOML)]
+        );
     }
 }
 
@@ -64,7 +67,10 @@ fn later_edits_of_a_file_are_kept() {
     let mut expected = [CURSOR, CODEX].map(|file| parsed(&sandbox, file));
     import(&sandbox);
     // As a client would write it, with nothing of the old layout.
-    sandbox.write(CURSOR, r#"{"mcpServers":{"new":{"command":"a"}},"theme":1}"#);
+    sandbox.write(
+        CURSOR,
+        r#"{"mcpServers":{"new":{"command":"a"}},"theme":1}"#,
+    );
     sandbox.write(CODEX, "model = 'y'\n[mcp_servers.new]\ncommand = 'a'");
     undo(&sandbox);
     for (settings, list) in expected.iter_mut().zip(["mcpServers", "mcp_servers"]) {
@@ -94,14 +100,30 @@ fn an_entry_does_not_replace_a_newer_one_of_its_name() {
 #[test]
 fn a_changed_plugin_and_a_changed_key_are_kept() {
     let sandbox = with_registry();
-    write_servers(&sandbox, CURSOR, json!({"a": notes("key-of-a"), "b": notes("key-of-b")}));
+    write_servers(
+        &sandbox,
+        CURSOR,
+        json!({"a": notes("key-of-a"), "b": notes("key-of-b")}),
+    );
     import(&sandbox);
     sandbox.cubby(["allow", "a", "--net", "a.test"]).ok();
-    Run::of(&mut sandbox.command(["secret", "set", "b-notes-token"]), "rotated").ok();
+    Run::of(
+        &mut sandbox.command(["secret", "set", "b-notes-token"]),
+        "rotated",
+    )
+    .ok();
     assert!(undo(&sandbox).contains("Kept a, as it has changed since."));
     assert_eq!(installed(&sandbox), ["a.wasm"]);
-    assert_eq!(names(&parsed(&sandbox, CURSOR)["mcpServers"]), ["a", "b", "cubby"]);
-    assert!(sandbox.cubby(["secret", "list"]).ok().contains("b-notes-token"));
+    assert_eq!(
+        names(&parsed(&sandbox, CURSOR)["mcpServers"]),
+        ["a", "b", "cubby"]
+    );
+    assert!(
+        sandbox
+            .cubby(["secret", "list"])
+            .ok()
+            .contains("b-notes-token")
+    );
 }
 
 #[test]
@@ -110,6 +132,11 @@ fn a_record_of_a_later_version_is_left_alone() {
     write_servers(&sandbox, CURSOR, json!({"notes": notes(KEY)}));
     let record = r#"{"version": 2, "entries": [], "plugins": [], "connections": []}"#;
     sandbox.write("home/data/import.json", record);
-    assert!(sandbox.cubby(["import", "--yes"]).fails().contains("a later version"));
+    assert!(
+        sandbox
+            .cubby(["import", "--yes"])
+            .fails()
+            .contains("a later version")
+    );
     assert_eq!(read(&sandbox, "home/data/import.json"), record);
 }

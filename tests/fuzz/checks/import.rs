@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use cubby::cli::import::{Entry, Policy, Rules, Destination, Verdict};
+use cubby::cli::import::{Destination, Entry, Policy, Rules, Verdict};
 use cubby::cli::setup::{Client, Place, Settings};
 
 use super::check::{Check, Input};
@@ -26,7 +26,11 @@ const KEY: &str = "4f9a0c1b7e2d4f9a0c1b7e2d";
 /// The fields are a client's number and the text of its file.
 fn place(input: &mut Input, folder: &Path) -> Option<(Place, String)> {
     let (client, text) = (CLIENTS[input.number(CLIENTS.len())?], input.text()?);
-    let file = folder.join(if client == Client::Codex { "a.toml" } else { "a.json" });
+    let file = folder.join(if client == Client::Codex {
+        "a.toml"
+    } else {
+        "a.json"
+    });
     fs::write(&file, text).unwrap();
     let place = Place {
         client,
@@ -108,7 +112,10 @@ fn entries_that_are_cut_go_back(input: &mut Input) -> Option<()> {
     let entries = Entry::read_all(&place).ok()?;
     let before = Settings::read(&place.file).unwrap().get(&[]);
     let mut cuttings = Vec::new();
-    for Entry { location, value, .. } in &entries {
+    for Entry {
+        location, value, ..
+    } in &entries
+    {
         let mut settings = Settings::read(&place.file).unwrap();
         let cutting = settings.cut(&location.list(), &location.name).ok()?;
         assert_eq!(cutting.value, *value);
@@ -118,7 +125,9 @@ fn entries_that_are_cut_go_back(input: &mut Input) -> Option<()> {
     assert!(Entry::read_all(&place).unwrap().is_empty());
     for (location, cutting) in cuttings.iter().rev() {
         let mut settings = Settings::read(&place.file).unwrap();
-        settings.paste(&location.list(), &location.name, cutting).unwrap();
+        settings
+            .paste(&location.list(), &location.name, cutting)
+            .unwrap();
         settings.save().unwrap();
     }
     assert_eq!(Settings::read(&place.file).unwrap().get(&[]), before);
@@ -127,7 +136,11 @@ fn entries_that_are_cut_go_back(input: &mut Input) -> Option<()> {
 
 const PATTERNS: Check = Check {
     run: a_pattern_matches_as_it_does_on_the_whole_name,
-    seeds: &[&["mcp__*__get_*", "mcp__a__", "get_b"], &["a*a*b", "aa", "ab"], &["*_b", "a_", "c"]],
+    seeds: &[
+        &["mcp__*__get_*", "mcp__a__", "get_b"],
+        &["a*a*b", "aa", "ab"],
+        &["*_b", "a_", "c"],
+    ],
     words: "* ** _ a b",
 };
 
@@ -139,7 +152,10 @@ fn a_pattern_matches_as_it_does_on_the_whole_name(input: &mut Input) -> Option<(
     rules.add(prefix, [(pattern, Verdict::Deny)]);
     let whole = format!("{prefix}{tool}");
     (whole.len() < 24).then_some(())?;
-    assert_eq!(rules.verdict(tool) == Verdict::Deny, backtracks(pattern.as_bytes(), whole.as_bytes()));
+    assert_eq!(
+        rules.verdict(tool) == Verdict::Deny,
+        backtracks(pattern.as_bytes(), whole.as_bytes())
+    );
     Some(())
 }
 

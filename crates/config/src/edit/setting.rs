@@ -48,7 +48,7 @@ impl ConfigEdit<'_> {
         first_error.map_or(Ok(()), Err)
     }
 
-    /// Adds to a list the items that it lacks.
+    /// Adds to a list the items that it lacks. A server's arguments may repeat.
     pub fn add_items(&mut self, plugin: &PluginName, key: &KeyPath, new: &[String]) -> Result<()> {
         let old = self.item(plugin, key);
         let mut list = match old.and_then(|old| old.into_value().ok()) {
@@ -56,8 +56,10 @@ impl ConfigEdit<'_> {
             // `approve = "writes"` is short for a list.
             only => Array::from_iter(only.map(bare)),
         };
+        let may_repeat = key.0 == ["args"];
         for item in items(new) {
-            if !(item.is_str() && list.iter().any(|old| old.as_str() == item.as_str())) {
+            let is_there = item.is_str() && list.iter().any(|old| old.as_str() == item.as_str());
+            if may_repeat || !is_there {
                 super::list::push(&mut list, item);
             }
         }

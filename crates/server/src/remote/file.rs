@@ -65,6 +65,8 @@ pub fn take_in(lists: Lists, server: &Server, call_log: &CallLog) -> Listing {
     let earlier = latest(&grants.home, &grants.plugin, &grants.config);
     let lists = Lists {
         version: String::new(),
+        // With none known, each client's list would wait for the server.
+        resources: (lists.resources).or_else(|| earlier.as_ref()?.resources.clone()),
         ..lists
     };
     let listing = listing_of(&lists);

@@ -1,8 +1,8 @@
 //! Whether a client takes as many tools as its entry lists.
 
 use super::finding::Finding;
-use super::launch::Place;
 use crate::cli::setup::Client;
+use crate::cli::setup::Place;
 
 pub fn examine(place: &Place, tools: usize) -> Option<Finding> {
     let (limit, whose) = limit(place.client).filter(|(limit, _)| tools > *limit)?;

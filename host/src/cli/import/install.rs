@@ -1,6 +1,7 @@
 //! Making the plugin for some entries, and seeing that it is served. The entries stay meanwhile.
 
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use cubby_config::{ConfigEdit, Home};
@@ -16,6 +17,9 @@ use crate::cli::existing::ExistingPlugin;
 use crate::cli::remote::ClientFlags;
 use crate::cli::source::Source;
 use crate::cli::{grant_flags, installed, output, report, trial};
+
+/// The least that clients wait for a server's call, unless its entry says otherwise.
+const USUAL_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub async fn run(step: &mut Move, consent: &Consent, record: &mut Record) -> anyhow::Result<()> {
     let (id, home, wish) = (&step.plugin, &step.home, &step.wish);
@@ -89,8 +93,9 @@ async fn add(mut draft: Draft, wish: &Wish, consent: &Consent, home: &Home) -> a
     let mut offers = String::new();
     let amend = |listing: &Listing, edit: &mut ConfigEdit<'_>| {
         offers = report::offers_of(listing);
-        wish.rules.apply(&name, &listing.tools, edit)?;
-        if let Some(timeout) = wish.timeout.filter(|it| *it > config.limits.timeout) {
+        apply_rules(&name, wish, listing, edit)?;
+        let timeout = wish.timeout.or(listing.is_server.then_some(USUAL_TIMEOUT));
+        if let Some(timeout) = timeout.filter(|it| *it > config.limits.timeout) {
             edit.set(&name, "timeout", &format!("{}s", timeout.as_secs()))?;
         }
         if wish.is_off {
@@ -121,8 +126,20 @@ async fn restrict(name: &PluginName, wish: &Wish, home: &Home) -> anyhow::Result
         .with_context(|| format!("{name} did not load"))?;
     let listing = trial::list(name, component, &Some(existing.config), &catalog).await?;
     let mut edit = ConfigEdit::begin(home)?;
-    wish.rules.apply(name, &listing.tools, &mut edit)?;
+    apply_rules(name, wish, &listing, &mut edit)?;
     Ok(edit.save()?)
+}
+
+fn apply_rules(
+    name: &PluginName,
+    wish: &Wish,
+    listing: &Listing,
+    edit: &mut ConfigEdit<'_>,
+) -> anyhow::Result<()> {
+    if wish.needs_pin() {
+        edit.set_key(name, &"pin".parse()?, &["true".to_owned()])?;
+    }
+    wish.rules.apply(name, &listing.tools, edit)
 }
 
 /// Beside the other plugins, with which a tool's name could clash.

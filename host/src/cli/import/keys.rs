@@ -14,10 +14,10 @@ use crate::cli::secret_like::{is_secret, names_secret};
 const IN_PLAIN_TEXT: &str =
     "an argument seems to hold a key, which cubby.toml would show in plain text";
 
-/// Whether the variable or option `name` holds a key, alone or in a URL or a list of headers.
+/// Whether the variable or option `name` holds a key, alone or in a URL, a connection string or headers.
 pub fn is_key(name: &str, value: &str) -> bool {
     let mut fields = value
-        .split(['?', '&', ';'])
+        .split(['?', '&', ';', ' '])
         .filter_map(|it| it.split_once('='));
     let is_plainly_key = |name, value| !is_file(value) && is_secret(name, value);
     is_plainly_key(name, value)

@@ -112,11 +112,15 @@ impl Scratch {
 
     /// It has the plugins and the store of `home`.
     fn home_for(&self, plugin: &PluginName, home: &Home) -> anyhow::Result<Home> {
-        let own = Home {
+        let mut own = Home {
             config_file: self.0.path().join("settings/cubby.toml"),
             ..home.clone()
         };
-        disk::write_private(&own.config_file, &fs::read(&home.config_file)?)?;
+        // A project could not be granted this folder, and its file names no store.
+        match own.project.take() {
+            Some(_) => own.cache = self.0.path().join("cache"),
+            None => disk::write_private(&own.config_file, &fs::read(&home.config_file)?)?,
+        }
         let mut edit = ConfigEdit::begin(&own)?;
         edit.forget(plugin)?;
         edit.set(plugin, "prefix", "")?;

@@ -5,18 +5,20 @@ mod naming;
 mod screen;
 
 use std::env;
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{anyhow, ensure};
-use cubby_config::Home;
+use cubby_config::{Grant, Home, PathGrant, RemoteUrl};
+use cubby_platform::disk;
 
 use self::naming::Names;
 use super::Failures;
+use super::destination::Destination;
 use super::entry::{Entry, Location};
 use super::policy::Policy;
 use super::record::{PluginId, Record};
 use super::rules::Rules;
-use super::destination::Destination;
 use crate::cli::ask::Consent;
 use crate::cli::draft::Draft;
 use crate::cli::output;
@@ -45,6 +47,8 @@ pub struct Wish {
     pub destination: Destination,
     pub rules: Rules,
     pub is_off: bool,
+    /// Whether it is off in some clients only.
+    is_partly_off: bool,
     pub timeout: Option<Duration>,
     /// The environment variables whose values went into `destination`.
     variables: Vec<String>,
@@ -120,14 +124,41 @@ impl Wish {
             "a project's file asks for your {}, which --yes does not agree to",
             output::list(&variables)
         );
+        if let (Some(file), Some(project)) = (&destination.memory_file, &entry.project) {
+            // It is read now, and overwritten by `--undo`.
+            ensure!(
+                entry.is_trusted || is_inside(file, project),
+                "a project's file names a memory file outside the project"
+            );
+        }
+        let is_workspace = |it: &Grant| matches!(it, Grant::Write(PathGrant::Workspace(_)));
+        let client = entry.location.client;
+        ensure!(
+            entry.project.is_some()
+                || !cubby_protocol::hides_project(&client.to_string())
+                || !destination.grants.iter().any(is_workspace),
+            "it serves whichever project is open, and {client} does not tell cubby which that is"
+        );
         Ok(Self {
             destination,
             rules: policy.rules(entry)?,
             is_off: entry.is_off() || policy.is_off(entry),
+            is_partly_off: false,
             timeout: entry.timeout(),
             variables,
         })
     }
+
+    /// A remote server can gain a tool at any time, and `disable` and `approve` name single tools.
+    pub fn needs_pin(&self) -> bool {
+        self.destination.source.starts_with(RemoteUrl::PREFIX) && self.rules.are_open_ended()
+    }
+}
+
+fn is_inside(file: &Path, folder: &Path) -> bool {
+    let real_folder = || disk::follow_links(file).ok()?.parent()?.canonicalize().ok();
+    let both = real_folder().zip(folder.canonicalize().ok());
+    both.is_some_and(|(inner, outer)| inner.starts_with(outer))
 }
 
 /// Fails if the client would not reach the plugins.
@@ -144,10 +175,13 @@ fn group(groups: &mut Vec<(Vec<Entry>, Wish)>, entry: Entry, wish: Wish) {
         other.project == entry.project && !other.location.is_beside(&entry.location)
     };
     let mut all = groups.iter_mut();
-    match all.find(|(entries, it)| it.destination == wish.destination && entries.iter().all(is_alike)) {
+    match all
+        .find(|(entries, it)| it.destination == wish.destination && entries.iter().all(is_alike))
+    {
         Some((entries, shared)) => {
             entries.push(entry);
             shared.rules.merge(wish.rules);
+            shared.is_partly_off |= shared.is_off != wish.is_off;
             shared.is_off &= wish.is_off;
             shared.timeout = shared.timeout.max(wish.timeout);
             shared.variables.extend(wish.variables);

@@ -65,6 +65,12 @@ impl Rules {
         })
     }
 
+    /// Whether they would also hold back tools that the server does not have yet.
+    pub fn are_open_ended(&self) -> bool {
+        let mut rules = self.0.iter().flatten();
+        rules.any(|(pattern, verdict)| pattern.contains('*') && *verdict != Verdict::Allow)
+    }
+
     pub fn verdict(&self, tool: &str) -> Verdict {
         let names = [tool, &plain_name(tool)];
         let of_list = |list: &Vec<Rule>| {

@@ -130,6 +130,12 @@ impl Session {
             may_renew = false;
             self.renew(session).await?;
         };
+        // The stream of such a session may be dead without a sign of it.
+        if self.post_url.get().is_some() && rejection.means_no_session() {
+            let ending = Ending::Remote(Failure::SessionLost);
+            self.connection.stop(ending);
+            return Err(Failure::SessionLost);
+        }
         let is_refused_post = matches!(rejection.status.as_u16(), 400 | 404 | 405);
         match rejection.error() {
             Some(error) => self.fail(id.clone(), error).await,

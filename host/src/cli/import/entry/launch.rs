@@ -72,7 +72,7 @@ fn program(entry: &Entry, variables: &mut Variables<'_>) -> anyhow::Result<Progr
         let name = name.as_str().or(name["name"].as_str()).unwrap_or_default();
         env.extend(variables.get(name).map(|value| (name.to_owned(), value)));
     }
-    variables.leave(env.keys());
+    variables.add_own(&env);
 
     let command = value["command"]
         .as_str()

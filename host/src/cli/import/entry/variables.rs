@@ -2,7 +2,7 @@
 //!
 //! They are filled in once, now, because each client starts cubby with another environment.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::{Context, bail};
@@ -22,7 +22,7 @@ pub struct Variables<'a> {
     project: Option<&'a Path>,
     lookup: Lookup<'a>,
     /// Those that the entry itself sets.
-    own: BTreeSet<String>,
+    own: BTreeMap<String, String>,
     /// Those whose values were taken from the environment.
     pub taken: BTreeSet<String>,
 }
@@ -33,14 +33,14 @@ impl<'a> Variables<'a> {
             client: entry.location.client,
             project: entry.project.as_deref(),
             lookup,
-            own: BTreeSet::new(),
+            own: BTreeMap::new(),
             taken: BTreeSet::new(),
         }
     }
 
-    /// From now on, `${NAME}` stays as it is for these names. The program that gets them reads it.
-    pub fn leave<'n>(&mut self, names: impl Iterator<Item = &'n String>) {
-        self.own.extend(names.cloned());
+    /// They fill in a `${NAME}` for which the client has no value, as `mcp-remote` would.
+    pub fn add_own(&mut self, variables: &BTreeMap<String, String>) {
+        self.own.extend(variables.clone());
     }
 
     pub fn get(&mut self, name: &str) -> Option<String> {
@@ -60,7 +60,9 @@ impl<'a> Variables<'a> {
         let mut expanded = String::new();
         while let Some(first) = rest.chars().next() {
             if let Some((reference, after)) = self.reference(rest) {
-                expanded += &self.value(reference)?;
+                let value = self.value(reference);
+                expanded +=
+                    &value.or_else(|error| self.own.get(reference).cloned().ok_or(error))?;
                 rest = after;
             } else {
                 expanded.push(first);
@@ -78,14 +80,13 @@ impl<'a> Variables<'a> {
             let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
             Some(rest.split_at(end.unwrap_or(rest.len()))).filter(|(name, _)| !name.is_empty())
         };
-        let found = match self.client {
+        match self.client {
             Client::Zed | Client::ClaudeDesktop | Client::Codex => None,
             Client::ClaudeCode | Client::Cursor | Client::Vscode => braced("${"),
             Client::Gemini => braced("${").or_else(bare),
             Client::Opencode => braced("{")
                 .filter(|(inner, _)| inner.starts_with("env:") || inner.starts_with("file:")),
-        };
-        found.filter(|(name, _)| !self.own.contains(*name))
+        }
     }
 
     fn value(&mut self, reference: &str) -> anyhow::Result<String> {

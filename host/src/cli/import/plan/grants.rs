@@ -6,8 +6,8 @@ use cubby_convert::Recipe;
 use crate::cli::add::Offer;
 use crate::cli::ask::Consent;
 use crate::cli::draft::Draft;
-use crate::cli::import::keys;
 use crate::cli::import::destination::Destination;
+use crate::cli::import::keys;
 use crate::cli::remote::{HeaderFlag, RemoteServer};
 use crate::cli::secret_flag::SecretFlag;
 use crate::cli::source::Source;
@@ -25,7 +25,11 @@ pub fn fill(draft: &mut Draft, destination: &Destination, source: &Source) -> an
     }
 }
 
-fn remote(draft: &mut Draft, destination: &Destination, server: &RemoteServer) -> anyhow::Result<()> {
+fn remote(
+    draft: &mut Draft,
+    destination: &Destination,
+    server: &RemoteServer,
+) -> anyhow::Result<()> {
     let origin = &server.url.origin;
     draft.connect(origin.clone());
     for (name, value) in &destination.headers {
@@ -38,7 +42,11 @@ fn remote(draft: &mut Draft, destination: &Destination, server: &RemoteServer) -
     Ok(())
 }
 
-fn converted(draft: &mut Draft, destination: &Destination, recipe: Option<&Recipe>) -> anyhow::Result<()> {
+fn converted(
+    draft: &mut Draft,
+    destination: &Destination,
+    recipe: Option<&Recipe>,
+) -> anyhow::Result<()> {
     variables(draft, destination, recipe)?;
     let settings = draft.grants.iter().filter_map(|grant| match grant {
         Grant::Env(name, value) if !SURROUNDINGS.contains(&name.as_str()) => value.literal(),
@@ -54,12 +62,17 @@ fn converted(draft: &mut Draft, destination: &Destination, recipe: Option<&Recip
     offer.given(recipe, &destination.args, &places)
 }
 
-fn variables(draft: &mut Draft, destination: &Destination, recipe: Option<&Recipe>) -> anyhow::Result<()> {
+fn variables(
+    draft: &mut Draft,
+    destination: &Destination,
+    recipe: Option<&Recipe>,
+) -> anyhow::Result<()> {
     let known = recipe.map_or(&[][..], |recipe| &recipe.keys);
     let known_key = |name: &str| known.iter().find(|key| key.variable == name);
-    let (secrets, settings): (Vec<_>, Vec<_>) = destination.env.iter().partition(|(name, value)| {
-        (known_key(name).is_some() && !value.is_empty()) || keys::is_key(name, value)
-    });
+    let (secrets, settings): (Vec<_>, Vec<_>) =
+        destination.env.iter().partition(|(name, value)| {
+            (known_key(name).is_some() && !value.is_empty()) || keys::is_key(name, value)
+        });
     // These come first, as a key's host may be in one.
     for (name, value) in settings {
         draft

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
-use cubby_config::{Config, Home};
+use cubby_config::{Config, Home, Project};
 use cubby_model::PluginName;
 
 use super::{Wish, grants};
@@ -104,6 +104,11 @@ impl<'a> Names<'a> {
         let near = self.given.iter().map(|(_, id)| id);
         let near = near.filter(|id| id.project.is_none() || id.project == *project);
         taken.extend(near.map(|id| id.name.clone()));
+        // A plugin of the person's would take the place of a project's.
+        if project.is_none() {
+            let homes = Project::all(owner).into_iter().map(|it| it.home());
+            taken.extend(homes.flat_map(|it| cubby_catalog::names(&it)));
+        }
 
         let store = cubby_store::open(home, config);
         let numbered = (2..).map_while(|copy| format!("{own:.40}-{copy}").parse().ok());

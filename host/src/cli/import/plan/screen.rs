@@ -50,6 +50,12 @@ impl Move {
             lines.push(format!("keep the value that {names} has in this terminal"));
         }
         lines.extend(wish.rules.describe());
+        if wish.needs_pin() {
+            lines.push("hold back changes of its tools until you accept them".to_owned());
+        }
+        if wish.is_partly_off || (wish.is_off && self.draft.is_none()) {
+            lines.push("be on or off for all clients alike, though one has it off".to_owned());
+        }
         if lines.is_empty() {
             lines.push("reach nothing".to_owned());
         }
@@ -70,10 +76,12 @@ impl Move {
         let header = |it: &HeaderFlag| format!("send the header {}", it.name);
         lines.extend(draft.headers.iter().map(header));
         if destination.source == memory::SOURCE {
-            lines.push(match destination.memory_file.as_ref().filter(|it| it.exists()) {
-                Some(file) => format!("start with the graph in {}", file.display()),
-                None => "start with an empty graph, as no memory file was found".to_owned(),
-            });
+            lines.push(
+                match destination.memory_file.as_ref().filter(|it| it.exists()) {
+                    Some(file) => format!("start with the graph in {}", file.display()),
+                    None => "start with an empty graph, as no memory file was found".to_owned(),
+                },
+            );
         }
         let source = Source::find(Path::new(&destination.source));
         if matches!(source, Ok(Source::Server(server)) if server.recipe.is_none()) {

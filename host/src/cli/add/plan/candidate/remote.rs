@@ -15,7 +15,7 @@ use crate::cli::account::loopback;
 use crate::cli::release::Release;
 use crate::cli::remote::sign_in::SignIn;
 use crate::cli::remote::{self, RemoteServer};
-use crate::cli::secret_like::is_random;
+use crate::cli::secret_like::{is_random, names_secret};
 use crate::cli::trial::Trial;
 use crate::cli::{output, server};
 
@@ -78,7 +78,7 @@ impl Candidate {
         let challenge = match &table.account {
             Some(_) => sign_in.challenge(name, table).await,
             // It is the key that the server has refused.
-            None if !table.credentials.is_empty() && sign_in.flags.client_id.is_none() => {
+            None if table.credentials.iter().any(is_key) && sign_in.flags.client_id.is_none() => {
                 ensure!(
                     error.challenge.is_none(),
                     "the server does not take the key that you gave it"
@@ -152,5 +152,14 @@ impl Candidate {
             self.draft.grants.push(Grant::Account(rule.clone().into()));
         }
         rule
+    }
+}
+
+/// The id of a tenant is kept as a secret too if it looks random, and is no way to sign in.
+fn is_key(credential: &CredentialRule) -> bool {
+    match &credential.place {
+        Placement::Header(name) => names_secret(name.as_str()),
+        Placement::Query(name) => names_secret(name),
+        Placement::Basic | Placement::Variable(_) => true,
     }
 }
