@@ -253,11 +253,11 @@ fn a_plugin_of_the_same_name_keeps_its_file_and_grants() {
     let sandbox = with_registry();
     sandbox.write("work/notes.wasm", component(7, &["get"]));
     sandbox.cubby(["add", "notes.wasm", "--net", "a.test"]).ok();
-    sandbox.cubby(["add", "time"]).ok();
+    sandbox.cubby(["add", "time", "--env", "TZ=UTC"]).ok();
     sandbox.cubby(["setup", "cursor", "--only", "notes"]).ok();
     let (before, mut cursor) = (settings(&sandbox), parsed(&sandbox, CURSOR));
     cursor["mcpServers"]["notes"] = npx("notes-mcp");
-    cursor["mcpServers"]["clock"] = json!({"command": "uvx mcp-server-time"});
+    cursor["mcpServers"]["clock"] = json!({"command": "uvx mcp-server-time --local-timezone UTC"});
     sandbox.write(CURSOR, cursor.to_string());
 
     import(&sandbox);

@@ -1,7 +1,7 @@
 //! The requests that an instance has open. It runs only while there is one, and what it touches
 //! goes in the log of each, since nothing shows which of them it was working for.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 
 use cubby_model::text::shorten;
@@ -12,6 +12,7 @@ use rmcp::model::ProgressToken;
 use tokio::sync::watch;
 
 const MAX_REPORTED: usize = 256;
+const MAX_EARLY_PROGRESS: usize = 16;
 
 #[derive(Default)]
 pub struct Activity {
@@ -20,6 +21,8 @@ pub struct Activity {
     allowance: Allowance,
     demand: watch::Sender<usize>,
     calls: Mutex<Vec<Arc<OpenCall>>>,
+    /// `rmcp` tells a request's token only once it is sent, and the server may be quicker.
+    early_progress: Mutex<VecDeque<(ProgressToken, Progress)>>,
     /// Marked as changed whenever a call is opened.
     opened: watch::Sender<()>,
     /// The refusals that a call has reported, by their actions.
@@ -114,11 +117,17 @@ impl Activity {
     }
 
     pub fn progress(&self, token: &ProgressToken, mut progress: Progress) {
-        let calls = self.calls.lock();
+        progress.message = (progress.message).map(|it| shorten(&it, MAX_NOTICE_BYTES).into());
+        let mut early = self.early_progress.lock();
         let is_meant = |call: &&Arc<OpenCall>| call.progress_token.lock().as_ref() == Some(token);
-        if let Some(sink) = calls.iter().find(is_meant).and_then(|it| it.sink.as_ref()) {
-            progress.message = (progress.message).map(|it| shorten(&it, MAX_NOTICE_BYTES).into());
-            sink.progress(progress);
+        match self.calls.lock().iter().find(is_meant) {
+            Some(call) => call.report(progress),
+            None => {
+                if early.len() == MAX_EARLY_PROGRESS {
+                    early.pop_front();
+                }
+                early.push_back((token.clone(), progress));
+            }
         }
     }
 
@@ -131,9 +140,24 @@ impl Activity {
     }
 }
 
+impl OpenCall {
+    fn report(&self, progress: Progress) {
+        if let Some(sink) = &self.sink {
+            sink.progress(progress);
+        }
+    }
+}
+
 impl CallGuard {
     pub fn hear_progress(&self, token: &ProgressToken) {
+        let mut early = self.demand.0.early_progress.lock();
         *self.call.progress_token.lock() = Some(token.clone());
+        for (meant, progress) in std::mem::take(&mut *early) {
+            match meant == *token {
+                true => self.call.report(progress),
+                false => early.push_back((meant, progress)),
+            }
+        }
     }
 }
 

@@ -73,7 +73,7 @@ fn a_key_among_the_arguments_goes_to_the_variable_of_the_recipe() {
     let sandbox = with_telling_registry();
     let servers = json!({
         "docs": npx(&format!("@upstash/context7-mcp --api-key {KEY}")),
-        "db": npx("@modelcontextprotocol/server-postgres postgres://me:p%40ssword@db.test/shop"),
+        "db": npx("@modelcontextprotocol/server-postgres postgres://me:p%40sswort@db.test/shop"),
     });
     write_servers(&sandbox, CURSOR, servers);
     import(&sandbox);
@@ -85,10 +85,10 @@ fn a_key_among_the_arguments_goes_to_the_variable_of_the_recipe() {
             .contains("placeholder")
     );
     assert_eq!(db["args"][1], "postgres://me@db.test/shop");
-    assert_eq!(db["env"]["PGPASSWORD"], "p@ssword");
+    assert_eq!(db["env"]["PGPASSWORD"], "p@sswort");
     assert_eq!(table(&sandbox, "db")["net"], json!(["tcp://db.test:5432"]));
     assert_eq!(
-        plain_files_with(&sandbox, KEY) + &plain_files_with(&sandbox, "ssword"),
+        plain_files_with(&sandbox, KEY) + &plain_files_with(&sandbox, "sswort"),
         ""
     );
 }

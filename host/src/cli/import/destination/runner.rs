@@ -112,7 +112,7 @@ fn after_runner(words: &[String]) -> anyhow::Result<(Ecosystem, &[String])> {
             bail!("it runs code on this machine, whose folder `cubby add` can convert")
         }
         _ if is_random(command) => bail!("it runs no package from npm or PyPI"),
-        _ => bail!("it runs {command}, and no package from npm or PyPI"),
+        _ => bail!("it runs `{command}`, and not a package from npm or PyPI"),
     }
 }
 

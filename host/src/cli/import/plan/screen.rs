@@ -6,6 +6,7 @@ use cubby_config::{Grant, Placement};
 use itertools::Itertools;
 
 use super::{Move, Plan};
+use crate::bundled;
 use crate::cli::draft::Draft;
 use crate::cli::import::memory;
 use crate::cli::remote::HeaderFlag;
@@ -59,8 +60,10 @@ impl Move {
         if lines.is_empty() {
             lines.push("reach nothing".to_owned());
         }
+        let title = wish.destination.title();
         let kind = match self.draft {
-            Some(_) => format!("from {}", wish.destination.title()),
+            Some(_) if bundled::get(title).is_some() => "a stand-in".to_owned(),
+            Some(_) => format!("from {title}"),
             None => "which is installed".to_owned(),
         };
         let title = format!("{name}, {kind}, replaces {}. It will", self.origins());

@@ -90,7 +90,9 @@ fn claude_code(permissions: &Value, server: &str, rules: &mut Rules) {
             true => (format!("{whole}__*"), verdict),
             false => (it.to_owned(), verdict),
         });
-        rules.add(&format!("{whole}__"), patterns.map(unless_default));
+        // Its rules have no order, so a default lifts none of the others.
+        let patterns = patterns.map(unless_default).filter(|it| it.1 == verdict);
+        rules.add(&format!("{whole}__"), patterns);
     }
 }
 
