@@ -136,4 +136,6 @@ def test_a_folder_is_added_only_if_it_starts_under_its_grants(new_home, tmp_path
 
 
 def test_a_package_that_does_not_exist_is_refused(new_home):
-    assert "0.0.404" in failure(new_home(), "add", f"{THINKING}@0.0.404").splitlines()[-1]
+    assert (
+        "0.0.404" in failure(new_home(), "add", f"{THINKING}@0.0.404").splitlines()[-1]
+    )

@@ -22,7 +22,7 @@ enum Subscribed {
     ByUri(Arc<Connection>, String),
     /// In MCP 2026-07-28 a subscription is a request that stays open.
     ByRequest {
-        _listening: OpenRequest,
+        _listening: Box<OpenRequest>,
     },
 }
 
@@ -55,9 +55,10 @@ impl Subscribed {
     async fn to(connection: &Arc<Connection>, uri: &str) -> Result<Self, RequestError> {
         if connection.is_stateless().await {
             let wanted = json!({"notifications": {"resourceSubscriptions": [uri]}});
-            let _listening = connection
+            let request = connection
                 .send("subscriptions/listen", wanted, Object::new())
                 .await?;
+            let _listening = Box::new(request);
             return Ok(Self::ByRequest { _listening });
         }
         connection

@@ -32,10 +32,8 @@ class Handler {
   }
 }
 
-export class Dispatcher {
-  dispatch(_options: Options, _handler: object): boolean {
-    throw new Error("not implemented");
-  }
+export abstract class Dispatcher {
+  abstract dispatch(options: Options, handler: object): boolean;
 
   compose(...interceptors: (Interceptor | Interceptor[])[]): this {
     const first: Dispatch = this.dispatch.bind(this);

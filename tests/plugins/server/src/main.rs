@@ -92,5 +92,5 @@ fn receive() -> Option<Value> {
 
 fn send(mut message: Value) {
     message["jsonrpc"] = "2.0".into();
-    writeln!(io::stdout(), "{message}").unwrap();
+    println!("{message}");
 }

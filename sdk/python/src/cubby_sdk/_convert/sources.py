@@ -90,7 +90,9 @@ class Folder:
         if not source.is_dir() or (source / "__init__.py").exists():
             source = self._root
         shutil.copytree(source, site, ignore=_not_copied, dirs_exist_ok=True)
-        name = normal(re.sub(r"[^\w.]", "-", self._project.get("name") or self._root.name))
+        name = normal(
+            re.sub(r"[^\w.]", "-", self._project.get("name") or self._root.name)
+        )
         scripts = self._project.get("scripts") or {
             it.stem: it.stem for it in map(source.joinpath, _SCRIPTS) if it.is_file()
         }

@@ -44,7 +44,9 @@ def prepare(settings: Object) -> dict[str, object]:
             ]
         )
         sys.dont_write_bytecode = True
-        packages = {it.partition(".")[0] for it in sys.modules if libraries.is_installed(it)}
+        packages = {
+            it.partition(".")[0] for it in sys.modules if libraries.is_installed(it)
+        }
         command = Command(settings, Preloaded(packages - with_imports(_NATIVE)))
         # componentize-py appends the live arguments.
         sys.argv.clear()
@@ -57,7 +59,8 @@ def _import_what_is_sound(settings: Object, report: Object) -> None:
         for name in _NATIVE:
             _try(name)
     checkpoint, first_records = Checkpoint(), copy.deepcopy(effects.records)
-    report["live"] = live = {}
+    live: dict[str, list[str]] = {}
+    report["live"] = live
     for is_last in (False, True):
         with effects.recording():
             _import(settings, wanted, {*settings["live"], *live}, report)
@@ -70,7 +73,9 @@ def _import_what_is_sound(settings: Object, report: Object) -> None:
         effects.records = copy.deepcopy(first_records)
 
 
-def _import(settings: Object, wanted: list[str], live: set[str], report: Object) -> None:
+def _import(
+    settings: Object, wanted: list[str], live: set[str], report: Object
+) -> None:
     entry = settings["module"]
     if settings["function"] and entry.partition(".")[0] not in live:
         try:
