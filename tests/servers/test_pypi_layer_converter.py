@@ -87,6 +87,7 @@ class Api(BaseHTTPRequestHandler):
 class Lab:
     def __init__(self, binary, root, url):
         self.url, self.files = url, root / "files"
+        self.socket = url.replace("http", "tcp")
         self.files.mkdir()
         sources = {
             "lab/__init__.py": LAB.replace("FILES", str(self.files)),
@@ -102,7 +103,7 @@ class Lab:
     def connect(self, args=("--one",), setting="a"):
         self.home.write_config(
             f"[plugins.lab]\nprefix = ''\nargs = {list(args)}\n"
-            f"net = ['{self.url}']\nwrite = ['{self.files}']\n"
+            f"net = ['{self.url}', '{self.socket}']\nwrite = ['{self.files}']\n"
             f"env = {{ SETTING = '{setting}' }}"
         )
         return Client([*self.home.command, "serve"])

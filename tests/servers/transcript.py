@@ -59,18 +59,19 @@ def record_both(sides, case, mock):
 
     with sides.start(sides.original_program, case, mock, **options) as client:
         lists = read_lists(client, prefix="")
+        # cubby lists from its cache, so it need not send these.
+        early = seen(mock, case)
         calls = plan(case, lists["tools"])
         calls = json.loads(sides.fill(case, json.dumps(calls)))
-        original = Transcript(
-            lists, call_all(client, case, calls, ""), seen(mock, case)
-        )
+        outcomes = call_all(client, case, calls, "")
+        original = Transcript(lists, outcomes, seen(mock, case, early))
 
     def converted():
         with sides.start(sides.converted_program, case, mock, **options) as client:
             prefix = f"{case.name}_"
             lists = read_lists(client, prefix)
             outcomes = call_all(client, case, calls, prefix)
-            return Transcript(lists, outcomes, seen(mock, case))
+            return Transcript(lists, outcomes, seen(mock, case, early))
 
     return original, converted
 
@@ -93,6 +94,8 @@ def without_defaults(item, is_converted):
     """MCP has two places for a title, and gives a meaning to what is left out."""
     annotations = item.pop("annotations", None) or {}
     title = annotations.pop("title", None)
+    # Python removes the indent of a docstring from 3.13 on, and the original may run on less.
+    item["description"] = re.sub(r"\n +", "\n", item.get("description") or "").strip()
     item = {"title": title, "annotations": annotations} | item
     # cubby offers a required task as an optional one, and makes a plain call of an optional one.
     support = item.pop("execution", {}).get("taskSupport")
@@ -149,20 +152,23 @@ def result_of(reply):
         content = [{"type": "text", "text": reply["error"]["message"]}]
         return {"content": content, "structuredContent": None, "isError": True}
     result = reply["result"]
+    is_error = result.get("isError", False)
     return {
         "content": result.get("content", []),
-        "structuredContent": result.get("structuredContent"),
-        "isError": result.get("isError", False),
+        # cubby leaves it out of an error if it does not fit the output schema of the tool.
+        "structuredContent": None if is_error else result.get("structuredContent"),
+        "isError": is_error,
     }
 
 
-def seen(mock, case):
+def seen(mock, case, ignored=()):
     requests = [
         masked(case, describe(request))
         for request in mock.requests
         if request.host not in case.ungranted
     ]
-    return sorted({json.dumps(request, sort_keys=True) for request in requests})
+    texts = {json.dumps(request, sort_keys=True) for request in requests}
+    return sorted(texts.difference(ignored))
 
 
 def describe(request):

@@ -28,9 +28,10 @@ class Shop:
         self.protect()
         self.upstream = serve(upstream_home)
 
-    def protect(self, more=""):
-        oauth = f"[oauth]\nissuer = '{self.provider.issuer}'\nscopes = ['mcp']\n"
-        self._upstream_home.write_config(oauth + more)
+    def protect(self, *more_scopes):
+        issuer, scopes = self.provider.issuer, ["mcp", *more_scopes]
+        oauth = f"[oauth]\nissuer = '{issuer}'\nscopes = {scopes}\n"
+        self._upstream_home.write_config(oauth)
 
     def add(self, user, *flags):
         return self._run(user, "add", self.upstream.url, "--as", "shop", "-y", *flags)
@@ -123,7 +124,7 @@ def test_a_refusal_for_a_scope_leads_to_a_sign_in_with_it(shop):
     assert "notes" not in shop.add("first")
     with shop.stdio() as client:
         assert shop.call(client, "hello") == "hello"
-        shop.protect("[plugins.echo]\ncallers = ['scope:notes']")
+        shop.protect("notes")
         refusal = eventually(
             "a refusal", lambda: shop.call(client, "hello").removeprefix("hello")
         )

@@ -121,6 +121,10 @@ pub struct Progress {
 pub enum Level {
     Debug,
     Info,
+    Notice,
     Warning,
     Error,
+    Critical,
+    Alert,
+    Emergency,
 }

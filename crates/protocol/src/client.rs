@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use cubby_model::{Json, Level, Tool};
-use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
@@ -20,7 +19,7 @@ pub struct Client {
     /// None for a program.
     pub profile: Option<&'static Profile>,
     /// The lowest level of the log messages that it wants, if it wants any.
-    pub log_level: Option<LogLevel>,
+    pub log_level: Option<Level>,
 }
 
 /// The capabilities that the host itself acts on.
@@ -37,30 +36,6 @@ pub struct Offers {
     pub apps: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum LogLevel {
-    Debug,
-    Info,
-    Notice,
-    Warning,
-    Error,
-    Critical,
-    Alert,
-    Emergency,
-}
-
-impl From<Level> for LogLevel {
-    fn from(level: Level) -> Self {
-        match level {
-            Level::Debug => Self::Debug,
-            Level::Info => Self::Info,
-            Level::Warning => Self::Warning,
-            Level::Error => Self::Error,
-        }
-    }
-}
-
 impl Client {
     /// A client of which only the revision is known.
     pub fn of(revision: Revision) -> Self {
@@ -69,7 +44,7 @@ impl Client {
             capabilities: None,
             offers: Offers::default(),
             profile: None,
-            log_level: (!revision.is_stateless()).then_some(LogLevel::Info),
+            log_level: (!revision.is_stateless()).then_some(Level::Info),
         }
     }
 

@@ -7,7 +7,7 @@ use cubby_model::text::shorten;
 use cubby_model::{Json, Level, PluginName, Progress, Sink};
 use parking_lot::Mutex;
 
-use super::client::{Client, LogLevel};
+use super::client::Client;
 use super::wire::envelope;
 use super::{Outlet, Revision};
 
@@ -15,7 +15,7 @@ pub struct Notifier {
     outlet: Arc<dyn Outlet>,
     revision: Revision,
     progress_token: Option<Json>,
-    log_level: Option<LogLevel>,
+    log_level: Option<Level>,
     /// With the last value sent: MCP wants each to be higher.
     progress: Mutex<(RateLimiter, Option<f64>)>,
     logs: Mutex<RateLimiter>,
@@ -67,9 +67,7 @@ impl Sink for Notifier {
     }
 
     fn log(&self, plugin: &PluginName, level: Level, message: &str) {
-        let is_wanted = self
-            .log_level
-            .is_some_and(|lowest| LogLevel::from(level) >= lowest);
+        let is_wanted = self.log_level.is_some_and(|lowest| level >= lowest);
         if !is_wanted || self.outlet.is_congested() || !self.logs.lock().take(Instant::now()) {
             return;
         }

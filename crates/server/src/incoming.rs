@@ -58,8 +58,12 @@ impl Connection {
                 use rmcp::model::LoggingLevel;
                 let level = match notice.params.level {
                     LoggingLevel::Debug => Level::Debug,
-                    LoggingLevel::Info | LoggingLevel::Notice => Level::Info,
+                    LoggingLevel::Info => Level::Info,
+                    LoggingLevel::Notice => Level::Notice,
                     LoggingLevel::Warning => Level::Warning,
+                    LoggingLevel::Critical => Level::Critical,
+                    LoggingLevel::Alert => Level::Alert,
+                    LoggingLevel::Emergency => Level::Emergency,
                     _ => Level::Error,
                 };
                 match &notice.params.data {

@@ -114,13 +114,19 @@ impl Filesystem {
 
     /// Gives whether the folder to remove at `place` stood for a lock.
     pub fn unlock_database(&self, place: GuestPath<'_>) -> bool {
-        self.database_of(place).is_some_and(|path| {
-            let mut locked = self.databases.locked.lock();
-            locked
-                .extract_if(.., |it| it.0.path.as_str() == path)
-                .count()
-                > 0
-        })
+        let Some(path) = self.database_of(place) else {
+            return false;
+        };
+        let mut locked = self.databases.locked.lock();
+        let is_its = |it: &mut Locked| it.0.path.as_str() == path;
+        let was_locked = locked.extract_if(.., is_its).count() > 0;
+        if was_locked {
+            // SQLite touches its lock and syncs the database's folder, and can do without both.
+            let call_log = &self.quota.call_log;
+            call_log.excuse(&format!("write {path}.lock"));
+            call_log.excuse(&format!("read {}", path::parent(&path)));
+        }
+        was_locked
     }
 
     fn database_of(&self, lock: GuestPath<'_>) -> Option<String> {

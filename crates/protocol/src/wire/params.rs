@@ -3,13 +3,12 @@
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
-use cubby_model::Json;
+use cubby_model::{Json, Level};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, Deserializer, Error as _, IgnoredAny, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::client::LogLevel;
 use crate::error::{Result, RpcError};
 use crate::profile::Profile;
 
@@ -66,7 +65,7 @@ pub struct Meta {
     pub revision: Option<String>,
     pub capabilities: Option<Json>,
     pub(crate) profile: Option<&'static Profile>,
-    pub log_level: Option<LogLevel>,
+    pub log_level: Option<Level>,
     pub progress_token: Option<Json>,
     /// An object of the keys that are not the protocol's, if there are any.
     pub others: Option<Json>,

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::bail;
 use cubby_gate::Gate;
 use cubby_gate::approval::{Approval, ApprovalQueue, Status};
-use cubby_model::{Caller, Json};
+use cubby_model::{Caller, Digest, Json};
 use cubby_transport::http::console::ConsoleApi;
 use jiff::Timestamp;
 use parking_lot::Mutex;
@@ -18,6 +18,7 @@ use super::history::History;
 use super::timeline::Range;
 use crate::cli::call;
 use crate::cli::list::Overview;
+use crate::cli::remote::ChangeReport;
 
 /// Longer arguments are left to `cubby approvals`: all are sent at every look.
 const MAX_SHOWN_ARGUMENT_BYTES: usize = 256 << 10;
@@ -31,7 +32,7 @@ pub struct Api {
 #[derive(Deserialize)]
 struct CatalogQuery {
     /// The generation that the page has.
-    known: Option<u64>,
+    known: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -84,18 +85,24 @@ impl Api {
     fn catalog(&self, query: CatalogQuery) -> anyhow::Result<Json> {
         #[derive(Serialize)]
         struct Catalog<'a> {
-            generation: u64,
+            generation: String,
             config_error: Option<&'a str>,
             is_audited: bool,
             #[serde(flatten)]
             overview: Overview<'a>,
         }
         let snapshot = self.gate.catalog().current();
-        let catalog = (query.known != Some(snapshot.generation)).then(|| Catalog {
-            generation: snapshot.generation,
+        let home = self.gate.catalog().home();
+        // Another process may have seen a remote server change, which makes no new snapshot here.
+        let plugins = snapshot.plugins.values();
+        let changes = Vec::from_iter(plugins.filter_map(|it| ChangeReport::of(it, home)));
+        let changes = Digest::of(&serde_json::to_vec(&changes)?);
+        let generation = format!("{}-{changes}", snapshot.generation);
+        let catalog = (query.known.as_ref() != Some(&generation)).then(|| Catalog {
+            generation,
             config_error: snapshot.config_error.as_deref(),
             is_audited: snapshot.config.audit.enabled,
-            overview: Overview::new(self.gate.catalog().home(), &snapshot),
+            overview: Overview::new(home, &snapshot),
         });
         Ok(to_raw_value(&catalog)?)
     }

@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 
 import { type Job, Refusal, progress } from "./job.js";
-import { type Dependent, type Lock, isPackageName, pin, requireRegistry } from "./lock.js";
+import { type Dependent, type Lock, isPackageName, pin, requireRegistry, withoutOptionalPeers } from "./lock.js";
 import { npm } from "./npm.js";
 import { type Manifest, filesOf, folderOf, locate, readJson, rootOf } from "./server.js";
 import { type Suggestions, suggest } from "./suggest.js";
@@ -25,7 +25,7 @@ export async function install(job: Job): Promise<Installed> {
   if (job.package) settleVersion(lock, job.package);
 
   write(root, "package.json", job.folder ? wanted : lock.packages[""]);
-  write(root, "package-lock.json", lock);
+  write(root, "package-lock.json", withoutOptionalPeers(lock));
   const count = Object.keys(lock.packages).length - 1;
   progress(`Installing ${count} package${count === 1 ? "" : "s"}`);
   // No package is for this processor, which leaves out the optional ones that hold machine code.

@@ -14,6 +14,7 @@ export interface Dependent {
 export interface Locked extends Dependent {
   name?: string;
   version?: string;
+  peerDependenciesMeta?: Record<string, { optional?: boolean }>;
   integrity?: string;
   /** It came inside the archive of another package, whose hash covers it. */
   inBundle?: boolean;
@@ -67,6 +68,16 @@ export function pin(lock: unknown): Lock {
     packages[folder] = { name, ...Object.fromEntries(kept) };
   }
   return { lockfileVersion: 3, packages };
+}
+
+/** `npm install` accepts an optional peer in another version, and `npm ci` then refuses its lock. */
+export function withoutOptionalPeers(lock: Lock): Lock {
+  const packages = Object.entries(lock.packages).map(([folder, entry]) => {
+    const peers = Object.entries(entry.peerDependencies ?? {});
+    const required = peers.filter(([name]) => !entry.peerDependenciesMeta?.[name]?.optional);
+    return [folder, { ...entry, peerDependencies: Object.fromEntries(required) }];
+  });
+  return { ...lock, packages: Object.fromEntries(packages) };
 }
 
 function nameOf(folder: string, entry: Locked): string {

@@ -28,7 +28,9 @@ sys.path[:0], options = json.load(sys.stdin)
 import componentize_py
 componentize_py.componentize(
     features=[], all_features=False, world_module=None, module_worlds=[], stub_wasi=False,
-    import_interface_names=[("wasi:http/types@0.2.0", "wasi_http_types")],
+    import_interface_names=[
+        ("wasi:http/types@0.2.0", "wasi_http_types"), ("cubby:plugin/types@0.1.0", "types")
+    ],
     export_interface_names=[], full_names=False, intersect_world=None, **options,
 )
 """
