@@ -110,15 +110,16 @@ need_npm() {
     cp "$lock" "$installed"
 }
 
-# need_cached_packages FILE: a cache from which npm installs the packages in FILE with no network.
+# need_cached_packages FILE: a cache from which the converter installs the packages in FILE with no network.
 need_cached_packages() {
-    need_node
+    need_npm sdk/typescript
     export CUBBY_TEST_NPM_CACHE=$target/npm-cache
     cmp -s "$1" "$CUBBY_TEST_NPM_CACHE/.installed" && return
     local package scratch
     for package in $(<"$1"); do
         scratch=$(mktemp -d)
-        npm install --prefix "$scratch" --cache "$CUBBY_TEST_NPM_CACHE" --ignore-scripts --no-audit --no-fund "$package"
+        printf '{"package": "%s", "version": "%s", "work": "%s"}' "${package%@*}" "${package##*@}" "$scratch" >"$scratch/job"
+        npm_config_cache=$CUBBY_TEST_NPM_CACHE node sdk/typescript/bin/convert.js install "$scratch/job" >/dev/null
         rm -r "$scratch"
     done
     cp "$1" "$CUBBY_TEST_NPM_CACHE/.installed"
