@@ -39,11 +39,11 @@ def finish_the_three_commands(user):
 
 
 def assert_whole(user):
-    """It is the binary itself, and has the bundled plugins and the SDKs."""
+    """It is the binary itself, and has the bundled plugins, the recipes and the SDKs."""
     with (user.programs / "cubby").open("rb") as program:
         assert program.read(2) != b"#!"
-    advice = user.run("sh", "-c", "! cubby add no-such-plugin 2>&1")
-    assert f"the bundled plugins are {', '.join(BUNDLED)}\n" in advice
+    found = {line.split()[0] for line in user.run("cubby", "search").splitlines()}
+    assert found >= {*BUNDLED, "context7"}
     user.run("cubby", "new", "hello", "--lang", "c")
     contract = user.home / "hello/vendor/cubby/wit/plugin.wit"
     assert contract.read_text() == (ROOT / "wit/plugin.wit").read_text()
@@ -51,10 +51,15 @@ def assert_whole(user):
 
 def test_the_tests_turn_on_no_feature_that_an_install_lacks():
     """Else the installs compile most dependencies anew. Name it in host/Cargo.toml."""
-    tree = ["cargo", "tree", "--locked", "--prefix=none", "--format={p} {f}", "--edges"]
-    installed = run(*tree, "normal,build", cwd=ROOT).splitlines()
-    tested = run(*tree, "normal,build,dev", cwd=ROOT).splitlines()
-    assert tested[: len(installed)] == installed
+
+    def crates(edges):
+        tree = ["cargo", "tree", "--locked", "--prefix=none", "--format={p} {f}"]
+        lines = run(*tree, "--edges", edges, cwd=ROOT).splitlines()
+        return {line.removesuffix(" (*)") for line in lines}
+
+    differing = crates("normal,build") - crates("normal,build,dev")
+    # The tests use its transports, which an install should not carry.
+    assert {line.split()[0] for line in differing} <= {"rmcp"}
 
 
 def test_wheel(user, packages):

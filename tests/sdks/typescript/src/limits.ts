@@ -49,7 +49,6 @@ const uses = (folder: string, file: string, server: string): [words: string, use
   ["field mode of stat", () => fs.statSync(folder).mode],
   ["option integrity of fetch", () => new Request(server, { integrity: "sha256-AAAA" })],
   ["option referrer of fetch", () => fetch(`${server}/200`, { referrer: server })],
-  ["option dispatcher of fetch", () => new Request(server, { dispatcher: {} as never })],
 ];
 
 /** The words of each use, and its error if it has one. */

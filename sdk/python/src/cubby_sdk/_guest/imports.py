@@ -45,6 +45,9 @@ def include(name: str) -> None:
 def follow() -> dict[tuple[str, str], BaseException]:
     """Runs the imports inside functions. Gives those that failed, by file and module."""
     include("encodings")
+    # `zoneinfo` imports a module of it for each region.
+    if "tzdata" in sys.modules:
+        include("tzdata")
     for name in _IMPORTED_FROM_C:
         _try(name)
     failures = {}

@@ -15,6 +15,7 @@ _PATCHES: dict[str, Callable[[Any], None]] = {
     "httpcore2": httpcore.patch,
     "mcp.server.request_state": mcp.patch,
     "pydantic_settings.sources.providers.env": pydantic_settings.patch,
+    "requests.utils": http_client.patch_requests,
     "urllib.request": http_client.patch_urllib,
     "urllib3.connection": http_client.patch,
 }

@@ -78,3 +78,8 @@ def patch_urllib(module: Any) -> None:
             raise module.URLError(error) from None
 
     module.AbstractHTTPHandler.do_open = wrapping
+
+
+def patch_requests(utils: Any) -> None:
+    """It would look for `~/.netrc` at each request, and the host would report the refusal."""
+    utils.NETRC_FILES = ()
