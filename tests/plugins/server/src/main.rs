@@ -92,5 +92,6 @@ fn receive() -> Option<Value> {
 
 fn send(mut message: Value) {
     message["jsonrpc"] = "2.0".into();
-    println!("{message}");
+    let mut out = io::stdout();
+    writeln!(out, "{message}").unwrap();
 }
