@@ -91,7 +91,7 @@ class Sides:
         command, env = program(case)
         app = mock.listening(case.local_port) if case.local_port else nullcontext()
         with app, self._fresh_data(case), tempfile.TemporaryDirectory() as user:
-            env |= mock.authority.variables | {"HOME": user}
+            env = {"HOME": user} | env | mock.authority.variables
             with Client(command, env, cwd=user, **options) as client:
                 yield client
 

@@ -192,6 +192,14 @@ def test_a_call_is_answered_while_another_waits(lab):
             1,
         ),
         ("threading.Event().wait(0.01)", False),
+        (
+            "import gc, operator\n"
+            "caller = operator.methodcaller('copy', cycle := [])\n"
+            "cycle.append((caller, operator.methodcaller('copy', caller)))\n"
+            "del caller, cycle\n"
+            "gc.collect() > 0",
+            True,
+        ),
         ("Clock().now() > 0", True),
         ("zoneinfo.ZoneInfo('Asia/Tokyo').key in zoneinfo.available_timezones()", True),
         ("importlib.metadata.version('lab')", "1.2"),

@@ -22,6 +22,7 @@ VARIES = [
 # V8's words for a fault in a server's code, and those of QuickJS.
 ENGINE_WORDS = {
     r"Cannot read properties of (\w+) \(reading ('.*?')\)": r"cannot read property \2 of \1",
+    r"\S+ is not a function": "not a function",
 }
 LISTS = ["tools", "prompts"]
 
@@ -100,6 +101,8 @@ def without_defaults(item, is_converted):
     # cubby offers a required task as an optional one, and makes a plain call of an optional one.
     support = item.pop("execution", {}).get("taskSupport")
     item["is_task"] = support == ("optional" if is_converted else "required")
+    # MCP requires this, and cubby supplies it.
+    item.get("inputSchema", {}).setdefault("type", "object")
     for argument in item.get("arguments") or []:
         argument["required"] = bool(argument.get("required"))
     return {key: without_any_items(value) for key, value in item.items() if value}

@@ -81,6 +81,11 @@ class Component:
         except ToolFailed as error:
             if (report := _read_report(stage)).get("unfinished"):
                 return report
+            if "fuel allocated for hostcalls" in error.output:
+                raise BuildError(
+                    "Its code and libraries need more memory than componentize-py can snapshot."
+                    " Leave out its largest libraries."
+                ) from None
             raise BuildError(f"Its start-up crashed:\n{error.output}") from None
         # Renamed into place, as a server may be watching the file.
         out.parent.mkdir(parents=True, exist_ok=True)

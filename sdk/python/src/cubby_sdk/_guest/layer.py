@@ -28,6 +28,7 @@ def building() -> Iterator[Object]:
             # It would look for the system's tables, and the host would report each refusal.
             importlib.import_module("mimetypes").knownfiles.clear()
             _drop_carets()
+            _replace_methodcaller()
             yield report
             report["unfinished"] = False
         except BaseException as error:
@@ -38,6 +39,12 @@ def building() -> Iterator[Object]:
     # A collection would otherwise write to, and so copy, most pages of the snapshot.
     gc.collect()
     gc.freeze()
+
+
+def _replace_methodcaller() -> None:
+    """The one in C has a `tp_clear` of the wrong type, so WebAssembly traps when it is collected."""
+    del vars(importlib.import_module("_operator"))["methodcaller"]
+    importlib.reload(importlib.import_module("operator"))
 
 
 def _drop_carets() -> None:
