@@ -129,7 +129,7 @@ def test_a_refusal_for_a_scope_leads_to_a_sign_in_with_it(shop):
             "a refusal", lambda: shop.call(client, "hello").removeprefix("hello")
         )
         assert "cubby account connect shop" in refusal
-        assert re.search(r"scope=mcp(\+|%20)notes", shop.connect("first"))
+        assert re.search(r"scope=mcp[^&]*notes", shop.connect("first"))
         assert shop.call(client, "again") == "again"
 
 

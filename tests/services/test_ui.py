@@ -292,8 +292,8 @@ def test_a_remote_servers_changed_description_is_shown_as_text(open_ui):
             client.text("shop_describe", description=hostile)
             eventually("the change", lambda: "onerror" in ui.home.cubby("list"))
         expect(ui.main).to_contain_text("To accept them, run: cubby update shop")
-        difference = ui.main.get_by_role("listitem").filter(has_text=GRAFFITI)
-        expect(difference).to_contain_text("Returns its text.")
+        differences = ui.main.get_by_role("listitem").filter(has_text="description")
+        expect(differences).to_contain_text(['was "Returns its text."', GRAFFITI])
         assert "\u202e" not in ui.page.content()
         expect(ui.main.locator("img")).to_have_count(0)
 

@@ -83,6 +83,12 @@ impl Connection {
             | ServerNotification::PromptListChangedNotification(_) => {
                 self.lists_changed.notify_one();
             }
+            // A change that came before the subscription began is announced to nobody.
+            ServerNotification::SubscriptionsAcknowledgedNotification(notice)
+                if notice.params.notifications.tools_list_changed == Some(true) =>
+            {
+                self.lists_changed.notify_one();
+            }
             ServerNotification::CancelledNotification(_) => return Some(message),
             _ => {}
         }

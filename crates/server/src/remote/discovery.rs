@@ -18,6 +18,8 @@ pub struct AuthorizationServer {
     pub takes_client_documents: bool,
     /// The ways in which a client can authenticate itself there.
     pub(super) auth_methods: Vec<String>,
+    /// Every scope that it says it has.
+    pub(super) scopes: Vec<String>,
     pub(super) fetcher: Fetcher,
 }
 
@@ -126,6 +128,13 @@ pub async fn discover(
         auth_methods: metadata
             .token_endpoint_auth_methods_supported
             .unwrap_or_default(),
+        scopes: sound_scopes(
+            metadata
+                .scopes_supported
+                .iter()
+                .flatten()
+                .map(String::as_str),
+        ),
         fetcher,
     })
 }

@@ -37,7 +37,26 @@ impl AuthorizationServer {
         self.auth_methods.iter().any(|it| it == method)
     }
 
+    /// A client may later ask only for the scopes that it registered, and a call may come to need
+    /// any of them. Registering a scope grants nothing, but a service may reserve some.
     pub async fn register(&self, redirects: &[String]) -> anyhow::Result<Registered> {
+        let needed = &self.service.scopes;
+        let others = self.scopes.iter().filter(|it| !needed.contains(it));
+        let all = Vec::from_iter(needed.iter().chain(others).cloned());
+        if !needed.is_empty()
+            && all.len() > needed.len()
+            && let Ok(registered) = self.register_with(redirects, &all).await
+        {
+            return Ok(registered);
+        }
+        self.register_with(redirects, needed).await
+    }
+
+    async fn register_with(
+        &self,
+        redirects: &[String],
+        scopes: &[String],
+    ) -> anyhow::Result<Registered> {
         let url = self
             .registration_url
             .as_ref()
@@ -52,8 +71,8 @@ impl AuthorizationServer {
             "response_types": ["code"],
             "token_endpoint_auth_method": method,
         });
-        if !self.service.scopes.is_empty() {
-            client["scope"] = self.service.scopes.join(" ").into();
+        if !scopes.is_empty() {
+            client["scope"] = scopes.join(" ").into();
         }
         let (status, body) = self.fetcher.send(url, Some(client.to_string())).await?;
         let Some(reply) = serde_json::from_slice::<Reply>(&body)
