@@ -43,7 +43,9 @@ def example(schema, root, name="", depth=0):
         case "array":
             item = example(schema.get("items"), root, name, depth + 1)
             return [item] * max(schema.get("minItems", 1), 1)
-        case "integer" | "number":
+        case "integer":
+            return int(max(schema.get("minimum", 1), 1))
+        case "number":
             return max(schema.get("minimum", 1), 1)
         case "boolean":
             return False

@@ -140,7 +140,7 @@ def without_expected_refusals(case, result):
     if not case.ungranted:
         return result
     places = "|".join(map(re.escape, case.ungranted))
-    refusal = rf"\n*{case.name} may not [a-z ]+ ({places})\.\n.*"
+    refusal = rf"\n*{case.name} may not [a-z, ]+ ({places})\.\n.*"
     content = []
     for block in result["content"]:
         text, count = re.subn(refusal, "", block.get("text", ""))

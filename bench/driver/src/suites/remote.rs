@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use serde_json::json;
 
-use super::stdio::{AFTER_A_PAUSE, BACK_TO_BACK, LARGE, PAUSE};
+use super::stdio::{AFTER_A_PAUSE, BACK_TO_BACK, PAUSE};
 use crate::lab::Lab;
 use crate::pace::{median, micros, millis, repeat};
 use crate::peers::proxies::{PROXIES, Proxy};
@@ -22,6 +22,8 @@ use crate::wire::{Wire, expect, stdio};
 const STDIO: &str = "stdio";
 const HTTP: &str = "HTTP";
 const UPSTREAM: &str = "upstream";
+/// FastMCP's client refuses an event of 1 MiB.
+const LARGE: &str = "512 KiB each way, ms";
 const CALLS: [&str; 3] = [BACK_TO_BACK, AFTER_A_PAUSE, LARGE];
 const LIST: &str = "spawn to `tools/list`, ms";
 const FIRST_RESULT: &str = "spawn to first result, ms";
@@ -116,7 +118,7 @@ fn calls(client: &mut impl Wire, tool: &str, slice: Duration) -> Result<[f64; 3]
     Ok([
         micros(time("Hello", Duration::ZERO)?),
         micros(time("Hello", PAUSE)?),
-        millis(time(&prose(MIB), Duration::ZERO)?),
+        millis(time(&prose(MIB / 2), Duration::ZERO)?),
     ])
 }
 
