@@ -1,4 +1,4 @@
-//! Plugins that need a service, over HTTP. `bench/services.py` starts the services.
+//! Plugins that need a service, over HTTP. `bench/real_services.py` starts the services.
 
 use std::env;
 use std::time::Duration;
@@ -128,7 +128,7 @@ fn start<const N: usize>(home: &Home, service: &str) -> Result<(Process, [String
     let tests = home.lab.source.join("../tests");
     let folders = [tests.clone(), tests.join("services")];
     let script = Program::new(tests.join(".venv/bin/python"), home.lab.home("services")?)
-        .arg(home.lab.source.join("services.py"))
+        .arg(home.lab.source.join("real_services.py"))
         .arg(service)
         .arg(&home.program.path)
         .arg(home.path("cubby"))

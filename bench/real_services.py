@@ -1,4 +1,4 @@
-"""Starts one of the tests' services for the driver: `services.py NAME CUBBY HOME`.
+"""Starts one of the tests' services for the driver: `real_services.py NAME CUBBY HOME`.
 
 It prints what the driver needs as a JSON list, and stops the service when its input ends.
 """
