@@ -125,14 +125,22 @@ fn an_idle_instance_gives_way_when_memory_is_short() {
         &server("").config("[plugins.server]\nprefix = ''\n[limits]\ntotal_memory = '32MiB'"),
         ["idle", "busy"],
     );
-    let call = |caller, tool| text(&team.call(caller, tool, json!({})));
+    let call = |caller, tool| {
+        let result = team.call(caller, tool, json!({}));
+        assert_ne!(result["isError"], true, "{result}");
+        text(&result)
+    };
     assert_eq!(call("idle", "count"), "1");
-    call("busy", "hoard");
-    let reply = eventually("a new instance", || {
-        Some(call("idle", "count")).filter(|reply| reply.starts_with("1\n"))
-    });
-    assert_mentions(&reply, "as memory was short");
-    assert_mentions(&reply, LOST);
+    // Several times, as the call and the shortage come in either order.
+    for _ in 0..10 {
+        let reply = eventually("a new instance", || {
+            // The shortage lasts only until this instance is idle too.
+            call("busy", "hoard");
+            Some(call("idle", "count")).filter(|reply| reply.starts_with("1\n"))
+        });
+        assert_mentions(&reply, "as memory was short");
+        assert_mentions(&reply, LOST);
+    }
 }
 
 #[test]

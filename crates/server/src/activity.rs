@@ -53,7 +53,8 @@ impl Activity {
         }
     }
 
-    /// For the host's own short requests. What happens meanwhile is logged with the next call.
+    /// For a call that is about to open, and the host's own short requests. What happens
+    /// meanwhile is logged with the next call.
     pub fn demand(self: &Arc<Self>) -> Demand {
         self.demand.send_modify(|count| *count += 1);
         Demand(self.clone())
@@ -103,15 +104,21 @@ impl Activity {
         change(&mut calls);
     }
 
-    /// Completes if `wait`, which starts anew after each request, ends while none is open.
-    pub async fn idle_until<F: Future>(&self, wait: impl Fn() -> F) -> F::Output {
+    /// Calls `end` if `wait`, which starts anew after each request, completes while none is open.
+    pub async fn when_idle<F: Future>(&self, wait: impl Fn() -> F, end: impl FnOnce(F::Output)) {
         let mut demand = self.demand.subscribe();
         loop {
             let is_idle = *demand.borrow_and_update() == 0;
             tokio::select! {
                 biased;
                 _ = demand.changed() => {}
-                output = wait(), if is_idle => return output,
+                output = wait(), if is_idle => {
+                    // While this is borrowed, no request can begin.
+                    let count = demand.borrow();
+                    if !count.has_changed() {
+                        return end(output);
+                    }
+                }
             }
         }
     }

@@ -17,6 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use crate::activity::Demand;
 use crate::connection::Ending;
 use crate::instance::{Instance, Method};
 use crate::listing;
@@ -56,15 +57,19 @@ impl ServerBackend {
         (request.caller.clone(), workspace)
     }
 
-    /// The caller's instance, which is started if there is none that runs.
-    fn instance(&self, call: Call<'_>) -> Arc<Instance> {
+    /// The caller's instance, which is started if there is none that runs. The demand keeps it
+    /// from being stopped as idle before the call reaches it.
+    fn instance(&self, call: Call<'_>) -> (Arc<Instance>, Demand) {
         let (owner, mut instances) = (self.owner(call.request), self.instances.lock());
         let earlier = instances.get(&owner).inspect(|it| it.stop_if_outdated());
         let plugin = &self.server.grants.plugin;
-        let unreported = match earlier.map(|earlier| (earlier, earlier.connection.ending())) {
-            Some((running, None)) => return running.clone(),
-            Some((ended, ending)) => {
-                ending.filter(|_| !ended.is_loss_reported.load(Ordering::Relaxed))
+        let unreported = match earlier {
+            Some(earlier) => {
+                let demand = earlier.connection.activity.demand();
+                let Some(ending) = earlier.connection.ending() else {
+                    return (earlier.clone(), demand);
+                };
+                (!earlier.is_loss_reported.load(Ordering::Relaxed)).then_some(ending)
             }
             None => {
                 let is_first = self.served.lock().insert((plugin.clone(), owner.clone()));
@@ -76,7 +81,7 @@ impl ServerBackend {
                 "{plugin} has started afresh, as {ending}. What it held in memory is lost."
             ));
         }
-        let instance = Instance::start(self.server.clone(), call.request);
+        let (instance, demand) = Instance::start(self.server.clone(), call.request);
         // All callers see one list, so only the person who runs cubby can have it changed.
         if call.request.caller == Caller::Local {
             if earlier.is_some() || self.server.is_remote() {
@@ -84,11 +89,9 @@ impl ServerBackend {
             }
             executor::handle().spawn(listing::follow_changes(instance.connection.clone()));
         }
-        instances
-            .entry(owner)
-            .insert_entry(Arc::new(instance))
-            .get()
-            .clone()
+        let instance = Arc::new(instance);
+        instances.insert(owner, instance.clone());
+        (instance, demand)
     }
 
     fn is_running(&self, request: &Request) -> bool {
@@ -113,17 +116,14 @@ impl ServerBackend {
         params: Value,
     ) -> Result<T, CallError> {
         let may_ask = matches!(name, "tools/call" | "resources/read" | "prompts/get");
-        let instance = self.instance(call);
-        let result = instance
-            .call(
-                call,
-                Method {
-                    name,
-                    params,
-                    may_ask,
-                },
-            )
-            .await?;
+        let method = Method {
+            name,
+            params,
+            may_ask,
+        };
+        let (instance, demand) = self.instance(call);
+        let result = instance.call(call, method).await?;
+        drop(demand);
         let written = serde_json::from_value::<W>(result);
         written
             .map(Into::into)
@@ -206,6 +206,7 @@ impl Backend for ServerBackend {
     }
 
     async fn subscribe(&self, call: Call<'_>, uri: &str) -> Result<Subscription, CallError> {
-        self.instance(call).subscribe(call, uri).await
+        let (instance, _demand) = self.instance(call);
+        instance.subscribe(call, uri).await
     }
 }

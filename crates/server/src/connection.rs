@@ -91,12 +91,12 @@ impl Connection {
                 () = memory::shortage() => Ending::Evicted,
             }
         };
-        let ending = tokio::select! {
-            ending = self.serve(request) => ending,
-            ending = self.activity.idle_until(unneeded), if self.caller != Caller::Local => ending,
-            ending = self.ended() => ending,
-        };
-        self.stop(ending);
+        let stop = |ending| self.stop(ending);
+        tokio::select! {
+            ending = self.serve(request) => stop(ending),
+            () = self.activity.when_idle(unneeded, stop), if self.caller != Caller::Local => {}
+            _ = self.ended() => {}
+        }
     }
 
     async fn serve(self: &Arc<Self>, request: &Request) -> Ending {

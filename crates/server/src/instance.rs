@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use crate::activity::CallGuard;
+use crate::activity::{CallGuard, Demand};
 use crate::connection::{Connection, Ending};
 use crate::questions::{Asked, InputRequired, Resumption};
 use crate::request::{OpenRequest, RequestError};
@@ -52,8 +52,8 @@ pub struct Method {
 }
 
 impl Instance {
-    /// It runs once it has a request.
-    pub fn start(server: Arc<Server>, request: &Request) -> Self {
+    /// The demand keeps it from being stopped as idle before its first request.
+    pub fn start(server: Arc<Server>, request: &Request) -> (Self, Demand) {
         let variables = changeable_variables(&server.grants);
         let connection = Arc::new(Connection::new(server, request.caller.clone()));
         let request = Request {
@@ -61,15 +61,17 @@ impl Instance {
             ..request.clone()
         };
         let (running, roots_changes) = (connection.clone(), request.roots_changes.into());
+        let demand = connection.activity.demand();
         executor::handle().spawn(async move { running.run(&request).await });
-        Self {
+        let instance = Self {
             connection,
             subscriptions: Subscriptions::default(),
             suspended: Mutex::default(),
             roots_changes,
             variables,
             is_loss_reported: false.into(),
-        }
+        };
+        (instance, demand)
     }
 
     /// A server reads its variables once, so a secret that was set or removed since has to end it.

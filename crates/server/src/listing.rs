@@ -30,7 +30,7 @@ pub async fn list_once(server: Arc<Server>, call_log: &CallLog) -> Result<Lists,
         ..Request::new(Caller::Local, Workspace::None)
     };
     let (time, _) = server.grants.time_limit(&request);
-    let instance = Instance::start(server, &request);
+    let (instance, _demand) = Instance::start(server, &request);
     let connection = &instance.connection;
     let _running = connection.activity.open(call_log, None);
     let lists = async {
