@@ -40,7 +40,9 @@ class Client(Calls):
 
     def __enter__(self):
         try:
-            hello = HELLO | {"capabilities": self._capabilities}
+            # Some servers pass their client's name on, and a converted one's client is cubby.
+            client = HELLO["clientInfo"] | {"name": "cubby"}
+            hello = HELLO | {"capabilities": self._capabilities, "clientInfo": client}
             self.greeting = self.result("initialize", **hello)
             self.notify("notifications/initialized")
         except BaseException:
